@@ -1,0 +1,89 @@
+"""Request and response bodies, from bytes to fields."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+from urllib.parse import parse_qsl
+
+import msgspec
+
+from postcond.evidence.network import Body
+
+MAX_DEPTH = 64
+
+_BOUNDARY = re.compile(r'boundary="?([^";]+)', re.IGNORECASE)
+_CHARSET = re.compile(r'charset="?([\w-]+)', re.IGNORECASE)
+_DISPOSITION = re.compile(r';\s*(name|filename)=(?:"([^"]*)"|([^;\s]*))', re.IGNORECASE)
+_GRAPHQL = re.compile(r"\s*(?:\{\s*[A-Za-z_]|(?:query|fragment|mutation)\b[^{]*\{)")
+
+
+def parse_body(content: bytes | str, content_type: str = "") -> Body:
+    if not content:
+        return Body("none")
+    text = content if isinstance(content, str) else _decode(content, content_type)
+    mime = content_type.partition(";")[0].strip().lower()
+    if mime == "multipart/form-data" and (boundary := _BOUNDARY.search(content_type)):
+        return Body("form", fields(_parts(text, boundary[1])))
+    # Pages post JSON under any label: fetch says text/plain unless told, and jQuery says it is a form.
+    text = text.removeprefix("\ufeff")
+    if mime.endswith("json") or text.lstrip()[:1] in ("{", "["):
+        try:
+            value = msgspec.json.decode(text)
+        except (msgspec.DecodeError, RecursionError, UnicodeError):
+            pass
+        else:
+            if text.count("{") + text.count("[") <= MAX_DEPTH or not too_deep(value):
+                return Body("json", value)
+    if mime == "application/x-www-form-urlencoded":
+        return Body("form", fields(parse_qsl(text, keep_blank_values=True)))
+    return Body("text", text)
+
+
+def graphql_operation(body: Body | None) -> str | None:
+    """`query` or `mutation` for a GraphQL body. Only a document with no mutation in it is surely a query."""
+    if body is None or body.kind != "json":
+        return None
+    batch = body.value if isinstance(body.value, list) else [body.value]
+    documents = [str(item.get("query")) if isinstance(item, dict) else "" for item in batch]
+    if not documents or not all(map(_GRAPHQL.match, documents)):
+        return None
+    return "mutation" if any("mutation" in document for document in documents) else "query"
+
+
+def fields(pairs: Iterable[tuple[str, str]]) -> dict[str, Any]:
+    """Name to value, or to the list of values where a name is repeated."""
+    grouped: dict[str, list[str]] = {}
+    for name, value in pairs:
+        grouped.setdefault(name, []).append(value)
+    return {name: values[0] if len(values) == 1 else values for name, values in grouped.items()}
+
+
+def too_deep(value: object, limit: int = MAX_DEPTH) -> bool:
+    level = [value]
+    for _ in range(limit):
+        level = [
+            child
+            for item in level
+            if isinstance(item, dict | list)
+            for child in (item.values() if isinstance(item, dict) else item)
+        ]
+        if not level:
+            return False
+    return True
+
+
+def _decode(content: bytes, content_type: str) -> str:
+    charset = _CHARSET.search(content_type)
+    try:
+        return content.decode(charset[1] if charset else "utf-8", "replace")
+    except (LookupError, UnicodeError):
+        return content.decode("utf-8", "replace")
+
+
+def _parts(text: str, boundary: str) -> Iterable[tuple[str, str]]:
+    # Not the email package: browsers leave file contents out of what they report, which it takes for corruption.
+    for part in text.split(f"--{boundary}")[1:]:
+        head, _, value = part.partition("\r\n\r\n")
+        named = {key.lower(): quoted or bare for key, quoted, bare in _DISPOSITION.findall(head)}
+        if "name" in named:
+            yield named["name"], named.get("filename", value.removesuffix("\r\n"))

@@ -1,0 +1,80 @@
+"""Signals from outside the DOM."""
+
+from typing import Any, Literal
+
+from postcond.evidence.data import Data
+from postcond.evidence.network import Body
+
+
+class Cookie(Data):
+    name: str
+    value: str
+    domain: str = ""
+    secure: bool = False
+    http_only: bool = False
+
+
+class Stored(Data):
+    area: Literal["local", "session"]
+    key: str
+    value: str
+
+
+class Download(Data):
+    name: str
+    url: str
+    state: Literal["finished", "running", "cancelled"]
+    size: int | None = None
+    sha256: str | None = None
+
+
+class TabInfo(Data):
+    url: str
+    title: str
+    own: bool = False
+    """This is the tab being checked."""
+    new: bool | None = None
+    """Opened since watching began; None when nobody was watching."""
+
+
+class ConsoleMessage(Data):
+    level: str
+    text: str
+
+
+class Resource(Data):
+    """The document, or something it loaded."""
+
+    url: str
+    type: str = "other"
+    status: int | None = None
+    """0 when the request got no answer; None when the browser keeps it from the page."""
+    source: Literal["network", "cache", "service_worker"] | None = None
+    sha256: list[str] = []
+    """The hash of the bytes used. The browser hands text back decoded, so there is one for each way to encode it."""
+
+
+class Reply(Data):
+    """The answer to a read-back."""
+
+    url: str
+    status: int | None = None
+    body: Body | None = None
+    sha256: str | None = None
+    error: str | None = None
+
+
+class Supplied(Data):
+    """What a caller's own function returned."""
+
+    value: Any = None
+    error: str | None = None
+
+
+class Pixels(Data):
+    contrast: float | None = None
+    """The WCAG contrast ratio between the painted text and its background."""
+    differing: float | None = None
+    """The share of unmasked pixels that differ from the baseline."""
+    note: str | None = None
+    error: str | None = None

@@ -1,0 +1,45 @@
+"""The requests that a run sent, in the order in which they began."""
+
+from typing import Any, Literal
+
+from postcond.evidence.data import Data
+
+READ_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
+
+
+class Body(Data):
+    """A parsed body. Form values are text; a repeated field is a list, and a file is its name."""
+
+    kind: Literal["none", "json", "form", "text"]
+    value: Any = None
+
+
+class Request(Data):
+    method: str
+    url: str
+    state: Literal["answered", "pending", "failed", "cancelled"] = "answered"
+    """`cancelled` got no answer because the page, or a navigation, gave it up."""
+    status: int | None = None
+    error: str | None = None
+    type: str = "other"
+    """What asked for it: document, fetch, xhr, ping, script, image and so on."""
+    body: Body | None = None
+    response: Body | None = None
+    page: str | None = None
+    """The address of the tab when it was sent."""
+    polling: bool = False
+    """Its endpoint was being polled before the action."""
+    only_reads: bool = False
+    """It is a GraphQL query, which is posted although it changes nothing."""
+
+    @property
+    def writes(self) -> bool:
+        return self.method not in READ_METHODS and not self.only_reads
+
+
+class Network(Data):
+    requests: list[Request] = []
+    gap: str | None = None
+    """Why requests may be missing. With a gap, nothing proves that a request was not sent."""
+    socket_messages: int = 0
+    """WebSocket messages sent. They cannot be checked, but any of them may have changed something."""

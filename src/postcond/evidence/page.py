@@ -1,0 +1,92 @@
+"""What a page held at one moment."""
+
+from typing import Literal
+
+from postcond.evidence.data import Data
+
+Sight = Literal["shown", "covered", "hidden"]
+"""`covered` is on the page but out of sight for now, so it proves neither presence nor absence."""
+
+Box = tuple[float, float, float, float]
+"""Left, top, width and height, in CSS pixels from the corner of the viewport."""
+
+
+class Passage(Data):
+    """A run of text. Each reading is (before, text, after): first as written, then as rendered if that differs."""
+
+    readings: list[tuple[str, str, str]]
+    sight: Sight = "shown"
+    why: str | None = None
+    frame: str | None = None
+    box: Box | None = None
+    colour: str | None = None
+    parent: int | None = None
+    """In a survey, the index of the nearest surveyed element around it."""
+
+    @property
+    def text(self) -> str:
+        return self.readings[0][1]
+
+
+class Element(Data):
+    role: str
+    names: list[str] = []
+    """The accessible name, then other spellings of it, such as the one that `text-transform` paints."""
+    reads: list[str] = []
+    """For a heading, the words that a person reads in it, when they are not its name."""
+    sight: Sight = "shown"
+    why: str | None = None
+    tag: str = ""
+    frame: str | None = None
+    box: Box | None = None
+    values: list[str] = []
+    """A control's value; for a select, also the label of the chosen option."""
+    secret: bool = False
+    level: int | None = None
+    enabled: bool = True
+    focused: bool = False
+    checked: bool | Literal["mixed"] | None = None
+    pressed: bool | Literal["mixed"] | None = None
+    selected: bool | None = None
+    expanded: bool | None = None
+    current: bool = False
+    invalid: bool = False
+    busy: bool = False
+    modal: bool = False
+    within: "list[Element]" = []
+    """The elements around it that the query's `within` might mean."""
+    passages: list[Passage] = []
+    """The text inside it that the query's `text` might mean."""
+    parent: int | None = None
+    """In a survey, the index of the nearest surveyed element around it."""
+
+    @property
+    def name(self) -> str:
+        return self.names[0] if self.names else ""
+
+
+class Found(Data):
+    """The candidates for one query. They are a superset: the check decides which of them match."""
+
+    elements: list[Element] = []
+    passages: list[Passage] = []
+    count: int | None = None
+    gap: str | None = None
+    """Why there may be more than these."""
+
+
+class Survey(Data):
+    """The page at large, for diagnosis and for checks that nobody had asked about."""
+
+    elements: list[Element] = []
+    passages: list[Passage] = []
+    gap: str | None = None
+
+
+class Document(Data):
+    url: str
+    """The address it was loaded from, which `pushState` may since have left behind."""
+    status: int | None = None
+    loading: bool = False
+    error: str | None = None
+    """Set when the tab shows the browser's own error page."""

@@ -1,0 +1,67 @@
+from postcond.evidence.browser import (
+    ConsoleMessage,
+    Cookie,
+    Download,
+    Pixels,
+    Reply,
+    Resource,
+    Stored,
+    Supplied,
+    TabInfo,
+)
+from postcond.evidence.data import Data
+from postcond.evidence.network import Network
+from postcond.evidence.page import Document, Found, Survey
+from postcond.evidence.verdict import Verdict
+
+
+class Timing(Data):
+    """How a live page was waited for."""
+
+    watched: bool
+    """Watching began before the action."""
+    seconds: float
+    hold: float
+    looks: int
+    unsettled: str | None = None
+    """Why the last look may not be the page's last word."""
+    in_flight: bool = False
+    """What was unsettled could still turn a failure into a success."""
+    arriving: str | None = None
+    """What was still being read, and so could have overturned an absence."""
+    taken_back: bool = False
+    """The contract held at an earlier look, and then stopped holding."""
+
+
+class Evidence(Data):
+    source: str = "given"
+    url: str | None = None
+    title: str | None = None
+    document: Document | None = None
+    found: dict[str, Found] = {}
+    """Answers from the DOM, by the query that was asked."""
+    survey: Survey | None = None
+    network: Network | None = None
+    resources: list[Resource] | None = None
+    cookies: list[Cookie] | None = None
+    storage: list[Stored] | None = None
+    downloads: list[Download] | None = None
+    tabs: list[TabInfo] | None = None
+    console: list[ConsoleMessage] | None = None
+    replies: dict[str, Reply] = {}
+    supplied: dict[str, Supplied] = {}
+    pixels: dict[str, Pixels] = {}
+    missing: dict[str, str] = {}
+    """Why a signal is absent or incomplete, by its field here. The key `page` covers all that a tab would give."""
+    timing: Timing | None = None
+    before: "Evidence | None" = None
+    """The look taken when watching began."""
+    passwords: list[tuple[str, str]] = []
+    """The name and value of each password field, so that they can be masked wherever they turn up. Never stored."""
+    asked_by: str | None = None
+    """The hash of the contract that `sealed` speaks for."""
+    sealed: dict[str, Verdict] = {}
+    """That contract's verdicts which rest on values since masked or cut, by the check's place in it."""
+
+    def why_missing(self, signal: str) -> str:
+        return self.missing.get(signal) or self.missing.get("page") or f"the evidence has no {signal}"

@@ -1,0 +1,6 @@
+"""Intervals and exact tests."""
+
+from postcond.stats.exact import mcnemar
+from postcond.stats.intervals import wilson
+
+__all__ = ["mcnemar", "wilson"]
