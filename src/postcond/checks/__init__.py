@@ -1,0 +1,52 @@
+"""The checks and matchers, for contracts written in Python. Each mirrors the key of the same name in a file."""
+
+from postcond.checks.address import Status, Title, Url
+from postcond.checks.base import Check
+from postcond.checks.browser import Console, Download, Loaded, Tab
+from postcond.checks.combinators import All, Any, Not
+from postcond.checks.login import Cookie, Storage
+from postcond.checks.matchers import any_order, between, contains, equal, one_of, other_than, pattern, present, subset
+from postcond.checks.network import NoOtherWrites, Request
+from postcond.checks.order import InOrder
+from postcond.checks.pixels import LooksLike, Painted
+from postcond.checks.readback import Http, Supplied
+from postcond.checks.selector import Selector
+from postcond.checks.shown import Element, Heading, Text
+from postcond.checks.urls import UrlRule
+
+__all__ = [
+    "All",
+    "Any",
+    "Check",
+    "Console",
+    "Cookie",
+    "Download",
+    "Element",
+    "Heading",
+    "Http",
+    "InOrder",
+    "Loaded",
+    "LooksLike",
+    "NoOtherWrites",
+    "Not",
+    "Painted",
+    "Request",
+    "Selector",
+    "Status",
+    "Storage",
+    "Supplied",
+    "Tab",
+    "Text",
+    "Title",
+    "Url",
+    "UrlRule",
+    "any_order",
+    "between",
+    "contains",
+    "equal",
+    "one_of",
+    "other_than",
+    "pattern",
+    "present",
+    "subset",
+]

@@ -1,0 +1,73 @@
+"""The logic shared by checks that look for an entry in a list: cookies, downloads, tabs and the like."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from postcond.checks.base import Cause, Check, Finding, Scope
+from postcond.checks.declared import declared_fields
+from postcond.checks.matching import Spec, describe, match, match_count
+from postcond.evidence.text import listing
+from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every
+
+
+@dataclass(frozen=True)
+class Listed(Check):
+    noun: ClassVar[str]
+    fix: ClassVar[str | None] = None
+    """What to do when the list is missing or incomplete."""
+
+    def _aspects(self, entry: Any, scope: Scope) -> Iterable[tuple[str, Verdict]]:
+        """How the entry meets each field that was given. The first is the one that picks it out."""
+        raise NotImplementedError
+
+    def _show(self, entry: Any) -> str:
+        raise NotImplementedError
+
+    def _cause(self, entry: Any, wrong: Sequence[str]) -> Cause | None:
+        return None
+
+    def _minds_gap(self) -> bool:
+        return True
+
+    def _expected(self) -> str:
+        given = {key: getattr(self, field.name) for key, field in declared_fields(type(self)).items()}
+        details = ", ".join(f"{key} {describe(spec)}" for key, spec in given.items() if spec is not None)
+        return f"a {self.noun} with {details}" if details else f"a {self.noun}"
+
+    def _given(self, **values: Any) -> Iterable[tuple[str, Verdict]]:
+        for name, value in values.items():
+            spec: Spec = getattr(self, name)
+            if spec is not None:
+                yield name, UNRESOLVED if value is None else match(spec, value)
+
+    def _judge(self, scope: Scope) -> Finding:
+        assert self.signal
+        entries = getattr(scope.evidence, self.signal)
+        if entries is None:
+            return self._missing(scope, fix=self.fix)
+        gap = scope.evidence.missing.get(self.signal) if self._minds_gap() else None
+        rated = [(entry, dict(self._aspects(entry, scope))) for entry in entries]
+        certain = [entry for entry, aspects in rated if every(aspects.values()) is VERIFIED]
+        doubtful = [(entry, aspects) for entry, aspects in rated if every(aspects.values()) is UNRESOLVED]
+        count = getattr(self, "count", None)
+        most = None if gap else len(certain) + len(doubtful)
+        verdict = match_count({"$min": 1} if count is None else count, len(certain), most)
+        if verdict is UNRESOLVED:
+            if doubtful:
+                entry, aspects = doubtful[0]
+                unknown = [name for name, aspect in aspects.items() if aspect is UNRESOLVED]
+                observed = f"{self._show(entry)}, whose {' and '.join(unknown)} the evidence does not give"
+            else:
+                observed = f"{len(certain)} found, but {gap}"
+            return self._finding(verdict, observed, fix=self.fix, cause=Cause.EVIDENCE_MISSING)
+        if certain:
+            shown = listing(map(self._show, certain), 3)
+            return self._finding(verdict, shown if count is None else f"{len(certain)}: {shown}")
+        for entry, aspects in rated:
+            if len(aspects) > 1 and next(iter(aspects.values())) is VERIFIED:
+                wrong = [name for name, aspect in aspects.items() if aspect is FAILED]
+                observed = f"{self._show(entry)}: another {' and '.join(wrong)}"
+                return self._finding(verdict, observed, cause=self._cause(entry, wrong))
+        others = f"; only {listing(map(self._show, entries), 3)}" if entries and not scope.negated else ""
+        return self._finding(verdict, f"no such {self.noun}{others}", cause=self._cause(None, []))

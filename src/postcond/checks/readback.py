@@ -1,0 +1,85 @@
+"""Evidence from behind the page: a second request to the server, or the caller's own function."""
+
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from postcond.checks.address import cause_of_status
+from postcond.checks.base import Cause, Check, Finding, Scope
+from postcond.checks.browser import SHA256
+from postcond.checks.declared import about
+from postcond.checks.matchers import NumberMatcher
+from postcond.checks.matching import describe, match
+from postcond.checks.network import match_body, show_body
+from postcond.checks.shapes import BODY, STATUS, WORDS
+from postcond.checks.urls import ADDRESS, parse
+from postcond.evidence import Reply
+from postcond.evidence.text import quote
+from postcond.evidence.verdict import UNRESOLVED, VERIFIED, every, holds
+
+
+@dataclass(frozen=True)
+class Http(Check):
+    """A GET with the browser's cookies is answered like this. The tab is not touched."""
+
+    kind = "http"
+    signal = "replies"
+    short: ClassVar[str | None] = "url"
+
+    url: str = field(metadata=about(ADDRESS, "On the contract's site, or an origin that the caller allows."))
+    status: NumberMatcher | None = field(default=None, metadata=about(STATUS, "Default: 200 to 299."))
+    response: object = field(default=None, metadata=about(BODY, "Some fields of its JSON, or its text."))
+    sha256: str | None = field(default=None, metadata=about(SHA256, "The hash of the bytes served."))
+
+    def _expected(self) -> str:
+        named = [(key, getattr(self, key)) for key in ("status", "response", "sha256")]
+        details = [f"{key} {describe(spec)}" for key, spec in named if spec is not None]
+        return f"GET {quote(self.url, 200)} answered with {', '.join(details) or 'a success'}"
+
+    def _judge(self, scope: Scope) -> Finding:
+        reply = scope.evidence.replies.get(self.url)
+        if reply is None:
+            return self._missing(scope)
+        if reply.status is None:
+            return self._blind(reply.error or "there was no reply")
+        observed = f"{reply.status} from {quote(reply.url, 200)}"
+        observed += f", response {show_body(self.response, reply.body)}" if self.response is not None else ""
+        observed += f", sha256 {reply.sha256}" if self.sha256 else ""
+        verdicts = [match({"$min": 200, "$max": 299} if self.status is None else self.status, reply.status)]
+        verdicts += [match_body(self.response, reply.body)] if self.response is not None else []
+        verdicts += [holds(self.sha256 == reply.sha256)] if self.sha256 else []
+        verdict = every(verdicts)
+        # An outage or a lost login says nothing of the record, and must not prove that it is gone.
+        turned_away = reply.status >= 500 or reply.status in (401, 403, 407, 408, 429)
+        if turned_away and (self.status is None or verdicts[0] is not VERIFIED):
+            return self._finding(UNRESOLVED, observed, cause=cause_of_status(reply.status))
+        content_proves_it = verdict is VERIFIED and len(verdicts) > 1
+        if self._was_sent_elsewhere(reply, scope) and not content_proves_it:
+            return self._finding(UNRESOLVED, f"{observed}, after a redirect", cause=Cause.WRONG_ROUTE)
+        stale = Cause.STALE if self.sha256 and verdicts[0] is VERIFIED else None
+        return self._finding(verdict, observed, cause=stale or cause_of_status(reply.status))
+
+    def _was_sent_elsewhere(self, reply: Reply, scope: Scope) -> bool:
+        asked, answered = parse(scope.urls.resolve(self.url)), parse(reply.url)
+        return asked is None or answered is None or asked.path.rstrip("/") != answered.path.rstrip("/")
+
+
+@dataclass(frozen=True)
+class Supplied(Check):
+    """A function that the caller passed as `supply={name: function}` returned this."""
+
+    kind = "supplied"
+    signal = "supplied"
+
+    name: str = field(metadata=about(WORDS, "The name under which the function was passed."))
+    value: object = field(metadata=about(BODY, "What it must return; for a mapping, some of its fields."))
+
+    def _expected(self) -> str:
+        return f"{quote(self.name)} to be {describe(self.value)}"
+
+    def _judge(self, scope: Scope) -> Finding:
+        supplied = scope.evidence.supplied.get(self.name)
+        if supplied is None or supplied.error:
+            why = (supplied and supplied.error) or "no function of that name was supplied"
+            fix = None if supplied else f"pass supply={{{self.name!r}: function}} to watch or check"
+            return self._blind(why, fix)
+        return self._finding(match(self.value, supplied.value), quote(supplied.value))

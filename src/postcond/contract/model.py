@@ -1,0 +1,141 @@
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+import msgspec
+
+from postcond.checks import Check, Http, Loaded, Request, Tab, Url, UrlRule
+from postcond.checks.base import CHECKS, Scope, walk
+from postcond.checks.declared import Declared, Nested, about
+from postcond.checks.errors import ContractError
+from postcond.checks.matchers import TextMatcher
+from postcond.checks.shapes import ANY_TEXT, FLAG, SECONDS, WORDS, Definitions, Leaf, ListOf
+from postcond.checks.urls import RULE, URL, Comparer, Rule, addresses, is_relative, parse, read_site
+from postcond.evidence import Evidence
+from postcond.evidence.text import quote
+
+VERSION = 1
+MAX_CHECKS = 1_000
+
+
+@dataclass(frozen=True)
+class Guards(Declared):
+    """What spoils a page whatever the checks say. Each is on unless set to false."""
+
+    error_page: bool = field(default=True, metadata=about(FLAG, "The browser's own error page fails."))
+    status: bool = field(default=True, metadata=about(FLAG, "A document status of 400 or more fails."))
+    failed_write: bool = field(default=True, metadata=about(FLAG, "A failed same-site write is unresolved."))
+
+
+@dataclass(frozen=True)
+class Contract(Declared):
+    """What success means: checks that must all hold at one moment."""
+
+    expect: Sequence[Check] = field(metadata=about(CHECKS, "The checks. All must hold."))
+    _: KW_ONLY
+    name: str | None = field(default=None, metadata=about(WORDS, "What the receipt calls it."))
+    site: str | None = field(
+        default=None, metadata=about(Leaf(read_site, ANY_TEXT), "The base of relative URLs, origin included.")
+    )
+    url_rule: UrlRule | Literal["default", "study"] | None = field(
+        default=None, metadata=about(RULE, "Which differences between URLs matter.")
+    )
+    abort_if: Sequence[Check] | None = field(
+        default=None, metadata=about(CHECKS, "Any one of these fails the contract and ends the wait.")
+    )
+    ignore_requests: Sequence[TextMatcher] | None = field(
+        default=None, metadata=about(ListOf(URL, may_be_empty=True), "URLs that are neither writes nor waited for.")
+    )
+    guards: Guards | Mapping[str, bool] | None = field(
+        default=None, metadata=about(Nested("guards", lambda: Guards), "Guards to turn off.")
+    )
+    allow_already_held: bool = field(
+        default=False, metadata=about(FLAG, "Verify even if the whole contract held before the action.")
+    )
+    timeout: float | None = field(default=None, metadata=about(SECONDS, "Seconds to wait for the checks. Default: 5."))
+    hold: float | None = field(default=None, metadata=about(SECONDS, "Seconds they must keep holding. Default: 0.1."))
+    long_poll: float | None = field(
+        default=None, metadata=about(SECONDS, "Seconds after which a read is taken for a long poll. Default: 3.")
+    )
+    source: str | None = field(default=None, compare=False, repr=False)
+    """The file that it came from."""
+    _filled: bool = field(default=False, compare=False, repr=False)
+    """Its parameters have been put in, so any `${` that is left is meant literally."""
+
+    def _validate(self) -> None:
+        if len(self._all) > MAX_CHECKS:
+            raise ContractError(f"a contract may have at most {MAX_CHECKS} checks", ("expect",))
+        for url, line in self._addresses():
+            if is_relative(url) and not url.startswith(("/", "${")) and not self._resolves(url):
+                cause = f"{quote(url)} is neither a path nor a whole URL; start it with / or with https://"
+                raise ContractError(cause, line=line)
+            if (parts := parse(url)) and not parts.host and parts.path[:1].isdigit():
+                raise ContractError(f"{quote(url)} has no scheme; start it with http:// or https://", line=line)
+
+    def _resolves(self, url: str) -> bool:
+        # "shop.test/orders" would join to the site as a path, and then `not` would always pass.
+        return self.site is not None and ("." not in url.partition("/")[0].strip(".") or "/" not in url)
+
+    def _addresses(self) -> Iterator[tuple[str, int | None]]:
+        for check, _ in self._all:
+            if isinstance(check, Url | Request | Tab | Loaded | Http) and check.url is not None:
+                yield from ((url, check.line) for url in addresses(check.url))
+        yield from ((url, None) for url in addresses(list(self.ignore_requests or ())))
+
+    @cached_property
+    def _all(self) -> list[tuple[Check, bool]]:
+        """Every check at any depth, with whether the contract wants it to fail."""
+        return [*walk(self.expect), *walk(self.abort_if or (), negated=True)]
+
+    @cached_property
+    def _document(self) -> dict[str, Any]:
+        return {"postcond": VERSION, **self._write()}
+
+    @cached_property
+    def _json(self) -> bytes:
+        return msgspec.json.encode(self._document, order="sorted")
+
+    @cached_property
+    def sha256(self) -> str:
+        """The hash of its meaning, with parameters filled in. Comments and layout do not change it."""
+        return hashlib.sha256(self._json).hexdigest()
+
+    @cached_property
+    def _rests_on_absence(self) -> bool:
+        return bool(self.abort_if) or any(check._rests_on_absence() for check, _ in self._all)
+
+    @cached_property
+    def _urls(self) -> Comparer:
+        return Comparer(self.site, Rule().changed_by(self.url_rule if isinstance(self.url_rule, UrlRule) else None))
+
+    @property
+    def _guards(self) -> Guards:
+        return self.guards if isinstance(self.guards, Guards) else _ALL_GUARDS
+
+    @cached_property
+    def _origin_is_unchecked(self) -> bool:
+        return self.site is None and any(is_relative(url) for url, _ in self._addresses())
+
+    def _scope(self, evidence: Evidence) -> Scope:
+        wanted = [check for check, negated in self._all if not negated]
+        return Scope(evidence, self._urls, self.ignore_requests or (), wanted)
+
+
+_ALL_GUARDS = Guards()
+
+
+def schema() -> dict[str, Any]:
+    """The JSON Schema of a contract file."""
+    definitions: Definitions = {}
+    contract = Contract._schema(definitions)
+    contract["properties"] = {
+        "$schema": {"type": "string"},
+        "postcond": {"const": VERSION, "description": "The version of this format."},
+        "params": {"type": "object", "additionalProperties": ANY_TEXT, "description": "Defaults for ${...}."},
+        **contract["properties"],
+    }
+    contract["required"] = ["postcond", *contract["required"]]
+    dialect = "https://json-schema.org/draft/2020-12/schema"
+    return {"$schema": dialect, "title": "postcond contract", **contract, "$defs": definitions}
