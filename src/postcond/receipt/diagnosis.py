@@ -1,0 +1,243 @@
+"""The likeliest cause of a verdict other than `verified`. It is a guess, and it never changes the verdict."""
+
+import re
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+from typing import Literal
+
+from postcond.checks import writes
+from postcond.checks.address import cause_of_status, has_left_its_document
+from postcond.checks.base import Cause, Finding, Scope
+from postcond.checks.urls import parse, site_of
+from postcond.evidence import Element, Evidence, Survey
+from postcond.evidence.data import Data
+from postcond.evidence.text import quote
+from postcond.evidence.verdict import FAILED, VERIFIED
+from postcond.receipt.guards import failed_writes
+
+
+class NextStep(StrEnum):
+    NAVIGATE = "navigate"
+    LOG_IN = "log_in"
+    FIND_TARGET = "find_target"
+    GET_ACCESS = "get_access"
+    DISMISS = "dismiss"
+    CORRECT_INPUT = "correct_input"
+    RETRY_LATER = "retry_later"
+    WAIT = "wait"
+    RELOAD = "reload"
+    READ_BACK = "read_back"
+    TIGHTEN_CONTRACT = "tighten_contract"
+    GATHER_EVIDENCE = "gather_evidence"
+    INSPECT = "inspect"
+
+
+class Diagnosis(Data):
+    cause: Cause
+    summary: str
+    passing: list[str]
+    """The kinds of check that held. Their disagreement with `failing` is the heart of the matter."""
+    failing: list[str]
+    next_step: NextStep
+    advice: str
+    repeat: Literal["safe", "unsafe", "unknown"]
+    """Whether doing the action again is safe."""
+    repeat_reason: str
+
+
+_NEXT = {
+    Cause.WRONG_ROUTE: (NextStep.NAVIGATE, "go to the expected page"),
+    Cause.WRONG_QUERY: (NextStep.NAVIGATE, "restore the expected filter or query"),
+    Cause.LOGIN_NEEDED: (NextStep.LOG_IN, "log in, then go back to the page"),
+    Cause.NOT_FOUND: (NextStep.FIND_TARGET, "the address leads nowhere; look the record up again"),
+    Cause.DENIED: (NextStep.GET_ACCESS, "use an account that is allowed to do this"),
+    Cause.INTERSTITIAL: (NextStep.DISMISS, "get past the page that stands in the way"),
+    Cause.VALIDATION_ERROR: (NextStep.CORRECT_INPUT, "correct the input, then submit it again"),
+    Cause.SERVER_ERROR: (NextStep.RETRY_LATER, "see what the server stored, then try again later"),
+    Cause.COVERED: (NextStep.DISMISS, "answer or close what covers the page"),
+    Cause.STILL_LOADING: (NextStep.WAIT, "wait, then check again"),
+    Cause.STALE: (NextStep.RELOAD, "reload the page past its caches"),
+    Cause.ROLLED_BACK: (NextStep.READ_BACK, "see what the server stored before trying again"),
+    Cause.ALREADY_HELD: (NextStep.TIGHTEN_CONTRACT, "check something that only the action can bring about"),
+    Cause.EVIDENCE_MISSING: (NextStep.GATHER_EVIDENCE, "supply the missing evidence, then check again"),
+    Cause.OTHER: (NextStep.INSPECT, "compare what was expected with what was observed"),
+}
+
+_LOGIN = re.compile(
+    r"\b(log[ _-]?[io]n|sign[ _-]?[io]n|sso|authenticate|session (has )?expired|anmeld\w+|connexion|se connecter"
+    r"|iniciar sesión|accedi|inloggen|вход|войти)\b|ログイン|登录",
+    re.IGNORECASE,
+)
+_WORDINGS = {
+    Cause.NOT_FOUND: r"\b404\b|not found|(does ?n[o'’]t|no longer) exists?"
+    r"|(can ?n?[o'’]?t|could ?n[o'’]t) (be )?f(ou|i)nd"
+    r"|no such|no longer available|nicht gefunden|introuvable|no encontrad|не найден",
+    Cause.DENIED: r"\b403\b|forbidden|access (is )?denied|permission|not (authori[sz]ed|allowed)|unauthori[sz]ed"
+    r"|zugriff verweigert|accès refusé|acceso denegado|доступ запрещ",
+    Cause.INTERSTITIAL: r"captcha|just a moment|one more step|checking your browser|(you are|you['’]re) (a )?human"
+    r"|not a robot|before you continue|unusual traffic|maintenance|security check|verify your|accept (our|the) .*terms",
+    Cause.SERVER_ERROR: r"\b50[0-4]\b|server error|something went wrong|bad gateway|service unavailable"
+    r"|(failed|unable) to (load|fetch)|could ?n[o'’]t (be )?load|unexpected error",
+}
+_REFUSED_INPUT = re.compile(
+    r"correct the error|is required|is invalid|not valid|enter a valid|must (be|have|not)", re.I
+)
+_LOADING = re.compile(r"\W*(loading|please wait|saving|processing)\b.{0,30}", re.IGNORECASE)
+
+Guess = tuple[Cause, str]
+
+
+def diagnose(findings: Sequence[Finding], scope: Scope) -> Diagnosis:
+    unmet = sorted((f for f in findings if f.verdict is not VERIFIED), key=lambda f: f.verdict is not FAILED)
+    cause, summary = next(_guesses(unmet, scope))
+    repeat, reason = _repeat(scope)
+    passing = list(dict.fromkeys(finding.kind for finding in findings if finding.verdict is VERIFIED))
+    failing = list(dict.fromkeys(finding.kind for finding in unmet))
+    return Diagnosis(cause, summary, passing, failing, *_NEXT[cause], repeat, reason)
+
+
+def _guesses(unmet: Sequence[Finding], scope: Scope) -> Iterator[Guess]:
+    """Causes that the evidence supports, the likeliest first."""
+    evidence = scope.evidence
+    leaves = list(_leaves(unmet))
+
+    def suggested(*causes: Cause) -> Iterator[Guess]:
+        return ((f.cause, _summary(f)) for cause in causes for f in leaves if f.cause is cause)
+
+    if "page" in evidence.missing:
+        is_loading = evidence.timing is not None and evidence.timing.in_flight
+        yield Cause.STILL_LOADING if is_loading else Cause.EVIDENCE_MISSING, evidence.missing["page"]
+    yield from suggested(Cause.ALREADY_HELD)
+    yield from ((Cause.STILL_LOADING, f.observed) for f in unmet if f.kind == "settled")
+    if unmet[0].verdict is not FAILED:
+        yield from ((f.cause or Cause.EVIDENCE_MISSING, _summary(f)) for f in leaves)
+    failed = failed_writes(scope)
+    off_route = any(f.cause is Cause.WRONG_ROUTE for f in leaves)
+    yield from _login(evidence, off_route)
+    if evidence.timing and evidence.timing.taken_back and not off_route:
+        yield (
+            Cause.ROLLED_BACK,
+            "the contract held, then stopped holding" + (f": {writes.show(failed[0])}" if failed else ""),
+        )
+    document = evidence.document
+    if document and not has_left_its_document(evidence) and (cause := cause_of_status(document.status)):
+        yield cause, f"the document was answered {document.status}"
+    yield from ((f.cause, f.observed) for f in unmet if f.kind == "guard" and f.verdict is FAILED and f.cause)
+    yield from _refused_input(evidence.survey)
+    yield from ((cause_of_status(request.status) or Cause.SERVER_ERROR, writes.show(request)) for request in failed)
+    if not off_route:
+        yield from suggested(Cause.COVERED)
+    yield from _by_wording(evidence)
+    yield from suggested(Cause.WRONG_ROUTE, Cause.WRONG_QUERY, Cause.STALE)
+    yield from ((f.cause, _summary(f)) for f in leaves if f.cause and f.verdict is FAILED)
+    yield from _failed_data(evidence)
+    yield from _in_the_way(evidence, leaves)
+    other_tabs = [tab for tab in evidence.tabs or () if tab.new]
+    yield from ((Cause.WRONG_ROUTE, f"a new tab opened at {quote(tab.url)}") for tab in other_tabs)
+    yield Cause.OTHER, _summary(leaves[0])
+
+
+def _leaves(findings: Sequence[Finding]) -> Iterator[Finding]:
+    for finding in findings:
+        parts = [part for part in finding.parts if part.verdict is finding.verdict and finding.kind != "not"]
+        yield from _leaves(parts) if parts else [finding]
+
+
+def _summary(finding: Finding) -> str:
+    if finding.cause in (Cause.WRONG_ROUTE, Cause.WRONG_QUERY) and finding.kind == "url":
+        return finding.nearest or f"the tab is at {finding.observed}"
+    if finding.kind in ("guard", "before") or finding.cause is Cause.COVERED:
+        return finding.observed
+    return f"expected {finding.expected}; observed {finding.observed}"
+
+
+def _shown(survey: Survey | None) -> list[Element]:
+    return [element for element in survey.elements if element.sight == "shown"] if survey else []
+
+
+def _prominent(evidence: Evidence) -> list[str]:
+    """What a page says about itself: its top headings, its alerts and its title; or all of it, if it says little."""
+    survey = evidence.survey or Survey()
+    texts = [e.name for e in _shown(survey) if e.role == "heading"][:3]
+    shown = [passage for passage in survey.passages if passage.sight == "shown"]
+    alerts = {index for index, element in enumerate(survey.elements) if element.role in ("alert", "alertdialog")}
+    texts += [passage.text for passage in shown if passage.parent in alerts or len(shown) <= 8]
+    return [*texts, evidence.title or ""]
+
+
+def _login(evidence: Evidence, off_route: bool) -> Iterator[Guess]:
+    shown = _shown(evidence.survey)
+    parts = parse(evidence.url or "")
+    at_login = bool(parts and _LOGIN.search(f"{parts.host} {parts.path} {parts.fragment}"))
+    headings = [element.name for element in shown if element.role == "heading"][:2]
+    says_so = any(_LOGIN.search(text) for text in [*headings, evidence.title or ""])
+    fields = [element for element in shown if element.role in ("textbox", "combobox")]
+    if sum(field.secret for field in fields) == 1 and (at_login or says_so or (off_route and len(fields) <= 3)):
+        yield Cause.LOGIN_NEEDED, "the page shows a login form"
+    elif (at_login and off_route) or (says_so and (fields or at_login or len(shown) <= 8)):
+        yield Cause.LOGIN_NEEDED, "the page asks for a login"
+
+
+def _refused_input(survey: Survey | None) -> Iterator[Guess]:
+    for element in _shown(survey):
+        if element.invalid:
+            yield Cause.VALIDATION_ERROR, f"the field {quote(element.name)} is marked invalid"
+    if survey and any(element.role == "textbox" for element in survey.elements):
+        for passage in survey.passages:
+            in_alert = passage.parent is not None and survey.elements[passage.parent].role == "alert"
+            is_plain = in_alert or "error" in passage.text.lower() or "field" in passage.text.lower()
+            if passage.sight == "shown" and is_plain and _REFUSED_INPUT.search(passage.text):
+                yield Cause.VALIDATION_ERROR, f"the page says {quote(passage.text)}"
+
+
+def _by_wording(evidence: Evidence) -> Iterator[Guess]:
+    texts = _prominent(evidence)
+    # "Order 404" is no error, so a bare status counts only where it opens the text or follows the word "error".
+    spoken = [re.sub(r"(?<=\S )(?<!rror )(?<!HTTP )#?\d{3}\b", "", text) for text in texts]
+    for text, words in zip(texts, spoken, strict=True):
+        for cause, wording in _WORDINGS.items():
+            if re.search(wording, words, re.IGNORECASE):
+                yield cause, f"the page says {quote(text)}"
+
+
+def _failed_data(evidence: Evidence) -> Iterator[Guess]:
+    site = site_of(evidence.url or "")
+    for resource in evidence.resources or ():
+        if resource.type == "data" and site_of(resource.url) == site and (cause := cause_of_status(resource.status)):
+            yield cause, f"{quote(resource.url)} was answered {resource.status}"
+
+
+def _in_the_way(evidence: Evidence, leaves: Sequence[Finding]) -> Iterator[Guess]:
+    survey = evidence.survey or Survey()
+    shown = _shown(survey)
+    texts = [passage.text for passage in survey.passages if passage.sight == "shown"]
+    yield from ((Cause.COVERED, f"the dialog {quote(e.name)} blocks the page") for e in shown if e.modal)
+    if any(element.busy or element.role == "progressbar" for element in shown) or any(map(_LOADING.fullmatch, texts)):
+        yield Cause.STILL_LOADING, "the page shows that it is busy"
+    if evidence.timing and evidence.timing.arriving:
+        yield Cause.STILL_LOADING, evidence.timing.arriving
+    ways_on = [
+        e
+        for e in shown
+        if e.role in ("button", "link") and re.match(r"(?i)continue|proceed|skip|accept|i agree", e.name)
+    ]
+    if ways_on and len(texts) <= 12 and any(f.kind == "heading" for f in leaves):
+        yield Cause.INTERSTITIAL, f"a short page offers {quote(ways_on[0].name)}"
+
+
+def _repeat(scope: Scope) -> tuple[Literal["safe", "unsafe", "unknown"], str]:
+    network, timing = scope.evidence.network, scope.evidence.timing
+    sent = [request for request in network.requests if writes.may_change_something(request, scope)] if network else []
+    if own := [request for request in sent if writes.is_same_site(request, scope)]:
+        return "unsafe", f"a write went out: {writes.show(own[0])}"
+    if network is None or (timing is not None and not timing.watched):
+        return "unknown", "nobody was watching when the action ran"
+    if network.gap:
+        return "unknown", network.gap
+    if sent:
+        return "unknown", f"a write went to another site: {writes.show(sent[0])}"
+    if network.socket_messages:
+        return "unknown", "the page sent WebSocket messages, which may have been writes"
+    if any(tab.new for tab in scope.evidence.tabs or ()):
+        return "unknown", "the action opened a tab, whose requests were not watched"
+    return "safe", "no write went out"

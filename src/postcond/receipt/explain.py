@@ -1,0 +1,55 @@
+"""A receipt as plain text. Terminal, pytest and exceptions all show this."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from postcond.checks.base import Finding
+from postcond.evidence import Verdict
+from postcond.evidence.text import escape
+from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED
+
+if TYPE_CHECKING:
+    from postcond.receipt.model import Receipt
+
+_ORDER = (FAILED, UNRESOLVED, VERIFIED)
+_WIDTH = len(UNRESOLVED)
+
+
+def explain(receipt: "Receipt") -> str:
+    findings = sorted(receipt.findings, key=lambda finding: _ORDER.index(finding.verdict))
+    rows = list(_rows(findings, 0))
+    width = max(len(label) for _, label, _, _ in rows)
+    lines = [_headline(receipt), ""]
+    lines += [f"  {verdict:<{_WIDTH}}  {label:<{width}}  {key:<8}  {text}" for verdict, label, key, text in rows]
+    closing = [("note", note) for note in receipt.notes]
+    if diagnosis := receipt.diagnosis:
+        closing[:0] = [
+            ("cause", f"{diagnosis.cause.replace('_', ' ')}: {diagnosis.summary}"),
+            ("next", diagnosis.advice),
+            ("repeat", f"{diagnosis.repeat}: {diagnosis.repeat_reason}"),
+        ]
+    lines += ["", *(f"  {key:<{_WIDTH}}  {text}" for key, text in closing)] if closing else []
+    return "\n".join(map(escape, lines))
+
+
+def _headline(receipt: "Receipt") -> str:
+    contract, timing = receipt.contract, receipt.evidence.timing
+    name = (
+        f"{contract.name} ({contract.source})"
+        if contract.name and contract.source
+        else contract.name or contract.source
+    )
+    tally = Counter(finding.verdict for finding in receipt.findings)
+    counts = ", ".join(f"{tally[verdict]} {verdict}" for verdict in _ORDER if tally[verdict])
+    waited = f"; {'watched' if timing.watched else 'looked'} for {timing.seconds:.1f} s" if timing else ""
+    return f"{receipt.verdict.upper()}  {f'{name}: ' if name else ''}{counts}{waited}"
+
+
+def _rows(findings: Sequence[Finding], depth: int) -> Iterator[tuple[Verdict | str, str, str, str]]:
+    for finding in findings:
+        label = "  " * depth + finding.kind + (f" (line {finding.line})" if finding.line else "")
+        yield finding.verdict, label, "expected", finding.expected
+        details = (("observed", finding.observed), ("nearest", finding.nearest), ("to fix", finding.fix))
+        yield from (("", "", key, text) for key, text in details if text)
+        yield from _rows(finding.parts, depth + 1)

@@ -1,0 +1,96 @@
+"""What spoils a right-looking page although no check mentions it."""
+
+import re
+from typing import Any
+
+from postcond.checks import Request as RequestCheck
+from postcond.checks import Status, writes
+from postcond.checks.address import cause_of_status, has_left_its_document
+from postcond.checks.base import Cause, Finding, Scope
+from postcond.checks.urls import parse, query_of
+from postcond.contract import Contract
+from postcond.evidence import Request
+from postcond.evidence.text import listing, quote
+from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, every
+
+_CHANGES_BETWEEN_TRIES = re.compile(
+    r"token|csrf|xsrf|nonce|idempot|request_?id|timestamp|attempt|retry|^(_|t|ts)$", re.I
+)
+
+
+def error_page(contract: Contract, scope: Scope) -> Finding:
+    expected, document = "a page from the site", scope.evidence.document
+    if not (contract._guards.error_page and document and document.error) or _status_is_expected(scope):
+        return Finding("guard", VERIFIED, expected, "")
+    observed = f"the browser's own error page ({quote(document.error)[1:-1]})"
+    return Finding("guard", FAILED, expected, observed, cause=cause_of_status(document.status) or Cause.SERVER_ERROR)
+
+
+def status(contract: Contract, scope: Scope) -> Finding:
+    expected, document = "a document status below 400", scope.evidence.document
+    if (
+        not (contract._guards.status and document and document.status and document.status >= 400)
+        or (document.error and contract._guards.error_page)
+        or has_left_its_document(scope.evidence)
+        or _status_is_expected(scope)
+    ):
+        return Finding("guard", VERIFIED, expected, "")
+    observed = f"{document.status} from {quote(document.url, 300)}"
+    fix = f"if that is intended, expect `status: {document.status}`"
+    return Finding("guard", FAILED, expected, observed, fix=fix, cause=cause_of_status(document.status))
+
+
+def failed_write(contract: Contract, scope: Scope) -> Finding:
+    expected = "no failed write"
+    failed = failed_writes(scope) if contract._guards.failed_write else []
+    if not failed:
+        return Finding("guard", VERIFIED, expected, "")
+    fix = "if it does not matter, add its URL to ignore_requests"
+    cause = cause_of_status(failed[0].status) or Cause.SERVER_ERROR
+    return Finding("guard", UNRESOLVED, expected, listing(map(writes.show, failed), 3), fix=fix, cause=cause)
+
+
+def failed_writes(scope: Scope) -> list[Request]:
+    """Same-site writes that failed, were not asked for as failures, and were not retried with success."""
+    requests = scope.evidence.network.requests if scope.evidence.network else []
+    failed = []
+    for place, request in enumerate(requests):
+        if request.state == "failed" or (request.status or 0) >= 400:  # noqa: SIM102 - the cheap test first
+            if writes.is_write(request, scope) and not _failure_is_expected(request, scope):
+                later = (other for other in requests[place + 1 :] if writes.has_succeeded(other))
+                if not any(_is_retry(other, request) for other in later):
+                    failed.append(request)
+    return failed
+
+
+def _status_is_expected(scope: Scope) -> bool:
+    return any(isinstance(check, Status) and check._judge(scope).verdict is VERIFIED for check in scope.wanted)
+
+
+def _failure_is_expected(request: Request, scope: Scope) -> bool:
+    return any(
+        isinstance(check, RequestCheck)
+        and check.status is not None
+        and every([check._is_about(request, scope), *(v for _, v in check._as_answered(request, False))]) is VERIFIED
+        for check in scope.wanted
+    )
+
+
+def _is_retry(later: Request, failed: Request) -> bool:
+    one, other = parse(later.url), parse(failed.url)
+    if not (one and other and (later.method, one.origin, one.path) == (failed.method, other.origin, other.path)):
+        return False
+    if later.only_reads or _lasting(query_of(later.url)) != _lasting(query_of(failed.url)):
+        return False
+    # Input that was refused is corrected and sent again. After an outage the same thing is sent again, and a
+    # different body is a different write.
+    was_superseded = failed.error == "net::ERR_ABORTED"
+    if failed.status in (400, 401, 403, 409, 412, 419, 422) or was_superseded or not (later.body and failed.body):
+        return True
+    return bool(_lasting(later.body.value) == _lasting(failed.body.value))
+
+
+def _lasting(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _lasting(item) for key, item in value.items() if not _CHANGES_BETWEEN_TRIES.search(key)}
+    return value

@@ -1,0 +1,95 @@
+"""The one place where a contract and evidence become a verdict. It is pure: no browser, clock or file."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import msgspec
+
+from postcond.checks import Check
+from postcond.checks.base import Cause, Finding, Scope
+from postcond.contract import Contract
+from postcond.evidence import Evidence, Verdict
+from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, every
+from postcond.receipt import guards
+
+
+class Judgement(NamedTuple):
+    verdict: Verdict
+    by_place: Mapping[str, Finding]
+    """Every finding, under a name for its place that does not depend on the evidence."""
+
+    @property
+    def findings(self) -> list[Finding]:
+        """One for each check that the contract expects, then each other rule that was broken."""
+        return [f for place, f in self.by_place.items() if place.startswith("expect.") or f.verdict is not VERIFIED]
+
+    @property
+    def aborts(self) -> set[str]:
+        return {place for place, f in self.by_place.items() if f.kind == "abort_if" and f.verdict is FAILED}
+
+
+def judge(contract: Contract, evidence: Evidence) -> Judgement:
+    scope = contract._scope(evidence)
+    found = {f"expect.{index}": check._judge(scope) for index, check in enumerate(contract.expect)}
+    found |= {f"abort_if.{index}": _abort(check, scope) for index, check in enumerate(contract.abort_if or ())}
+    for guard in (guards.error_page, guards.status, guards.failed_write):
+        found[f"guards.{guard.__name__}"] = guard(contract, scope)
+    found["before"] = _before(contract, evidence)
+    if evidence.sealed and evidence.asked_by == contract.sha256:
+        found |= {place: _sealed(found[place], verdict) for place, verdict in evidence.sealed.items() if place in found}
+    # Having held before matters only to a contract that holds now.
+    if any(finding.verdict is FAILED for finding in found.values()):
+        del found["before"]
+    verdict = every(finding.verdict for finding in found.values())
+    timing = evidence.timing
+    if timing and (why := timing.unsettled or (timing.arriving if contract._rests_on_absence else None)):
+        aborted = Judgement(verdict, found).aborts
+        if verdict is not FAILED or (timing.in_flight and not aborted):
+            fix = "allow a longer timeout"
+            found["settled"] = Finding("settled", UNRESOLVED, "a settled page", why, fix=fix, cause=Cause.STILL_LOADING)
+            verdict = UNRESOLVED
+    return Judgement(verdict, found)
+
+
+def _abort(check: Check, scope: Scope) -> Finding:
+    inner = check._judge(scope)
+    verdict = UNRESOLVED if _is_blind(inner) else FAILED if inner.verdict is VERIFIED else VERIFIED
+    cause = Cause.EVIDENCE_MISSING if verdict is UNRESOLVED else None
+    return Finding(
+        "abort_if", verdict, f"not {inner.expected}", inner.observed, line=check.line, cause=cause, box=inner.box
+    )
+
+
+def _is_blind(finding: Finding) -> bool:
+    """Unresolved because a signal was not captured at all, rather than because what it showed was in doubt."""
+    return finding.verdict is UNRESOLVED and (finding.blind or any(map(_is_blind, finding.parts)))
+
+
+def _before(contract: Contract, evidence: Evidence) -> Finding:
+    expected, before = "a change brought about by the action", evidence.before
+    if before is None or contract.allow_already_held:
+        return Finding("before", VERIFIED, expected, "")
+    scope = contract._scope(before)
+    findings = [check._judge(scope) for check in contract.expect]
+    spoiled = [guard(contract, scope) for guard in (guards.error_page, guards.status)]
+    spoiled += [_abort(check, scope) for check in contract.abort_if or ()]
+    verdict = every(finding.verdict for finding in findings + spoiled)
+    if verdict is VERIFIED:
+        observed = "the whole contract already held before the action"
+        fix = "add a check that only the action can meet, or set allow_already_held: true"
+        return Finding("before", UNRESOLVED, expected, observed, fix=fix, cause=Cause.ALREADY_HELD)
+    # What was covered before and is gone now did change. What could not be looked at may have held all along.
+    covered = any(finding.cause is Cause.COVERED for finding in findings)
+    if verdict is UNRESOLVED and not covered and (blind := [finding for finding in findings if _is_blind(finding)]):
+        observed = f"it may have held before the action, when {blind[0].kind} saw {blind[0].observed}"
+        return Finding("before", UNRESOLVED, expected, observed, cause=Cause.EVIDENCE_MISSING)
+    return Finding("before", VERIFIED, expected, "")
+
+
+def _sealed(finding: Finding, verdict: Verdict) -> Finding:
+    if finding.verdict is verdict:
+        return finding
+    outcome = {VERIFIED: "it held", FAILED: "it did not hold", UNRESOLVED: "it was in doubt"}[verdict]
+    seen = f"{finding.observed}; " if finding.observed else ""
+    observed = f"{seen}{outcome} before values were masked or cut"
+    return msgspec.structs.replace(finding, verdict=verdict, observed=observed, fix=None, cause=None, parts=[])

@@ -1,0 +1,175 @@
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+
+from postcond.checks.base import Finding
+from postcond.contract import Contract, ContractError, ContractLike, load
+from postcond.evidence import Evidence, Verdict
+from postcond.evidence.files import InputError, encoding_of, write_atomically
+from postcond.evidence.text import escape, listing, quote, to_json
+from postcond.evidence.verdict import VERIFIED
+from postcond.receipt.diagnosis import Diagnosis, diagnose
+from postcond.receipt.explain import explain
+from postcond.receipt.judge import Judgement, judge
+from postcond.receipt.redaction import lines_of, redact, with_lines
+
+VERSION = 1
+MAX_BYTES = 256 * 1024 * 1024
+
+
+@dataclass(frozen=True, repr=False)
+class Receipt:
+    """A verdict, with its reasons and all that is needed to judge it again. It is true only when verified."""
+
+    verdict: Verdict
+    findings: list[Finding]
+    diagnosis: Diagnosis | None
+    notes: list[str]
+    contract: Contract
+    """The contract, with any secret in it masked."""
+    contract_sha256: str
+    """The hash of the contract as it was given."""
+    evidence: Evidence
+    screenshot: bytes | None = field(default=None, compare=False)
+    """A PNG of the viewport. Nothing in it is masked."""
+
+    def __bool__(self) -> bool:
+        return self.verdict is VERIFIED
+
+    def __str__(self) -> str:
+        return explain(self)
+
+    # pytest shows the repr of a false value, so `assert receipt` explains itself.
+    __repr__ = __str__
+
+    def require(self) -> Self:
+        """Raise an AssertionError with the whole explanation unless verified."""
+        __tracebackhide__ = True
+        if not self:
+            raise AssertionError(str(self))
+        return self
+
+    def judge(self, contract: ContractLike | None = None) -> "Receipt":
+        """Judge the stored evidence again, with no browser: against its own contract, or against another."""
+        other = None if contract is None else load(contract)
+        if other is None or other.sha256 == self.contract_sha256:
+            own = self.contract if other is None else with_lines(self.contract._document, lines_of(other), other.source)
+            return _receipt(own, self.contract_sha256, self.evidence, judge(own, self.evidence), self.screenshot)
+        unsealed = msgspec.structs.replace(self.evidence, sealed={}, asked_by=None)
+        return issue(other, unsealed, screenshot=self.screenshot)
+
+    def to_json(self) -> str:
+        contract = _StoredContract(
+            self.contract_sha256, self.contract._document, lines_of(self.contract), self.contract.source
+        )
+        stored = _Stored(
+            VERSION, self.verdict, self.findings, self.diagnosis, self.notes, contract, self.evidence, self.screenshot
+        )
+        return to_json(stored)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write it as JSON. A crash leaves the old file or the new one, never a part."""
+        write_atomically(Path(path), f"{self.to_json()}\n".encode())
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Receipt":
+        """Read a saved receipt as it was written. `judge` gives it a fresh verdict."""
+        try:
+            stored = _read(Path(path))
+            contract = with_lines(stored.contract.document, stored.contract.lines, stored.contract.source)
+        except OSError as error:
+            raise InputError(escape(f"{path}: cannot be read: {error.strerror}")) from None
+        except (msgspec.DecodeError, UnicodeError, RecursionError, ContractError) as error:
+            raise InputError(escape(f"{path}: this is not a whole receipt: {error}")) from None
+        return cls(
+            stored.verdict,
+            stored.findings,
+            stored.diagnosis,
+            stored.notes,
+            contract,
+            stored.contract.sha256,
+            stored.evidence,
+            stored.screenshot,
+        )
+
+
+def issue(
+    contract: Contract, evidence: Evidence, judgement: Judgement | None = None, screenshot: bytes | None = None
+) -> Receipt:
+    """Judge the evidence whole, then mask it. `judgement` saves judging again what was just judged."""
+    judgement = judgement or judge(contract, evidence)
+    masked, kept = redact(contract, evidence)
+    if masked is not contract or kept is not evidence:
+        blunted = judge(masked, kept).by_place
+        sealed = {
+            place: finding.verdict
+            for place, finding in judgement.by_place.items()
+            if place not in blunted or blunted[place].verdict is not finding.verdict
+        }
+        if sealed:
+            kept = msgspec.structs.replace(kept, sealed=sealed, asked_by=masked.sha256)
+        judgement = judge(masked, kept) if sealed else Judgement(judgement.verdict, blunted)
+    return _receipt(masked, contract.sha256, kept, judgement, screenshot)
+
+
+def _receipt(
+    contract: Contract, sha256: str, evidence: Evidence, judgement: Judgement, screenshot: bytes | None
+) -> Receipt:
+    verdict, findings = judgement.verdict, judgement.findings
+    diagnosis = None if verdict is VERIFIED else diagnose(findings, contract._scope(evidence))
+    return Receipt(
+        verdict, findings, diagnosis, _notes(contract, evidence, verdict), contract, sha256, evidence, screenshot
+    )
+
+
+def _notes(contract: Contract, evidence: Evidence, verdict: Verdict) -> list[str]:
+    notes = []
+    if contract._origin_is_unchecked:
+        notes.append("the contract has no site, so the origin is unchecked")
+    if (timing := evidence.timing) and "page" not in evidence.missing:
+        if not timing.hold:
+            notes.append("judged at once, without waiting for the page to settle")
+        elif not timing.watched:
+            notes.append(f"attached after the action, so settled means only loaded and holding for {timing.hold:g} s")
+    others = [tab for tab in evidence.tabs or () if not tab.own and tab.new is not False and tab.url != "about:blank"]
+    if others and verdict is not VERIFIED:
+        notes.append(f"another tab is open: {listing((quote(tab.url) for tab in others), 3)}")
+    if "screenshot" in evidence.missing:
+        notes.append(f"no screenshot: {evidence.missing['screenshot']}")
+    return notes
+
+
+class _StoredContract(msgspec.Struct):
+    sha256: str
+    document: dict[str, Any]
+    lines: list[int | None]
+    source: str | None = None
+
+
+class _Version(msgspec.Struct):
+    postcond: int
+
+
+class _Stored(_Version, omit_defaults=True):
+    verdict: Verdict
+    findings: list[Finding]
+    diagnosis: Diagnosis | None
+    notes: list[str]
+    contract: _StoredContract
+    evidence: Evidence
+    screenshot: bytes | None = None
+
+
+def _read(path: Path) -> _Stored:
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(escape(f"{path}: a receipt may have at most {MAX_BYTES >> 20} MiB"))
+    content = path.read_bytes()
+    text = content.decode(encoding_of(content))
+    version = msgspec.json.decode(text, type=_Version).postcond
+    if version > VERSION:
+        cause = f"this receipt has format {version}, and this postcond reads up to {VERSION}; upgrade postcond"
+        raise InputError(escape(f"{path}: {cause}"))
+    return msgspec.json.decode(text, type=_Stored)

@@ -1,0 +1,156 @@
+"""What a receipt may keep. Secrets are masked and long text is cut, in the evidence and in the contract alike."""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+import msgspec
+
+from postcond.checks import Element, Http, Request
+from postcond.checks.matching import field_name, is_operator
+from postcond.contract import Contract
+from postcond.contract.loading import from_document
+from postcond.evidence import Body, Cookie, Evidence, Stored, Supplied
+from postcond.evidence import Element as SeenElement
+from postcond.evidence.text import MASKED, cut
+from postcond.receipt.secrets import Secrets, is_secret_name
+
+MAX_TEXT = 500
+MAX_URL = 2_000
+MAX_ITEMS = 200
+
+_SHORTEST_TOKEN = 12
+_VOCABULARY = frozenset(
+    {"sight", "state", "kind", "area", "source", "from", "role", "type", "method", "level", "checked", "pressed"}
+    | {"sha256", "asked_by", "sealed", "url_rule", "rule", "guards"}
+)
+"""Fields that hold our own words, never a page's."""
+
+
+def redact(contract: Contract, evidence: Evidence) -> tuple[Contract, Evidence]:
+    """Both as a receipt may store them. Where nothing had to change, the same object comes back."""
+    looks = [evidence, *([evidence.before] if evidence.before else [])]
+    passwords = [pair for look in looks for pair in look.passwords]
+    kept = [item.value for look in looks for item in (*(look.cookies or ()), *(look.storage or ()))]
+    secrets = Secrets(
+        [*(value for _, value in passwords), *(value for value in kept if len(value) >= _SHORTEST_TOKEN)],
+        {name for name, _ in passwords if name},
+        contract._json.decode(),
+    )
+    for look in looks:
+        secrets.mask(look.url or "")
+    asks_password = any(element.secret for look in looks for found in look.found.values() for element in found.elements)
+    document = _mask_contract(contract._document, secrets, asks_password)
+    masked = contract if document == contract._document else with_lines(document, lines_of(contract), contract.source)
+    renamed = {} if masked is contract else dict(zip(_queries(contract), _queries(masked), strict=True))
+    return masked, _Redactor(secrets, _named_fields(contract), renamed).clean(evidence)
+
+
+def lines_of(contract: Contract) -> list[int | None]:
+    return [check.line for check, _ in contract._all]
+
+
+def with_lines(document: object, lines: list[int | None], source: str | None) -> Contract:
+    contract = from_document(document, source)
+    for (check, _), line in zip(contract._all, lines, strict=False):
+        object.__setattr__(check, "line", line)  # not yet shared with anyone
+    return contract
+
+
+def _queries(contract: Contract) -> Iterator[str]:
+    for check, _ in contract._all:
+        yield check.url if isinstance(check, Http) else getattr(check, "_query", "")
+
+
+def _mask_contract(value: Any, secrets: Secrets, asks_password: bool, key: str = "") -> Any:
+    if key in _VOCABULARY:
+        return value
+    if isinstance(value, str):
+        return secrets.mask(value)
+    if isinstance(value, list):
+        return [_mask_contract(item, secrets, asks_password) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if key in ("query", "body", "response", "value", "where"):
+        return _mask_fields(value, secrets)
+    masked = {name: _mask_contract(item, secrets, asks_password, name) for name, item in value.items()}
+    is_password = key == Element.kind and (asks_password or is_secret_name(str(value.get("name", ""))))
+    if "value" in masked and (key in ("cookie", "storage") or is_password) and masked["value"] != "":
+        masked["value"] = MASKED
+    return masked
+
+
+def _mask_fields(spec: Any, secrets: Secrets, name: str = "") -> Any:
+    if secrets.is_name(name) and not (isinstance(spec, dict) and list(spec) == ["$present"]):
+        return MASKED
+    if isinstance(spec, dict):
+        return {key: _mask_fields(item, secrets, key) for key, item in spec.items()}
+    if isinstance(spec, list):
+        return [_mask_fields(item, secrets) for item in spec]
+    if isinstance(spec, str) and (masked := secrets.mask(spec)) != spec:
+        return MASKED if name.startswith("$") else masked
+    return spec
+
+
+def _named_fields(contract: Contract) -> set[str]:
+    """The body fields that the contract asks about. The empty name stands for a body that is not an object."""
+
+    def names(spec: Any) -> Iterator[str]:
+        if isinstance(spec, dict):
+            yield from map(field_name, spec)
+        for part in spec.values() if isinstance(spec, dict) else spec if isinstance(spec, list) else ():
+            yield from names(part)
+
+    checks = [check for check, _ in contract._all if isinstance(check, Request | Http)]
+    specs = [spec for check in checks for spec in (getattr(check, "body", None), check.response) if spec is not None]
+    whole = any(not isinstance(spec, dict) or is_operator(spec) for spec in specs)
+    return {*names(specs), *([""] if whole else [])}
+
+
+class _Redactor:
+    def __init__(self, secrets: Secrets, named: Collection[str], renamed: Mapping[str, str]) -> None:
+        self._secrets = secrets
+        self._named = named
+        self._renamed = renamed
+
+    def clean(self, value: Any, key: str = "") -> Any:
+        if isinstance(value, str):
+            return cut(self._secrets.mask(value), MAX_URL if key in ("url", "page", "frame") else MAX_TEXT)
+        if isinstance(value, msgspec.Struct):
+            return self._struct(value)
+        if isinstance(value, dict):
+            return {self._renamed.get(name, name): self.clean(item) for name, item in value.items()}
+        if isinstance(value, list | tuple):
+            return type(value)(self.clean(item, key) for item in value)
+        return value
+
+    def _struct(self, struct: msgspec.Struct) -> msgspec.Struct:
+        changes = self._special(struct)
+        for name in struct.__struct_fields__:
+            if name not in changes and name not in _VOCABULARY and (value := getattr(struct, name)):
+                changes[name] = self.clean(value, name)
+        changes = {name: value for name, value in changes.items() if value != getattr(struct, name)}
+        return msgspec.structs.replace(struct, **changes) if changes else struct
+
+    def _special(self, struct: msgspec.Struct) -> dict[str, Any]:
+        if isinstance(struct, Cookie | Stored):
+            return {"value": MASKED}
+        if isinstance(struct, SeenElement) and struct.secret:
+            return {"values": [MASKED if value else "" for value in struct.values]}
+        if isinstance(struct, Body):
+            return {"value": self._fields(struct.value, "" in self._named, self._named)}
+        if isinstance(struct, Supplied):
+            return {"value": self._fields(struct.value, True, None)}
+        return {"passwords": []} if isinstance(struct, Evidence) else {}
+
+    def _fields(self, value: Any, is_named: bool, named: Collection[str] | None) -> Any:
+        """A body keeps only the values that a check asks about: no list of names knows every password field."""
+        if isinstance(value, dict):
+            return {
+                cut(name, MAX_TEXT): MASKED
+                if self._secrets.is_name(name) or (named is not None and name not in named)
+                else self._fields(item, True, named)
+                for name, item in value.items()
+            }
+        if isinstance(value, list):
+            return [self._fields(item, is_named, named) for item in value] if len(value) <= MAX_ITEMS else MASKED
+        return self.clean(value) if is_named or value is None else MASKED
