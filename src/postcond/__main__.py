@@ -1,0 +1,3 @@
+from postcond.cli import main
+
+main()

@@ -1,0 +1,63 @@
+"""A shop that goes wrong in five ways, and sets its ready marker every time."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+ORDER = "/orders/42?tab=summary"
+
+_PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Mug shop</title>
+<link rel="icon" href="data:,"><body data-status="ready"><main>{}</main></body></html>"""
+_CONFIRMED = "<h1>Order confirmed</h1><p>Blue mug, 12.50 €</p><button>Track order</button>"
+_REDIRECTS = {
+    "wrong route": "/basket",
+    "expired login": "/login?next=/orders/42",
+    "lost query": "/orders/42",
+}
+_ORDER_PAGES = {
+    "soft 404": "<h1>Page not found</h1><p>Try the search.</p>",
+    "interstitial": "<h1>Before you continue</h1><p>Our terms have changed.</p><button>Accept</button>",
+}
+_OTHER_PAGES = {
+    "/basket": "<h1>Your basket</h1><p>Blue mug, 12.50 €</p><button>Place order</button>",
+    "/login": "<h1>Sign in</h1><label>Password <input type=password></label><button>Sign in</button>",
+}
+STATES = ("right page", *_REDIRECTS, *_ORDER_PAGES)
+
+
+class Shop(ThreadingHTTPServer):
+    state = STATES[0]
+
+    @property
+    def site(self) -> str:
+        return f"http://127.0.0.1:{self.server_port}"
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Shop
+
+    def do_GET(self) -> None:
+        state = self.server.state
+        is_redirected = self.path == ORDER and state in _REDIRECTS
+        content = _OTHER_PAGES.get(self.path.partition("?")[0]) or _ORDER_PAGES.get(state, _CONFIRMED)
+        self.send_response(302 if is_redirected else 200)
+        if is_redirected:
+            self.send_header("Location", _REDIRECTS[state])
+        self.send_header("Content-Type", "text/html; charset=utf-8")
+        self.send_header("Cache-Control", "no-store")
+        self.end_headers()
+        self.wfile.write(b"" if is_redirected else _PAGE.format(content).encode())
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
+
+@contextmanager
+def serving() -> Iterator[Shop]:
+    with Shop(("127.0.0.1", 0), _Handler) as shop:
+        threading.Thread(target=shop.serve_forever, kwargs={"poll_interval": 0.05}, daemon=True).start()
+        try:
+            yield shop
+        finally:
+            shop.shutdown()

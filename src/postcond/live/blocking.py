@@ -1,0 +1,74 @@
+"""Running a coroutine for a caller who is not async.
+
+`asyncio.run` raises inside sync Playwright, whose loop is already running, so a page's work goes on that very loop.
+An endpoint's goes on a loop in the background, which keeps reading the browser's events while the caller acts.
+"""
+
+import asyncio
+import os
+import threading
+from collections.abc import Callable, Coroutine
+from functools import cache
+from typing import Any, TypeVar
+
+from postcond.live import playwright
+
+T = TypeVar("T")
+_Errand = tuple[Callable[[], object], "asyncio.Future[object]"]
+
+
+@cache
+def _background_loop(process: int) -> asyncio.AbstractEventLoop:
+    """One for each process: a fork has the parent's loop, but not its thread."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="postcond", daemon=True).start()
+    return loop
+
+
+def in_background(work: Coroutine[Any, Any, T]) -> T:
+    future = asyncio.run_coroutine_threadsafe(work, _background_loop(os.getpid()))
+    try:
+        return future.result()
+    finally:
+        future.cancel()
+
+
+class Bridge:
+    def __init__(self, target: Any, has_errands: bool) -> None:
+        is_on_page = playwright.is_page(target) and not playwright.has_stopped(target)
+        self._block: Callable[[Coroutine[Any, Any, Any]], Any] = target._sync if is_on_page else in_background
+        self._errands: asyncio.Queue[_Errand | None] | None = asyncio.Queue() if has_errands else None
+
+    async def call(self, function: Callable[[], object]) -> object:
+        """Run the caller's function on the caller's own stack: a database connection belongs to its thread."""
+        assert self._errands is not None
+        result: asyncio.Future[object] = asyncio.get_running_loop().create_future()
+        self._errands.put_nowait((function, result))
+        return await result
+
+    def run(self, work: Coroutine[Any, Any, T]) -> T:
+        __tracebackhide__ = True
+        errands = self._errands
+        if errands is None:
+            return self._block(work)  # type: ignore[no-any-return]
+
+        async def start() -> "asyncio.Task[T]":
+            task = asyncio.ensure_future(work)
+            task.add_done_callback(lambda _: errands.put_nowait(None))
+            return task
+
+        async def hand_back(settle: Callable[[Any], object], outcome: object) -> None:
+            settle(outcome)
+
+        task: asyncio.Task[T] = self._block(start())
+        try:
+            while errand := self._block(errands.get()):
+                function, result = errand
+                try:
+                    answer = hand_back(result.set_result, function())
+                except Exception as error:  # noqa: BLE001 - raised again in the coroutine that asked
+                    answer = hand_back(result.set_exception, error)
+                self._block(answer)
+            return task.result()
+        finally:
+            task.get_loop().call_soon_threadsafe(task.cancel)

@@ -1,0 +1,130 @@
+"""One look through a page and its frames.
+
+Each frame has its own probe. What a frame shows is then tested again from the document around it, which may clip or
+cover the frame.
+"""
+
+import asyncio
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from postcond.evidence.text import quote
+from postcond.live.session import Message, Refused, Session, together
+from postcond.live.tab import Tab
+from postcond.live.world import World
+
+FRAME_SECONDS = 0.7
+MOST_FRAMES = 60
+MOST_DOUBTS = 50
+
+_TOP_ONLY = {"storage": False, "resources": False, "pixels": False}
+
+
+class PageReader:
+    """Reads once. `worlds` and `nodes` then say what was read."""
+
+    def __init__(self, tab: Tab) -> None:
+        self.worlds: list[World] = []
+        self.nodes: Counter[Session] = Counter()
+        self._tab = tab
+
+    async def read(self, world: World, plan: Message) -> Message:
+        seen: Message = await world.call("look", plan)
+        self.worlds.append(world)
+        self.nodes[world.session] += seen.get("nodes", 0)
+        for found in seen.get("found", ()):
+            if doubts := [one for one in _descriptions(found and found.get("elements")) if "doubt" in one]:
+                await world.settle_doubts(doubts[:MOST_DOUBTS])
+                if len(doubts) > MOST_DOUBTS:
+                    found["gap"] = f"the names of more than {MOST_DOUBTS} elements are in doubt"
+        if frames := [frame for frame in seen.get("frames", ()) if frame["placed"] is not None]:
+            await world.identify_frames([frame["number"] for frame in frames])
+            inner = await together(*(self._read_frame(world, frame, plan) for frame in frames[:MOST_FRAMES]))
+            for frame, content in zip(frames, inner, strict=False):
+                _merge(seen, content, frame, plan)
+            if len(frames) > MOST_FRAMES:
+                leave_gap(seen, f"the page has more than {MOST_FRAMES} frames", plan)
+        return seen
+
+    async def _read_frame(self, parent: World, frame: Message, plan: Message) -> Message | str:
+        """What the frame holds, or why that is unknown."""
+        queries = [_for_frame(asked, placed) for asked, placed in zip(plan["queries"], frame["placed"], strict=True)]
+        if not any(queries) and not plan["survey"]:
+            return {}
+        inner_plan = {**plan, **_TOP_ONLY, "queries": queries}
+        if (frame_id := parent.frames.get(frame["number"])) is None:
+            return f"the frame {quote(frame['url'])} could not be read"
+        session = self._tab.frame_sessions.get(frame_id, parent.session)
+        try:
+            # A frame in its parent's process hangs only with its parent.
+            async with asyncio.timeout(None if session is parent.session else FRAME_SECONDS):
+                seen = await self._tab.in_world(session, frame_id, lambda world: self.read(world, inner_plan))
+        except (Refused, TimeoutError):
+            return f"the frame {quote(frame['url'])} did not answer"
+        shown = [one for one in _everything(seen) if "spot" in one and one.get("sight") != "hidden"]
+        places = [{"box": one["box"], "spot": one.pop("spot")} for one in shown]
+        sights = await parent.call("through", frame["number"], places) if shown else []
+        if sights is None:
+            return f"the frame {quote(frame['url'])} was removed"
+        for one, sight in zip(shown, sights, strict=True):
+            one.update(sight)
+        for one in _everything(seen):
+            one.setdefault("frame", seen["url"])
+        return seen
+
+
+def _for_frame(asked: Message | None, placed: Message) -> Message | None:
+    if asked is None or "css" in asked:
+        return None
+    # What the frame lies in, everything in it lies in too.
+    return {"element": {**asked["element"], "within": None}} if placed["within"] else asked
+
+
+def _descriptions(elements: list[Message] | None) -> Iterator[Message]:
+    for element in elements or ():
+        yield element
+        yield from _descriptions(element.get("within"))
+
+
+def _everything(seen: Message) -> Iterator[Message]:
+    for found in filter(None, [*seen.get("found", ()), seen.get("survey")]):
+        yield from found.get("passages", ())
+        for element in _descriptions(found.get("elements")):
+            yield element
+            yield from element.get("passages", ())
+
+
+def leave_gap(seen: Message, why: str, plan: Message | None = None) -> None:
+    """With `plan`, spare the selectors, which do not look into frames."""
+    for index, found in enumerate([*seen.get("found", ()), seen.get("survey")]):
+        is_selector = plan and index < len(plan["queries"]) and "css" in (plan["queries"][index] or ())
+        if found is not None and not is_selector:
+            found.setdefault("gap", why)
+
+
+def _merge(seen: Message, inner: Message | str, frame: Message, plan: Message) -> None:
+    if isinstance(inner, str):
+        leave_gap(seen, inner, plan)
+        return
+    seen["passwords"] += inner.get("passwords", ())
+    seen["cost"] += inner.get("cost", 0)
+    for found, more, placed in zip(seen["found"], inner.get("found", ()), frame["placed"], strict=False):
+        if more is not None:
+            for element in more.get("elements", ()) if placed["within"] else ():
+                element["within"] = placed["within"]
+            _extend(found, more)
+            if placed["holds"]:
+                found.setdefault("gap", "an element's text is not looked for in a frame inside it")
+    if "corpus" in inner:
+        _extend(seen["corpus"], inner["corpus"])
+    if survey := inner.get("survey"):
+        for one in (*survey["elements"], *survey["passages"]):
+            if "parent" in one:
+                one["parent"] += len(seen["survey"]["elements"])
+        _extend(seen["survey"], survey)
+
+
+def _extend(whole: dict[str, Any], part: dict[str, Any]) -> None:
+    for key, value in part.items():
+        whole[key] = [*whole.get(key, ()), *value] if isinstance(value, list) else whole.get(key) or value

@@ -1,0 +1,133 @@
+"""One look at a tab's DOM, as evidence."""
+
+import asyncio
+from typing import NamedTuple
+
+import msgspec
+
+from postcond.checks.roles import UNSURVEYED
+from postcond.contract import ContractError
+from postcond.evidence import Document, Evidence, Found, Stored, Survey
+from postcond.evidence.text import quote
+from postcond.live.frames import PageReader, leave_gap
+from postcond.live.plan import Plan
+from postcond.live.session import Message, Refused, together
+from postcond.live.tab import Tab
+from postcond.live.world import World
+
+QUERY_MILLISECONDS = 1_000
+_ROUNDS = 4
+_PAUSE_BETWEEN_DOCUMENTS = 0.01
+
+
+class Depth(NamedTuple):
+    """How much a look takes in, beyond what the contract asks."""
+
+    listen: bool = False
+    closed_roots: bool = False
+    survey: bool = False
+    resources: bool = False
+
+
+class Look(NamedTuple):
+    evidence: Evidence
+    raw: Message
+    worlds: list[World]
+    document: int
+
+
+async def look(tab: Tab, plan: Plan, depth: Depth) -> Look:
+    """Look until one document has answered from start to end. The caller sets the time limit."""
+    async with tab.lock:
+        while True:
+            await tab.ready()
+            document = tab.documents
+            try:
+                seen, worlds = await _read(tab, plan, depth)
+            except Refused as error:
+                if "too deeply" in str(error):
+                    raise
+            else:
+                if document == tab.documents:
+                    return Look(_as_evidence(seen, plan), seen, worlds, document)
+            await asyncio.sleep(_PAUSE_BETWEEN_DOCUMENTS)
+
+
+async def _read(tab: Tab, plan: Plan, depth: Depth) -> tuple[Message, list[World]]:
+    counts = (depth.closed_roots or plan.needs_whole_dom) and bool(plan.queries or depth.survey)
+    for _ in range(_ROUNDS):
+        reader = PageReader(tab)
+        asked = {
+            "queries": [query.for_probe() for query in plan.queries],
+            "selectors": list(plan.selectors()),
+            "corpus": any(query.needs_corpus for query in plan.queries),
+            "survey": sorted(UNSURVEYED) if depth.survey else None,
+            "storage": "storage" in plan.signals,
+            "resources": depth.resources or "resources" in plan.signals,
+            "pixels": "pixels" in plan.signals,
+            "listen": depth.listen,
+            "counts": counts,
+            "milliseconds": QUERY_MILLISECONDS,
+        }
+        reading = tab.in_world(tab.session, tab.frame, lambda world, r=reader, a=asked: r.read(world, a))  # type: ignore[misc]
+        seen, nodes = await together(reading, tab.count_nodes(tab.session)) if counts else (await reading, 0)
+        if (css := seen.get("invalid")) is not None:
+            cause = f"{quote(css)} is not a valid CSS selector"
+            raise ContractError(cause, source=plan.contract.source, line=plan.selectors()[css])
+        if "found" not in seen:
+            break
+        corpus = seen.get("corpus", {"texts": []})
+        stale = [
+            found
+            for query, found in zip(plan.queries, seen["found"], strict=True)
+            if query.learn(corpus["texts"], found.get("names", ()))
+        ]
+        for query, found in zip(plan.queries, seen["found"], strict=True):
+            if gap := query.gap or (corpus.get("gap") if query.needs_corpus else None):
+                found.setdefault("gap", gap)
+        if counts and await _open_closed_roots(tab, reader, nodes, seen):
+            leave_gap(seen, "closed shadow roots kept appearing")
+        elif not stale:
+            break
+        for found in stale:
+            found.setdefault("gap", "the text that matches kept changing")
+    return seen, reader.worlds
+
+
+async def _open_closed_roots(tab: Tab, reader: PageReader, top_nodes: int, seen: Message) -> bool:
+    """Whether the probes were given roots that they had not read, so that the look has to be repeated."""
+    is_news = False
+    for session, reached in reader.nodes.items():
+        try:
+            surplus = (top_nodes if session is tab.session else await tab.count_nodes(session)) - reached
+            # Hidden frames are counted too, so a surplus is only a reason to look.
+            if surplus != tab.unreachable.get(session, 0):
+                worlds = [world for world in reader.worlds if world.session is session]
+                if any([await world.open_closed_roots() for world in worlds]):
+                    is_news = True
+                else:
+                    tab.unreachable[session] = surplus
+        except Refused:
+            leave_gap(seen, "the page may have a closed shadow root that could not be read")
+    return is_news
+
+
+def _as_evidence(seen: Message, plan: Plan) -> Evidence:
+    navigation = seen.get("navigation") or {}
+    is_http = seen["url"].startswith("http")
+    status = navigation.get("responseStatus") or None if is_http else None
+    document = Document(navigation.get("name") or seen["url"], status, seen["loading"], seen.get("error"))
+    found = zip(plan.queries, seen.get("found", ()), strict=False)
+    missing = {} if "found" in seen or not plan.queries else {"found": "the document is empty"}
+    if seen.get("storage", ()) is None:
+        missing["storage"] = "this page has no storage"
+    return Evidence(
+        url=seen["url"],
+        title=seen["title"],
+        document=document,
+        found={query.key: msgspec.convert(answer, Found) for query, answer in found},
+        survey=msgspec.convert(seen.get("survey"), Survey | None),
+        storage=msgspec.convert(seen.get("storage"), list[Stored] | None),
+        passwords=[(name, value) for name, value in seen["passwords"]],
+        missing=missing,
+    )

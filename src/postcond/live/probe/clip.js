@@ -1,0 +1,197 @@
+// Where a rectangle ends up once everything around it has clipped it.
+//
+// What a person can scroll to is not clipped. Such a rectangle is moved to where scrolling would bring it, and the
+// move is recorded, since things that scroll with it and things that stay put cover it at different places.
+
+import { clipsPaint, effectsParent, holdsFixed } from "./paint.js";
+import { label, remembered, styleOf, tagOf } from "./tree.js";
+
+const AXES = [
+  { low: "left", high: "right", overflow: "overflowX", scroll: "scrollLeft", size: "scrollWidth" },
+  { low: "top", high: "bottom", overflow: "overflowY", scroll: "scrollTop", size: "scrollHeight" },
+];
+
+export const widthOf = (rect) => rect.right - rect.left;
+export const heightOf = (rect) => rect.bottom - rect.top;
+export const isSpeck = (rect) => widthOf(rect) < 2 || heightOf(rect) < 2;
+export const holdsPoint = (rect, [x, y]) => rect.left <= x && x <= rect.right && rect.top <= y && y <= rect.bottom;
+export const overlaps = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+export const boundsOf = remembered((element) => element.getBoundingClientRect());
+export const viewport = remembered(() => {
+  const scroller = document.scrollingElement;
+  return { left: 0, top: 0, right: scroller?.clientWidth || innerWidth, bottom: scroller?.clientHeight || innerHeight };
+});
+
+export function scaleOf(element) {
+  return element.offsetWidth ? boundsOf(element).width / element.offsetWidth : 1;
+}
+
+function paddingBox(element, style) {
+  const bounds = boundsOf(element);
+  const border = (side) => parseFloat(style[`border${side}Width`]) * scaleOf(element);
+  return {
+    left: bounds.left + border("Left"),
+    top: bounds.top + border("Top"),
+    right: bounds.right - border("Right"),
+    bottom: bounds.bottom - border("Bottom"),
+  };
+}
+
+function pixels(value, whole) {
+  const terms = value.replace(/^calc\(|\)$/g, "").replace(/([+-]) /g, "$1").split(" ");
+  return terms.reduce((sum, term) => sum + parseFloat(term) * (term.endsWith("%") ? whole / 100 : 1), 0);
+}
+
+/** The box around a `clip-path`, or null for a shape that is not worked out here. */
+function clipPathBox(path, bounds) {
+  const [, shape, body] = /^(inset|circle|ellipse|polygon)\((.*)\)/.exec(path) ?? [];
+  const values = body?.split(/ round | ?\bat /)[0].match(/calc\([^)]*\)|-?[\d.]+(?:px|%)?/g) ?? [];
+  if (!values.length) return null;
+  const { left, top, right, bottom, width, height } = bounds;
+  if (shape === "inset") {
+    const [up, east = up, down = up, west = east] = values;
+    const [x0, x1] = [left + pixels(west, width), right - pixels(east, width)];
+    return { left: x0, right: x1, top: top + pixels(up, height), bottom: bottom - pixels(down, height) };
+  }
+  if (shape !== "polygon") {
+    return values.some((radius) => pixels(radius, width) < 1) ? { left, top, right: left, bottom: top } : null;
+  }
+  const xs = values.filter((_, index) => index % 2 === 0).map((x) => left + pixels(x, width));
+  const ys = values.filter((_, index) => index % 2 === 1).map((y) => top + pixels(y, height));
+  return { left: Math.min(...xs), right: Math.max(...xs), top: Math.min(...ys), bottom: Math.max(...ys) };
+}
+
+function clipRectBox(clip, bounds) {
+  const [top, right, bottom, left] = clip.match(/auto|-?[\d.]+/g).map(parseFloat);
+  const edge = (value, origin, otherwise) => Number.isNaN(value) ? otherwise : origin + value;
+  return {
+    left: edge(left, bounds.left, bounds.left),
+    top: edge(top, bounds.top, bounds.top),
+    right: edge(right, bounds.left, bounds.right),
+    bottom: edge(bottom, bounds.top, bounds.bottom),
+  };
+}
+
+/** The element whose overflow the viewport takes over. */
+const rootScroller = remembered(() => {
+  const { overflowX, overflowY } = styleOf(document.documentElement);
+  return overflowX === "visible" && overflowY === "visible" && document.body ? document.body : document.documentElement;
+});
+
+/** What one element does to the boxes inside it. */
+const clipperOf = remembered((element) => {
+  const style = styleOf(element);
+  const { display, position } = style;
+  if (display === "contents") return null;
+  const shapes = [];
+  if (/absolute|fixed/.test(position) && style.clip !== "auto") shapes.push(clipRectBox(style.clip, boundsOf(element)));
+  if (style.clipPath !== "none") shapes.push(clipPathBox(style.clipPath, boundsOf(element)));
+  const canOverflow = element !== document.documentElement && element !== rootScroller() &&
+    (element instanceof SVGElement ? tagOf(element) === "svg" : !/^(inline$|table-(row|header|footer))/.test(display));
+  const modes = AXES.map(({ overflow }) =>
+    !canOverflow ? "visible" : style[overflow] === "visible" && clipsPaint(style) ? "clip" : style[overflow]
+  );
+  // Until it is scrolled near, such a box has a placeholder size that its content need not fit.
+  const port = modes.some((mode) => mode !== "visible") && style.contentVisibility !== "auto";
+  const isOdd = shapes.includes(null) || style.backfaceVisibility === "hidden" ||
+    /circle|ellipse|polygon/.test(style.clipPath);
+  return { style, position, shapes: shapes.filter(Boolean), modes, isOdd, port: port && paddingBox(element, style) };
+});
+
+function scrollRange(element, style, port, axis) {
+  const scale = element === document.scrollingElement ? 1 : scaleOf(element);
+  const [offset, size] = [element[axis.scroll] * scale, element[axis.size] * scale];
+  const flow = /flex/.test(style.display) ? style.flexDirection : "";
+  const fromFarEnd = axis.low === "left"
+    ? (style.direction === "rtl") !== (flow === "row-reverse") || style.writingMode === "vertical-rl"
+    : flow === "column-reverse";
+  const start = (offset < 0 || fromFarEnd ? port[axis.high] - size : port[axis.low]) - offset;
+  return { [axis.low]: start, [axis.high]: start + size };
+}
+
+class Place {
+  constructor(rect) {
+    this.rect = { left: rect.left, top: rect.top, right: rect.right, bottom: rect.bottom };
+    this.kept = [1, 1];
+    this.moves = [];
+  }
+
+  cut(box, by, axes = AXES) {
+    for (const axis of axes) {
+      const { rect } = this;
+      const before = rect[axis.high] - rect[axis.low];
+      rect[axis.low] = Math.max(rect[axis.low], box[axis.low]);
+      rect[axis.high] = Math.max(rect[axis.low], Math.min(rect[axis.high], box[axis.high]));
+      const share = before > 0 ? (rect[axis.high] - rect[axis.low]) / before : 1;
+      this.kept[AXES.indexOf(axis)] *= share;
+      if (share < 0.95 && !this.gone) this.by = by;
+      this.gone ||= isSpeck(rect);
+    }
+  }
+
+  scrollInto(port, scroller, range, axis) {
+    this.cut(range, scroller, [axis]);
+    if (isSpeck(port)) return this.cut(port, scroller);
+    const { rect } = this;
+    const size = Math.min(rect[axis.high] - rect[axis.low], port[axis.high] - port[axis.low]);
+    const [low, high] = [Math.max(rect[axis.low], port[axis.low]), Math.min(rect[axis.high], port[axis.high])];
+    if (high - low >= size / 2) return Object.assign(rect, { [axis.low]: low, [axis.high]: high });
+    if (this.moves.at(-1)?.scroller !== scroller) this.moves.push({ scroller, port, rect: { ...rect } });
+    const start = rect[axis.low] < port[axis.low] ? port[axis.low] : port[axis.high] - size;
+    Object.assign(rect, { [axis.low]: start, [axis.high]: start + size });
+  }
+
+  get why() {
+    return this.by ? `clipped by ${label(this.by)}` : "outside the page, where no scrolling reaches";
+  }
+}
+
+/** `inside` says that the rectangle is content of the element, which its own overflow then clips too. */
+export function placeOf(element, rect, inside) {
+  const place = new Place(rect);
+  let position = "static";
+  let inFlow = true;
+  for (let node = element; node && !place.gone; node = effectsParent(node)) {
+    const clipper = clipperOf(node);
+    if (!clipper) continue;
+    const escapes = (position === "fixed" || (position === "absolute" && clipper.position === "static")) &&
+      !holdsFixed(clipper.style);
+    if (!escapes) {
+      if (clipper.port && (inside || node !== element)) clipOverflow(place, node, clipper);
+      position = clipper.position;
+      inFlow &&= position !== "absolute";
+    }
+    for (const shape of clipper.shapes) place.cut(shape, node);
+    if (clipper.isOdd) place.odd = node;
+  }
+  place.fixed = position === "fixed";
+  if (place.fixed) place.cut(viewport(), null);
+  else if (!place.gone) clipToPage(place, inFlow);
+  return place;
+}
+
+function clipOverflow(place, element, { modes, port, style }) {
+  AXES.forEach((axis, index) => {
+    if (/auto|scroll|overlay/.test(modes[index])) {
+      place.scrollInto(port, element, scrollRange(element, style, port, axis), axis);
+      place.scrolls ||= index === 1 && element.scrollHeight > element.clientHeight + 1;
+    } else if (modes[index] !== "visible") place.cut(port, element, [axis]);
+  });
+}
+
+function clipToPage(place, inFlow) {
+  const page = document.scrollingElement ?? document.documentElement;
+  const { direction, writingMode } = styleOf(document.body ?? page);
+  for (const axis of AXES) {
+    const isLocked = /hidden|clip/.test(styleOf(rootScroller())[axis.overflow]);
+    if (isLocked && (axis.low === "left" || !inFlow)) {
+      place.cut(viewport(), null, [axis]);
+      continue;
+    }
+    const moves = place.moves.length;
+    place.scrollInto(viewport(), null, scrollRange(page, { direction, writingMode }, viewport(), axis), axis);
+    // Pages lock scrolling while something is open over them. What is out of reach then is still there.
+    place.locked ||= isLocked && place.moves.length > moves;
+    place.scrolls ||= !isLocked && axis.low === "top" && page.scrollHeight > viewport().bottom + 1;
+  }
+}

@@ -1,0 +1,191 @@
+// What Python calls. It holds this object by reference, so the page has no name for it even in the isolated world.
+
+import { listen, nextChange } from "./changes.js";
+import { boundsOf, scaleOf } from "./clip.js";
+import { doubted, Query } from "./elements.js";
+import { isSecret, knownRoles } from "./roles.js";
+import { report, sightOfElement, sightOfRect } from "./sight.js";
+import { survey } from "./survey.js";
+import { corpus, findText } from "./text.js";
+import { allRoots, closedRoots, forget, nodeCount, selectAll, styleOf } from "./tree.js";
+
+const TIMING_BUFFER = 250;
+
+class Budget {
+  constructor(milliseconds) {
+    this.milliseconds = milliseconds;
+    this.renewed();
+  }
+
+  renewed() {
+    this.ends = performance.now() + this.milliseconds;
+    this.spent = false;
+    return this;
+  }
+
+  cutShort(why) {
+    this.gap ??= why;
+  }
+
+  giveUp(why) {
+    this.cutShort(why);
+    this.spent = true;
+  }
+
+  isSpent() {
+    if (!this.spent && performance.now() > this.ends) this.giveUp("the page is too large to search in time");
+    return this.spent;
+  }
+}
+
+// Frames keep their number for as long as they live, so that Python has to identify each only once.
+const frameNumbers = new WeakMap();
+let framesNumbered = 0;
+let lastFrames = new Map();
+
+function framesOf(queries, budget) {
+  lastFrames = new Map();
+  return selectAll("iframe, frame, object, embed").flatMap((element) => {
+    if (element.localName === "object" ? !element.contentWindow : element.localName === "embed") return [];
+    if (!frameNumbers.has(element)) frameNumbers.set(element, ++framesNumbered);
+    const number = frameNumbers.get(element);
+    lastFrames.set(number, new WeakRef(element));
+    const { width, height } = boundsOf(element);
+    const isRead = width > 8 && height > 8 && sightOfElement(element).sight !== "hidden";
+    const around = (asked) => asked?.within ? new Query(asked.within, budget).around(element) : [];
+    const holds = (asked) =>
+      Boolean(asked?.text) && new Query({ ...asked, text: null }, budget).around(element).length > 0;
+    const placed = isRead
+      ? queries.map((asked) => ({ within: around(asked?.element), holds: holds(asked?.element) }))
+      : null;
+    return [{ number, url: element.getAttribute("src") ?? "about:srcdoc", placed }];
+  });
+}
+
+function answer(asked, milliseconds) {
+  const budget = new Budget(milliseconds);
+  const found = asked.css
+    ? { count: selectAll(asked.css).length }
+    : asked.text
+    ? { passages: findText(asked.text, budget) }
+    : new Query(asked.element, budget).find();
+  return { ...found, gap: budget.gap };
+}
+
+function isValid(selector) {
+  try {
+    document.createDocumentFragment().querySelector(selector);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function timingOf(entry) {
+  const { name, initiatorType, responseStatus, deliveryType, workerStart, transferSize, startTime } = entry;
+  return {
+    name,
+    initiatorType,
+    responseStatus,
+    deliveryType,
+    workerStart,
+    transferSize,
+    at: performance.timeOrigin + startTime,
+  };
+}
+
+function documentFacts() {
+  const [navigation] = performance.getEntriesByType("navigation");
+  const isError = location.protocol === "chrome-error:";
+  const isParsed = document.readyState === "complete" || navigation?.domContentLoadedEventEnd > 0;
+  return {
+    url: isError ? navigation?.name ?? location.href : location.href,
+    title: document.title.toWellFormed(),
+    loading: !isParsed,
+    error: isError ? document.querySelector(".error-code")?.textContent.trim() || "no code given" : undefined,
+    navigation: navigation && timingOf(navigation),
+    born: performance.timeOrigin,
+    now: performance.timeOrigin + performance.now(),
+  };
+}
+
+function stored() {
+  try {
+    const entries = (area, storage) =>
+      Array.from({ length: storage.length }, (_, index) => storage.key(index)).map((key) => ({
+        area,
+        key: key.toWellFormed(),
+        value: storage.getItem(key).toWellFormed(),
+      }));
+    return [...entries("local", localStorage), ...entries("session", sessionStorage)];
+  } catch {
+    return null;
+  }
+}
+
+function look(plan) {
+  const started = performance.now();
+  const seen = documentFacts();
+  doubted.length = 0;
+  seen.invalid = plan.selectors.find((selector) => !isValid(selector));
+  if (seen.invalid !== undefined) return seen;
+  const readsDom = plan.queries.length > 0 || Boolean(plan.survey);
+  if (readsDom && document.documentElement) {
+    seen.found = plan.queries.map((asked) => asked && answer(asked, plan.milliseconds));
+    if (plan.corpus) {
+      const budget = new Budget(plan.milliseconds);
+      seen.corpus = { texts: corpus(budget), gap: budget.gap };
+    }
+    if (plan.survey) seen.survey = survey(plan.survey, new Budget(plan.milliseconds / 4));
+    seen.frames = framesOf(plan.queries, new Budget(plan.milliseconds));
+    if (plan.counts) seen.nodes = nodeCount();
+  }
+  const inputs = readsDom ? selectAll("input") : [...document.querySelectorAll("input")];
+  seen.passwords = inputs.filter(isSecret).map((input) => [input.name, input.value.toWellFormed()]);
+  if (plan.storage) seen.storage = stored();
+  if (plan.resources) {
+    const entries = performance.getEntriesByType("resource");
+    seen.resources = entries.map(timingOf);
+    seen.resourcesFull = entries.length === TIMING_BUFFER;
+  }
+  if (plan.pixels) seen.width = innerWidth;
+  if (plan.listen) listen(readsDom ? allRoots().map(({ root }) => root) : [document]);
+  seen.cost = performance.now() - started;
+  return seen;
+}
+
+/** How places in a frame's viewport are seen from this document. */
+function through(number, places) {
+  const frame = lastFrames.get(number)?.deref();
+  if (!frame?.isConnected) return null;
+  const [bounds, scale, style] = [boundsOf(frame), scaleOf(frame), styleOf(frame)];
+  const left = bounds.left + (frame.clientLeft + parseFloat(style.paddingLeft)) * scale;
+  const top = bounds.top + (frame.clientTop + parseFloat(style.paddingTop)) * scale;
+  const moved = ([x, y, width, height]) =>
+    new DOMRect(left + x * scale, top + y * scale, width * scale, height * scale);
+  return places.map(({ box, spot }) => {
+    const seen = sightOfRect(frame, moved(spot));
+    return report({ ...seen, rect: moved(box) });
+  });
+}
+
+const once = (action) => (...parameters) => {
+  try {
+    return JSON.stringify(action(...parameters));
+  } finally {
+    forget();
+  }
+};
+
+export function probe(roles) {
+  for (const role of roles) knownRoles.add(role);
+  return {
+    look: once(look),
+    through: once(through),
+    closedCount: once(() => allRoots().filter(({ root }) => root.mode === "closed").length),
+    nextChange,
+    adopt: (root) => !closedRoots.has(root.host) && Boolean(closedRoots.set(root.host, root)),
+    frame: (number) => lastFrames.get(number)?.deref(),
+    doubted: (place) => doubted[place],
+  };
+}

@@ -1,0 +1,165 @@
+// Accessible names, after accname 1.2. Where browsers and the specification are known to part ways, the name is
+// marked as in doubt, and Python asks the browser's own accessibility tree.
+
+import { whyTextUnpainted, whyUnpainted } from "./paint.js";
+import { isSecret, roleOf, valuesOf } from "./roles.js";
+import { generatedText, pseudosOf } from "./sheets.js";
+import { labelsOf, sightOfElement, whyPieceHidden } from "./sight.js";
+import { readAll, squash, tidy, transformed } from "./text.js";
+import { childrenOf, parentOf, remembered, styleOf, tagOf } from "./tree.js";
+
+const FROM_CONTENT = new Set([
+  "button",
+  "cell",
+  "checkbox",
+  "columnheader",
+  "gridcell",
+  "heading",
+  "link",
+  "menuitem",
+  "menuitemcheckbox",
+  "menuitemradio",
+  "option",
+  "radio",
+  "row",
+  "rowheader",
+  "switch",
+  "tab",
+  "term",
+  "tooltip",
+  "treeitem",
+]);
+const EMBEDDED = new Set([
+  "textbox",
+  "searchbox",
+  "combobox",
+  "listbox",
+  "slider",
+  "spinbutton",
+  "progressbar",
+  "meter",
+]);
+const NOT_IN_NAMES = new Set(["menu", "tree", "treegrid", "grid", "dialog", "navigation", "tabpanel", "toolbar"]);
+const CAPTIONS = { fieldset: "legend", table: "caption", svg: "title" };
+const DEFAULT_LABELS = { submit: "Submit", reset: "Reset", image: "Submit" };
+const LONGEST = 2000;
+
+export function labellersOf(element) {
+  const ids = element.getAttribute("aria-labelledby")?.trim().split(/\s+/);
+  if (!element.hasAttribute("aria-labelledby")) return [];
+  return element.ariaLabelledByElements ?? ids.map((id) => element.getRootNode().getElementById(id)).filter(Boolean);
+}
+
+const isUnspoken = (element) =>
+  element.getAttribute("aria-hidden") === "true" || styleOf(element).display === "none" ||
+  /^(script|style|noscript)$/.test(tagOf(element));
+
+class Namer {
+  seen = new Set();
+  doubt = false;
+
+  constructor(subject, spell) {
+    this.subject = subject;
+    this.spell = spell;
+  }
+
+  name(element, { inLabel = false, hiddenToo = false } = {}) {
+    const isSubject = element === this.subject && !inLabel;
+    if (this.seen.has(element) || (!isSubject && !hiddenToo && isUnspoken(element))) return "";
+    if (!inLabel) {
+      const nameOfLabeller = (one) =>
+        this.name(one, { inLabel: true, hiddenToo: isUnspoken(one) || Boolean(whyUnpainted(one)) });
+      const labelled = labellersOf(element).map(nameOfLabeller).join(" ");
+      if (labelled.trim()) return labelled;
+    }
+    this.seen.add(element);
+    const role = roleOf(element);
+    if (element !== this.subject && EMBEDDED.has(role)) {
+      this.doubt = true;
+      return isSecret(element) ? "" : valuesOf(element)[0] ?? "";
+    }
+    const options = { inLabel, hiddenToo };
+    const fromContent = isSubject ? FROM_CONTENT.has(role) : inLabel || !NOT_IN_NAMES.has(role);
+    const stated = element.getAttribute("aria-label")?.trim() || this.native(element, options);
+    if (stated) return isSubject ? stated : ` ${stated} `;
+    const content = fromContent ? this.content(element, options) : "";
+    if (content.trim() || (!isSubject && role === "generic")) return content;
+    return element.getAttribute("title") || element.getAttribute("placeholder") ||
+      element.getAttribute("aria-placeholder") || content;
+  }
+
+  native(element, options) {
+    const tag = tagOf(element);
+    const labels = /^(input|select|textarea|button|meter|output|progress)$|-/.test(tag) ? labelsOf(element) : [];
+    const labelled = labels.map((one) => this.name(one, { ...options, hiddenToo: isUnspoken(one) })).join(" ").trim();
+    if (labelled) return labelled;
+    if (tag === "input" && /^(button|submit|reset|image)$/.test(element.type)) {
+      const words = (element.type === "image" && element.alt) || element.getAttribute("value");
+      this.doubt ||= words === null;
+      return words === null ? DEFAULT_LABELS[element.type] : this.spell(words, element);
+    }
+    if (tag === "input" && element.type === "file") this.doubt = true;
+    if (tag === "img" || tag === "area") return roleOf(element) === "generic" ? "" : element.getAttribute("alt");
+    if (tag === "option" || tag === "optgroup") return element.getAttribute("label") || element.text;
+    const caption = Object.hasOwn(CAPTIONS, tag) && element.querySelector(`:scope > ${CAPTIONS[tag]}`);
+    return caption ? tag === "svg" ? caption.textContent : this.name(caption, options) : "";
+  }
+
+  content(element, options) {
+    const [before, after] = pseudosOf(element).map((style) => {
+      this.doubt ||= Boolean(style?.content.includes("counter"));
+      const text = this.spell(generatedText(style, true), element, true);
+      return style && (style.display !== "inline" || style.content.includes('" / "')) ? ` ${text} ` : text;
+    });
+    this.doubt ||= element.hasAttribute("aria-owns");
+    let text = before;
+    for (const child of childrenOf(element)) {
+      if (text.length > LONGEST) break;
+      if (child instanceof Text) {
+        const isSpoken = options.hiddenToo || styleOf(element).visibility === "visible" ||
+          styleOf(this.subject).visibility !== "visible";
+        if (isSpoken) text += this.spell(child.data, element, !/[\p{L}\p{N}]$/u.test(text), child);
+      } else if (child instanceof Element && !/^(desc|defs)$/.test(tagOf(child))) {
+        const gap = /^(inline|contents|none)$/.test(styleOf(child).display) && tagOf(child) !== "br" ? "" : " ";
+        text += gap + this.name(child, options) + gap;
+      }
+    }
+    return text + after;
+  }
+}
+
+const asWritten = (text) => text;
+const withoutIcons = (name) => tidy(name.replace(/\p{Co}/gu, ""));
+
+function spelled(element, spell) {
+  const namer = new Namer(element, spell);
+  return { name: tidy(namer.name(element)).slice(0, LONGEST).toWellFormed(), doubt: namer.doubt };
+}
+
+/** Every spelling of an element's name: without icon glyphs first, since that is the one to show. */
+export const namesOf = remembered((element) => {
+  let isTransformed = false;
+  const written = spelled(element, (text, parent) => {
+    isTransformed ||= styleOf(parent).textTransform !== "none";
+    return asWritten(text);
+  });
+  const names = [written.name, ...isTransformed ? [spelled(element, transformed).name] : []];
+  return { names: [...new Set([...names.map(withoutIcons), ...names])], doubt: written.doubt };
+});
+
+/** What a person reads in a heading. Its name counts too, where the two differ only by aids to screen readers. */
+export function readsOf(heading, budget) {
+  const pictured = (node) => tagOf(node) === "img" && sightOfElement(node).sight !== "hidden" && node.alt;
+  const seen = readAll(heading, budget).spellings;
+  const withPictures = heading.querySelector("img") ? readAll(heading, budget, pictured).spellings : [];
+  const isFaded = (node) => node && whyPieceHidden(node) && whyTextUnpainted(parentOf(node));
+  const spoken = [asWritten, transformed].map((spell) =>
+    withoutIcons(
+      spelled(heading, (text, parent, starts, node) => isFaded(node) ? "" : spell(text, parent, starts)).name,
+    )
+  );
+  const isRelabelled = heading.matches("[aria-label], [aria-labelledby]") && /[\p{L}\p{N}]/u.test(seen[0]);
+  const names = isRelabelled && !squash(spoken[0]).includes(squash(seen[0])) ? [] : spoken;
+  const reads = [...new Set([...seen.map(withoutIcons), ...withPictures, ...names])].filter(Boolean);
+  return reads.map((text) => text.slice(0, LONGEST).toWellFormed());
+}

@@ -1,0 +1,130 @@
+// What CSS says is painted, how strongly, and in which order.
+
+import { closest, comesBefore, label, parentOf, remembered, styleOf, tagOf, upFrom } from "./tree.js";
+
+export const FAINT = 0.1;
+
+export function alphaOf(colour) {
+  const found = /^rgba\(.*,\s*([\d.e-]+)\)$|\/\s*([\d.e-]+)\s*\)$/.exec(colour);
+  return found ? Number(found[1] ?? found[2]) : colour === "transparent" || colour === "none" ? 0 : 1;
+}
+
+export const isTopLayer = remembered((element) =>
+  (tagOf(element) === "dialog" || element.hasAttribute("popover") || element === document.fullscreenElement) &&
+  element.matches(":modal, :popover-open")
+);
+
+export function ownOpacity(style) {
+  const filtered = [...style.filter.matchAll(/opacity\(([\d.e-]+)\)/g)];
+  return filtered.reduce((product, found) => product * found[1], Number(style.opacity));
+}
+
+/** The top layer escapes the effects of the elements around it. */
+export const effectsParent = (element) => isTopLayer(element) ? null : parentOf(element);
+
+export const opacityOf = remembered((element) => {
+  if (!element) return 1;
+  const style = styleOf(element);
+  return (style.display === "contents" ? 1 : ownOpacity(style)) * opacityOf(effectsParent(element));
+});
+
+export const blurredBy = remembered((element) => {
+  if (!element) return null;
+  return /blur\(([\d.]+)px/.exec(styleOf(element).filter)?.[1] >= 3 ? element : blurredBy(effectsParent(element));
+});
+
+export const boxOwner = (element) => closest(element, (node) => styleOf(node).display !== "contents") ?? element;
+
+/** Why an element is not painted at all, whatever its place and size. */
+export const whyUnpainted = remembered((element) => {
+  if (styleOf(element).display === "none" || !boxOwner(element).checkVisibility()) {
+    for (const node of upFrom(element)) {
+      if (styleOf(node).display === "none") return `hidden: ${label(node)} has display: none`;
+      if (node !== element && tagOf(node) === "details" && !node.open) return "hidden in a closed <details>";
+    }
+    return "not rendered";
+  }
+  const visibility = styleOf(element).visibility;
+  if (visibility !== "visible") {
+    const source = closest(element, (node) => !parentOf(node) || styleOf(parentOf(node)).visibility !== visibility);
+    return `hidden: ${label(source)} has visibility: ${visibility}`;
+  }
+  if (opacityOf(element) >= FAINT) return null;
+  const source = closest(element, (node) => opacityOf(effectsParent(node)) >= FAINT);
+  return `transparent: ${label(source)} has opacity ${Number(opacityOf(source).toFixed(3))}`;
+});
+
+export const inkOf = (element, style = styleOf(element)) =>
+  element instanceof SVGElement ? style.fill : style.webkitTextFillColor;
+
+export function hasOtherInk(element, style = styleOf(element)) {
+  if (element instanceof SVGElement) return style.stroke !== "none";
+  const shadows = style.textShadow.match(/\w+\([^)]*\)/g) ?? [];
+  return shadows.some((colour) => alphaOf(colour) >= FAINT) || parseFloat(style.webkitTextStrokeWidth) > 0 ||
+    closest(element, (node) => styleOf(node).backgroundClip.includes("text")) !== null;
+}
+
+/** Why the text directly inside an element is not painted. */
+export const whyTextUnpainted = remembered((element) => {
+  const why = whyUnpainted(element);
+  if (why) return why;
+  const style = styleOf(element);
+  if (tagOf(element) === "details" && !element.open) return "hidden in a closed <details>";
+  if (style.contentVisibility === "hidden") return `hidden: ${label(element)} has content-visibility: hidden`;
+  if (alphaOf(inkOf(element)) * opacityOf(element) < FAINT && !hasOtherInk(element)) {
+    return `transparent: ${label(element)} has a transparent text colour`;
+  }
+  return null;
+});
+
+export function holdsFixed(style) {
+  return [style.transform, style.translate, style.scale, style.rotate, style.perspective, style.filter]
+    .concat(style.backdropFilter).some((value) => value && value !== "none") ||
+    /transform|filter|perspective/.test(style.willChange) || clipsPaint(style) || style.contain.includes("layout");
+}
+
+export function clipsPaint(style) {
+  return /paint|strict|content/.test(style.contain) || style.contentVisibility === "auto";
+}
+
+function takesZIndex(element, style) {
+  const parent = parentOf(element);
+  return style.zIndex !== "auto" &&
+    (style.position !== "static" || (parent && /flex|grid/.test(styleOf(parent).display)));
+}
+
+export function zOf(element) {
+  if (!element) return -0.5;
+  const style = styleOf(element);
+  return isTopLayer(element) ? 2 ** 32 : takesZIndex(element, style) ? Number(style.zIndex) : 0;
+}
+
+/** The stacking contexts around an element, outermost first, ending with the layer that it is painted in. */
+export const layersOf = remembered((element) => {
+  const layers = [];
+  for (let node = element; node && node !== document.documentElement; node = effectsParent(node)) {
+    const style = styleOf(node);
+    const isContext = isTopLayer(node) || takesZIndex(node, style) || /fixed|sticky/.test(style.position) ||
+      style.opacity < 1 || style.isolation === "isolate" || style.clipPath !== "none" || holdsFixed(style);
+    if (isContext || (!layers.length && style.position !== "static")) layers.unshift(node);
+  }
+  return layers;
+});
+
+export function paintsAbove(one, other) {
+  const [ones, others] = [layersOf(one), layersOf(other)];
+  let depth = 0;
+  while (ones[depth] && ones[depth] === others[depth]) depth++;
+  const difference = zOf(ones[depth]) - zOf(others[depth]);
+  return difference ? difference > 0 : comesBefore(others[depth] ?? other, ones[depth] ?? one);
+}
+
+/** How much of what lies beneath a box its own paint keeps from view, from 0 to 1. */
+export function veilOf(style, pictured, trustPictures) {
+  if (style.mixBlendMode !== "normal" || style.backgroundClip.includes("text")) return 0;
+  if (/blur\(([\d.]+)px/.exec(style.backdropFilter)?.[1] >= 2) return 1;
+  // A picture may be mostly holes. One that lets the pointer through is usually a watermark or confetti.
+  if (trustPictures && (pictured || style.backgroundImage.includes("url("))) return 1;
+  const stops = style.backgroundImage.includes("gradient(") ? style.backgroundImage.match(/\w+\([^()]*\)/g) : null;
+  return Math.max(alphaOf(style.backgroundColor), stops ? Math.min(...stops.map(alphaOf)) : 0);
+}

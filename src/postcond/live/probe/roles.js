@@ -1,0 +1,240 @@
+// Roles and states, after HTML-AAM and ARIA 1.2.
+
+import { closest, isInside, parentOf, remembered, shadowOf, tagOf } from "./tree.js";
+
+// Set from Python, which has the one list of roles.
+export const knownRoles = new Set(["generic", "none", "presentation", "image"]);
+
+const BY_TAG = {
+  address: "group",
+  article: "article",
+  aside: "complementary",
+  blockquote: "blockquote",
+  button: "button",
+  caption: "caption",
+  code: "code",
+  datalist: "listbox",
+  dd: "definition",
+  del: "deletion",
+  details: "group",
+  dfn: "term",
+  dialog: "dialog",
+  dt: "term",
+  em: "emphasis",
+  fieldset: "group",
+  figure: "figure",
+  form: "form",
+  h1: "heading",
+  h2: "heading",
+  h3: "heading",
+  h4: "heading",
+  h5: "heading",
+  h6: "heading",
+  hgroup: "group",
+  hr: "separator",
+  ins: "insertion",
+  li: "listitem",
+  main: "main",
+  mark: "mark",
+  math: "math",
+  menu: "list",
+  meter: "meter",
+  nav: "navigation",
+  ol: "list",
+  optgroup: "group",
+  option: "option",
+  output: "status",
+  p: "paragraph",
+  progress: "progressbar",
+  s: "deletion",
+  search: "search",
+  strong: "strong",
+  sub: "subscript",
+  summary: "button",
+  sup: "superscript",
+  svg: "img",
+  table: "table",
+  tbody: "rowgroup",
+  textarea: "textbox",
+  tfoot: "rowgroup",
+  thead: "rowgroup",
+  time: "time",
+  tr: "row",
+  ul: "list",
+};
+const BY_INPUT_TYPE = {
+  button: "button",
+  checkbox: "checkbox",
+  file: "button",
+  hidden: "generic",
+  image: "button",
+  number: "spinbutton",
+  radio: "radio",
+  range: "slider",
+  reset: "button",
+  search: "searchbox",
+  submit: "button",
+};
+const DEPENDS = {
+  banner: "header",
+  button: "input",
+  cell: "td",
+  checkbox: "input",
+  columnheader: "th",
+  combobox: "input, select",
+  contentinfo: "footer",
+  gridcell: "td",
+  img: "img",
+  link: "a, area",
+  listbox: "select",
+  radio: "input",
+  region: "section",
+  rowheader: "th",
+  searchbox: "input",
+  slider: "input",
+  spinbutton: "input",
+  switch: "input",
+  textbox: "input, [contenteditable]",
+};
+const SECTIONS = new Set(["article", "complementary", "main", "navigation", "region"]);
+
+/** A selector for every element that could have the role. */
+export function selectorFor(role) {
+  const tags = Object.keys(BY_TAG).filter((tag) => BY_TAG[tag] === role);
+  return [`[role~=${role} i]`, role === "img" && "[role~=image i]", DEPENDS[role], ...tags].filter(Boolean).join();
+}
+
+const isLabelled = (element) => ["aria-label", "aria-labelledby", "title"].some((name) => element.getAttribute(name));
+const inSection = (element) =>
+  closest(parentOf(element), (node) => tagOf(node) === "section" || SECTIONS.has(roleOf(node))) !== null;
+
+function headerRole(cell) {
+  const scope = cell.getAttribute("scope") ?? "";
+  if (scope) return /^row/i.test(scope) ? "rowheader" : "columnheader";
+  const besideData = [cell.previousElementSibling, cell.nextElementSibling].some((other) =>
+    other?.matches("td:not(:empty)")
+  );
+  return besideData && !cell.closest("thead") ? "rowheader" : "columnheader";
+}
+
+function implicitRole(element) {
+  const tag = tagOf(element);
+  switch (tag) {
+    case "a":
+    case "area":
+      return element.matches(":any-link") ? "link" : "generic";
+    case "header":
+    case "footer":
+      return inSection(element) ? "generic" : tag === "header" ? "banner" : "contentinfo";
+    case "img":
+      return element.getAttribute("alt") === "" && !isLabelled(element) ? "generic" : "img";
+    case "input":
+      if (element.list && /^(text|search|email|tel|url)$/.test(element.type)) return "combobox";
+      return element.type === "checkbox" && element.hasAttribute("switch")
+        ? "switch"
+        : BY_INPUT_TYPE[element.type] ?? "textbox";
+    case "section":
+      return isLabelled(element) ? "region" : "generic";
+    case "select":
+      return element.multiple || element.size > 1 ? "listbox" : "combobox";
+    case "td":
+    case "th":
+    case "tr": {
+      const table = element.closest("table");
+      const role = table ? roleOf(table) : "table";
+      if (role === "generic") return role;
+      return tag === "tr" ? "row" : tag === "th" ? headerRole(element) : /grid/.test(role) ? "gridcell" : "cell";
+    }
+    default:
+      if (Object.hasOwn(BY_TAG, tag)) return BY_TAG[tag];
+      return element.isContentEditable === true && !parentOf(element)?.isContentEditable ? "textbox" : "generic";
+  }
+}
+
+export const roleOf = remembered((element) => {
+  const stated = element.getAttribute("role")?.toLowerCase().split(/\s+/).find((role) => knownRoles.has(role));
+  if (stated !== "none" && stated !== "presentation") {
+    return stated === "image" ? "img" : stated ?? implicitRole(element);
+  }
+  // What takes the focus or has a label cannot be mere decoration.
+  const insists = element.matches("[tabindex], [aria-label], [aria-labelledby], :any-link, :enabled");
+  return insists ? implicitRole(element) : "generic";
+});
+
+export const isSecret = (element) =>
+  tagOf(element) === "input" &&
+  (element.type === "password" || /password|one-time-code|cc-(number|csc)/i.test(element.autocomplete) ||
+    (element.type === "text" && /passw|pwd/i.test(element.name + element.id)));
+
+export function valuesOf(element) {
+  const tag = tagOf(element);
+  if (tag === "select") {
+    const chosen = [...element.selectedOptions];
+    return [...new Set(["label", "value"].map((key) => chosen.map((option) => option[key]).join(", ")))];
+  }
+  if (tag === "input" && element.type === "file") return [[...element.files].map((file) => file.name).join(", ")];
+  const stated = ["aria-valuetext", "aria-valuenow"].map((name) => element.getAttribute(name)).filter((v) =>
+    v !== null
+  );
+  if (/^(input|textarea|output|progress|meter)$/.test(tag)) return [String(element.value), ...stated];
+  return stated.length || !/^(textbox|searchbox|combobox)$/.test(roleOf(element)) ? stated : [element.innerText];
+}
+
+const focused = remembered(() => {
+  let element = document.activeElement;
+  while (element && shadowOf(element)?.activeElement) element = shadowOf(element).activeElement;
+  return element === document.body ? null : element;
+});
+
+function stated(element, name) {
+  const value = element.getAttribute(`aria-${name}`)?.trim().toLowerCase();
+  return value === "true" || (value === "false" ? false : value === "mixed" ? value : undefined);
+}
+
+const isSet = (element, name) => !/^(false|undefined|null|)$/i.test(element.getAttribute(`aria-${name}`)?.trim() ?? "");
+
+function isExpanded(element) {
+  const details = tagOf(element) === "summary" ? element.parentElement : element;
+  if (details instanceof HTMLDetailsElement) return details.open;
+  return element.popoverTargetElement?.matches(":popover-open");
+}
+
+const isToggle = (element) => tagOf(element) === "input" && /^(checkbox|radio)$/.test(element.type);
+const twoValued = (value) => value === "mixed" ? undefined : value;
+
+export const STATES = {
+  enabled: (element) => !element.matches(":disabled") && !closest(element, (node) => stated(node, "disabled") === true),
+  focused: (element) =>
+    element === focused() || focused()?.ariaActiveDescendantElement === element ||
+    (Boolean(shadowOf(element)) && Boolean(focused()) && focused().getRootNode() !== document &&
+      isInside(focused(), element)),
+  checked: (element) =>
+    isToggle(element)
+      ? element.type === "checkbox" && element.indeterminate ? "mixed" : element.checked
+      : stated(element, "checked"),
+  pressed: (element) => stated(element, "pressed"),
+  selected: (element) => tagOf(element) === "option" ? element.selected : twoValued(stated(element, "selected")),
+  expanded: (element) => twoValued(stated(element, "expanded")) ?? isExpanded(element),
+  current: (element) => isSet(element, "current"),
+  // An empty required field is :invalid from the start, before anyone has been told so.
+  invalid: (element) => isSet(element, "invalid") || element.matches(":is(input, select, textarea):user-invalid"),
+  busy: (element) => stated(element, "busy") === true,
+  modal: (element) => stated(element, "modal") === true || element.matches("dialog:modal"),
+};
+
+export const BY_STATE = {
+  focused: "*",
+  checked: "input, [aria-checked]",
+  pressed: "[aria-pressed]",
+  selected: "option, [aria-selected]",
+  expanded: "[aria-expanded], details, summary, [popovertarget]",
+  current: "[aria-current]",
+  invalid: "[aria-invalid], :user-invalid",
+  busy: "[aria-busy]",
+  modal: "dialog, [aria-modal]",
+};
+
+export function levelOf(element) {
+  const level = parseInt(element.getAttribute("aria-level")) || Number(/^h([1-6])$/.exec(tagOf(element))?.[1]);
+  return level || (roleOf(element) === "heading" ? 2 : undefined);
+}

@@ -1,0 +1,109 @@
+// Which elements may be out of flow, or have generated text.
+//
+// Asking each element of a large page for its style costs more than the rest of a look together, so the style sheets
+// name the candidates. Where they cannot be read, or say too much, every element is asked after all.
+
+import { allRoots, remembered, styleOf } from "./tree.js";
+
+const FEW_ELEMENTS = 400;
+const FEW_SELECTORS = 80;
+const PSEUDO = /::?(before|after)\b/g;
+
+const summaries = new WeakMap();
+
+function summarise(rules, summary, nested) {
+  for (const rule of rules) {
+    if (rule.styleSheet) summariseSheet(rule.styleSheet, summary);
+    const style = rule.style;
+    if (style && !(rule instanceof CSSKeyframeRule)) {
+      const selector = rule.selectorText;
+      const list = [
+        /abs|fix|stick|var|inherit/.test(style.position ?? "") && summary.positioned,
+        /attr\(|var\(|["'][^"']*[\p{L}\p{N}]/u.test(style.content ?? "") && summary.generated,
+      ];
+      for (const selectors of list.filter(Boolean)) {
+        if (nested || !selector) summary.unreadable = true;
+        else selectors.push(selector);
+      }
+    }
+    if (rule.cssRules?.length) summarise(rule.cssRules, summary, nested || Boolean(style) || "start" in rule);
+  }
+}
+
+function summariseSheet(sheet, into) {
+  let rules;
+  try {
+    rules = sheet.cssRules;
+  } catch {
+    into.unreadable = true;
+    return;
+  }
+  let summary = summaries.get(sheet);
+  if (summary?.length !== rules.length || summary.last !== rules[rules.length - 1]) {
+    summary = { length: rules.length, last: rules[rules.length - 1], positioned: [], generated: [] };
+    summarise(rules, summary, false);
+    summaries.set(sheet, summary);
+  }
+  into.positioned.push(...summary.positioned);
+  into.generated.push(...summary.generated);
+  into.unreadable ||= summary.unreadable;
+}
+
+const summaryOf = remembered((root) => {
+  const summary = { positioned: [], generated: [] };
+  for (const sheet of [...root.styleSheets, ...root.adoptedStyleSheets]) summariseSheet(sheet, summary);
+  return summary;
+});
+
+function select(root, selectors, otherwise) {
+  if (selectors.length > FEW_SELECTORS) return otherwise;
+  try {
+    return selectors.length ? [...root.querySelectorAll(`:is(${selectors.join(",")})`)] : [];
+  } catch {
+    return otherwise;
+  }
+}
+
+/** Every element that is absolute, fixed or sticky. */
+export const floaters = remembered(() => {
+  const candidates = new Set();
+  for (const { root, elements } of allRoots()) {
+    const summary = root === document && elements.length > FEW_ELEMENTS ? summaryOf(root) : { unreadable: true };
+    const named = [...summary.positioned ?? [], "[style*=position i]", "dialog", "[popover]"];
+    for (const element of summary.unreadable ? elements : select(root, named, elements)) candidates.add(element);
+    if (root !== document) { for (const element of [root.host, ...root.host.childNodes]) candidates.add(element); }
+  }
+  const floats = (node) => node instanceof Element && /^(abs|fix|stick)/.test(getComputedStyle(node).position);
+  return [...candidates].filter(floats);
+});
+
+export const pseudosOf = remembered((element) =>
+  ["::before", "::after"].map((name) => {
+    const style = getComputedStyle(element, name);
+    return /^(none|normal|)$/.test(style.content) || style.display === "none" ? null : style;
+  })
+);
+
+/** The words in a `content` value. What follows a slash is its alternative for screen readers. */
+export function generatedText(style, spoken = false) {
+  if (!style || style.visibility !== "visible") return "";
+  const tokens = [...style.content.matchAll(/url\("(?:[^"\\]|\\.)*"\)|"((?:[^"\\]|\\.)*)"|\//gs)];
+  const slash = tokens.findIndex((token) => token[0] === "/");
+  const chosen = slash < 0 ? tokens : spoken ? tokens.slice(slash) : tokens.slice(0, slash);
+  const unescape = (_, hex, char) => hex ? String.fromCodePoint(parseInt(hex, 16)) : char;
+  return chosen.map((token) => token[1] ?? "").join("").replace(/\\(?:([0-9a-f]{1,6}) ?|(.))/gis, unescape);
+}
+
+/** The elements whose ::before or ::after has words, with those words. */
+export const generators = remembered(() =>
+  allRoots().flatMap(({ root, elements }) => {
+    const summary = summaryOf(root);
+    const hosts = summary.generated.map((selector) => selector.replace(/(^|[\s,>+~])(?=::?(bef|aft))/g, "$1*"));
+    const named = summary.unreadable ? elements : select(root, hosts.map((host) => host.replace(PSEUDO, "")), elements);
+    return [...named, ...root.host ? [root.host] : []].flatMap((element) =>
+      pseudosOf(element)
+        .map((style) => ({ element, style, text: generatedText(style) }))
+        .filter(({ text }) => /[\p{L}\p{N}]/u.test(text) && styleOf(element).display !== "none")
+    );
+  })
+);

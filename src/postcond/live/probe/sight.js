@@ -1,0 +1,161 @@
+// Whether a person can see a piece of text or an element: shown, covered or hidden.
+
+import { boundsOf, heightOf, isSpeck, placeOf, widthOf } from "./clip.js";
+import { isCamouflaged, isCutAway, whyCovered } from "./cover.js";
+import { blurredBy, effectsParent, FAINT, opacityOf, whyTextUnpainted, whyUnpainted } from "./paint.js";
+import { label, parentOf, remembered, selectAll, styleOf, tagOf, travel } from "./tree.js";
+
+const RANKS = ["shown", "covered", "hidden"];
+const SMALLEST_TEXT = 4;
+const PIECES_TRIED = 24;
+const NOT_TEXT = new Set(["script", "style", "noscript", "template", "textarea", "select", "iframe", "title", "head"]);
+const GRAPHICS = "img, svg, canvas, video, iframe, object, embed, input, select, textarea, button, progress, meter";
+
+const hidden = (why) => ({ sight: "hidden", why });
+const rank = ({ sight }) => RANKS.indexOf(sight);
+export const worstOf = (sights) => sights.reduce((worst, one) => rank(one) > rank(worst) ? one : worst);
+
+function bestOf(items, sightOf) {
+  let best = null;
+  for (const item of items) {
+    const one = sightOf(item);
+    if (!best || rank(one) < rank(best)) best = one;
+    if (best.sight === "shown") break;
+  }
+  return best;
+}
+
+export function rectsOf(node, start = 0, end = node.length) {
+  const range = new Range();
+  range.setStart(node, start);
+  range.setEnd(node, end);
+  return [...range.getClientRects()].filter((rect) => rect.width > 0.5);
+}
+
+export const wholeRectsOf = remembered((node) => rectsOf(node));
+
+/** `whole` demands the entire rectangle, as for the very words that were asked for. */
+export function sightOfRect(element, rect, { isText = false, whole = false } = {}) {
+  if (isSpeck(rect)) return hidden("it has no size");
+  if (isText && heightOf(rect) < SMALLEST_TEXT) return hidden("too small to read");
+  const place = placeOf(element, rect, isText);
+  if (place.gone || (isText && heightOf(place.rect) < SMALLEST_TEXT)) return hidden(place.why);
+  if (isCutAway(element, place)) return hidden(`clipped or turned away by ${label(place.odd)}`);
+  if (isText && isCamouflaged(element, place)) return hidden("it has the colour of its background");
+  const isCut = isText && (place.kept[1] < 0.5 || (whole && place.kept[0] < 0.85));
+  const blurred = blurredBy(element);
+  const why = whyCovered(element, place, isText) ?? (isCut ? `partly ${place.why}` : null) ??
+    (blurred && `blurred by ${label(blurred)}`);
+  return { sight: why ? "covered" : "shown", why, rect, spot: place.rect };
+}
+
+/** Cheap: no hit test. It decides which pieces of text a reader's eye passes over. */
+export const whyPieceHidden = remembered((node) => {
+  const parent = parentOf(node);
+  if (!parent || NOT_TEXT.has(tagOf(parent))) return `only inside <${parent ? tagOf(parent) : "nothing"}>`;
+  const why = whyTextUnpainted(parent);
+  if (why || !node.data.trim()) return why;
+  let place = null;
+  for (const rect of wholeRectsOf(node)) {
+    if (heightOf(rect) < SMALLEST_TEXT) return "too small to read";
+    place = placeOf(parent, rect, true);
+    if (!place.gone && heightOf(place.rect) >= SMALLEST_TEXT) return null;
+  }
+  return place?.why ?? "it has no size";
+});
+
+export function sightOfWords(node, start, end) {
+  const why = whyPieceHidden(node);
+  if (why) return hidden(why);
+  const lines = rectsOf(node, start, end).filter((rect) => !isSpeck(rect));
+  // Where an ellipsis cuts a line, the browser reports the whole line and then the part that is left.
+  const sights = lines.map((rect) => sightOfRect(parentOf(node), rect, { isText: true, whole: true }));
+  if (!sights.length) return null;
+  const worst = worstOf(sights);
+  const isPartly = worst.sight === "hidden" && sights.some(({ sight }) => sight !== "hidden");
+  return isPartly ? { ...sights[0], sight: "covered", why: `partly ${worst.why}` } : worst;
+}
+
+export const sightOfPiece = remembered((node) => {
+  const why = whyPieceHidden(node);
+  return why ? hidden(why) : bestOf(wholeRectsOf(node), (rect) => sightOfRect(parentOf(node), rect, { isText: true }));
+});
+
+export const mayHoldText = (element) => !NOT_TEXT.has(tagOf(element)) && styleOf(element).display !== "none";
+
+export function firstOf(element, test, most) {
+  const found = [];
+  for (const node of travel(element, true, element, mayHoldText)) {
+    if (test(node) && found.push(node) === most) break;
+  }
+  return found;
+}
+
+export const isPiece = (node) => node instanceof Text && /[^\s\p{Cf}]/u.test(node.data);
+
+function sightOfBox(element) {
+  const why = whyUnpainted(element);
+  if (why) return hidden(why);
+  return bestOf(element.getClientRects(), (rect) => sightOfRect(element, rect)) ?? hidden("it has no size");
+}
+
+const labelsByControl = remembered(() => Map.groupBy(selectAll("label"), (one) => one.control));
+export const labelsOf = (control) => labelsByControl().get(control) ?? [];
+
+/** Sites hide a native box, radio or file input and draw their own: on its label, or beneath the clear input. */
+function sightOfStandIn(control) {
+  if (!/^(checkbox|radio|file|range)$/.test(control.type) && tagOf(control) !== "select") return null;
+  if (styleOf(control).display === "none" && !/checkbox|radio/.test(control.type)) return null;
+  const isClear = opacityOf(control) < FAINT && opacityOf(effectsParent(control)) >= FAINT &&
+    !isSpeck(boundsOf(control));
+  return bestOf([...labelsOf(control), ...isClear ? [parentOf(control)] : []], (one) => sightOfElement(one));
+}
+
+export const sightOfElement = remembered((element) => {
+  const list = tagOf(element) === "option" && element.closest("select");
+  if (list && !list.multiple && list.size <= 1) {
+    return element.selected ? sightOfElement(list) : hidden("it is in a closed list");
+  }
+  const box = sightOfBox(element);
+  if (styleOf(element).display === "none" || (box.sight === "hidden" && element.matches("input, select"))) {
+    const standIn = element.matches("input, select") ? sightOfStandIn(element) : null;
+    return standIn && standIn.sight !== "hidden" ? standIn : box;
+  }
+  if (box.sight === "hidden" && !element.checkVisibility() && styleOf(element).display !== "contents") return box;
+  // Its words are what a person looks for, and they can be hidden in a visible box or overflow an empty one.
+  const pieces = mayHoldText(element) ? firstOf(element, isPiece, PIECES_TRIED) : [];
+  const words = bestOf(pieces, sightOfPiece);
+  const placed = (sight) => box.sight === "hidden" ? sight : { ...sight, rect: boundsOf(element) };
+  if (words?.sight === "shown") return placed(words);
+  const graphics = firstOf(element, (node) => node instanceof Element && node.matches(GRAPHICS), PIECES_TRIED);
+  const content = bestOf([words, bestOf(graphics, sightOfBox)].filter(Boolean), (sight) => sight);
+  if (content && content.sight !== "hidden") {
+    return pieces.length === PIECES_TRIED && box.sight === "shown" ? box : placed(content);
+  }
+  const isOnlyWords = words && pieces.length < PIECES_TRIED && element.matches(ONLY_WORDS) &&
+    styleOf(element).backgroundImage === "none";
+  if (isOnlyWords && box.sight !== "hidden") return words;
+  if (box.sight !== "hidden") return box;
+  return bestOf(
+    [box, ...firstOf(element, (node) => node instanceof Element, PIECES_TRIED).map(sightOfBox)],
+    (one) => one,
+  );
+});
+
+// An icon button with words for screen readers is still there to be seen. A message without its words is not.
+const ONLY_WORDS = "h1, h2, h3, h4, h5, h6, p, output, [role=heading], [role=alert]";
+
+export function boxOf(rect) {
+  return [rect.left, rect.top, widthOf(rect), heightOf(rect)].map((value) => Math.round(value * 10) / 10);
+}
+
+/** A sight as Python reads it. In a frame, `spot` lets the document around it test the same place. */
+export function report({ sight, why, rect, spot }) {
+  const framed = spot && window !== top;
+  return {
+    sight: sight === "shown" ? undefined : sight,
+    why: why ?? undefined,
+    box: rect && boxOf(rect),
+    spot: framed ? boxOf(spot) : undefined,
+  };
+}

@@ -1,0 +1,352 @@
+// Finding words on the page. The search here is loose; Python decides what counts as the same text.
+//
+// The rarest word of a phrase is looked for in the raw text, which is cheap. Only around those places is the page
+// read as a person reads it: skipping what is hidden, and with a space wherever the layout leaves a gap.
+
+import { boundsOf } from "./clip.js";
+import { alphaOf, FAINT, inkOf, ownOpacity, whyUnpainted } from "./paint.js";
+import { generators } from "./sheets.js";
+import {
+  mayHoldText,
+  report,
+  sightOfElement,
+  sightOfRect,
+  sightOfWords,
+  wholeRectsOf,
+  whyPieceHidden,
+  worstOf,
+} from "./sight.js";
+import {
+  allRoots,
+  closest,
+  isInside,
+  parentOf,
+  remembered,
+  selectAll,
+  styleOf,
+  tagOf,
+  textNodesOf,
+  travel,
+} from "./tree.js";
+
+const CONTEXT = 30;
+const MOST_READ = 1_000_000;
+const KEPT = 3;
+const BREAKS = new Set(["br", "hr", "input", "select", "textarea", "iframe"]);
+
+export function fold(text) {
+  // deno-lint-ignore no-control-regex
+  const plain = /[^\x00-\x7f]/.test(text) ? text.normalize("NFD").replace(/[\p{M}\p{Cf}]/gu, "") : text;
+  return plain.toUpperCase();
+}
+
+export const squash = (text) => fold(text).replace(/\s+/g, "");
+export const tidy = (text) => text.normalize("NFC").replace(/\s+/g, " ").trim();
+
+const rawTextOf = remembered((root) => {
+  const nodes = textNodesOf(root);
+  const parts = nodes.map((node) => node.data);
+  const joined = parts.join("");
+  // deno-lint-ignore no-control-regex
+  const isAscii = !/[^\x00-\x7f]/.test(joined);
+  const folded = isAscii ? parts : parts.map(fold);
+  let length = 0;
+  return {
+    nodes,
+    text: isAscii ? joined.toUpperCase() : folded.join(""),
+    ends: folded.map((part) => length += part.length),
+  };
+});
+
+function* placesOf(text, word) {
+  for (let at = text.indexOf(word); at >= 0; at = text.indexOf(word, at + 1)) yield at;
+}
+
+function indexAt(ends, offset) {
+  let [low, high] = [0, ends.length - 1];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (ends[middle] > offset) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+/** The rarest word of a phrase, and the text nodes in which it starts. */
+export const anchorOf = remembered((phrase) => {
+  const folded = fold(phrase);
+  const words = new Set(folded.match(/[\p{L}\p{N}]+/gu) ?? folded.match(/\S+/g) ?? []);
+  let best = { word: "", nodes: [], count: Infinity };
+  for (const word of [...words].sort((one, other) => other.length - one.length).slice(0, 8)) {
+    const nodes = new Set();
+    let count = 0;
+    for (const { root } of allRoots()) {
+      const raw = rawTextOf(root);
+      for (const at of placesOf(raw.text, word)) {
+        if (++count > best.count) break;
+        nodes.add(raw.nodes[indexAt(raw.ends, at)]);
+      }
+    }
+    if (count < best.count) best = { word, nodes: [...nodes], count };
+    if (count <= 1) break;
+  }
+  return best;
+});
+
+export const blockOf = remembered((element) =>
+  closest(element, (node) => !/^(inline|contents|ruby)/.test(styleOf(node).display))
+);
+
+/** Whether a reader sees a space between two pieces: as the markup has it, and as the layout has it. */
+function gapBetween(first, second) {
+  const blocks = [first, second].map((node) => blockOf(parentOf(node)));
+  const apart = blocks[0] !== blocks[1];
+  const [end, start] = [wholeRectsOf(first).at(-1), wholeRectsOf(second)[0]];
+  if (!end || !start || (apart && blocks.some((block) => block && styleOf(block).display === "table-cell"))) {
+    return [apart, apart];
+  }
+  const shared = Math.min(end.bottom, start.bottom) - Math.max(end.top, start.top);
+  if (shared < Math.min(end.height, start.height) / 2) return [apart, apart];
+  const spaced = Math.max(start.left - end.right, end.left - start.right) > 0.12 * Math.min(end.height, start.height);
+  return [apart && spaced, spaced];
+}
+
+export function transformed(text, element, startsWord = true) {
+  const transform = styleOf(element).textTransform;
+  if (transform === "none") return text;
+  const language = /^(tr|az|el|lt)\b/i.exec(element.closest("[lang]")?.getAttribute("lang") ?? "")?.[0];
+  if (transform === "uppercase") return text.toLocaleUpperCase(language ?? "en");
+  if (transform === "lowercase") return text.toLocaleLowerCase(language ?? "en");
+  if (transform !== "capitalize") return text;
+  return text.replace(
+    /(?<![\p{L}\p{N}\p{M}'’_])\p{L}/gu,
+    (letter, at) => at || startsWord ? letter.toUpperCase() : letter,
+  );
+}
+
+/** Text as written and as rendered, with the way back from an offset in either to its node. */
+export class Reading {
+  texts = ["", ""];
+  pieces = [];
+
+  add(node) {
+    if (!(node instanceof Text)) {
+      const words = typeof node === "string" ? ` ${node} ` : " ";
+      this.texts = this.texts.map((text) => text + words);
+      return;
+    }
+    const last = this.pieces.at(-1)?.node;
+    const touches = last && /\S$/.test(this.texts[0].slice(-1)) && /^\S/.test(node.data);
+    const gaps = touches ? gapBetween(last, node) : [false, false];
+    this.texts = this.texts.map((text, index) => gaps[index] ? `${text} ` : text);
+    this.pieces.push({ node, starts: this.texts.map((text) => text.length) });
+    const startsWord = !/[\p{L}\p{N}]/u.test(this.texts[1].slice(-1));
+    const parent = parentOf(node);
+    const secured = styleOf(parent).webkitTextSecurity !== "none" && styleOf(parent).webkitTextSecurity;
+    const data = secured ? "•".repeat(node.length) : node.data;
+    this.texts = [this.texts[0] + data, this.texts[1] + transformed(data, parent, startsWord)];
+  }
+
+  get spellings() {
+    return [...new Set(this.texts.map(tidy))];
+  }
+}
+
+export function* readable(start, forward, bound, skipHidden = true) {
+  for (const node of travel(start, forward, bound, skipHidden ? mayHoldText : () => true)) {
+    if (node instanceof Text) {
+      if (node.length && !(skipHidden && whyPieceHidden(node))) yield node;
+    } else if (node instanceof Element && BREAKS.has(tagOf(node)) && styleOf(node).display !== "none") yield node;
+  }
+}
+
+function readAround(anchor, reach, skipHidden) {
+  const side = (forward) => {
+    const nodes = [];
+    let length = 0;
+    for (const node of readable(anchor, forward, document.documentElement, skipHidden)) {
+      nodes.push(node);
+      length += node instanceof Text ? node.data.replace(/\s+/g, "").length : 0;
+      if (length > reach) break;
+    }
+    return nodes;
+  };
+  const reading = new Reading();
+  for (const node of [...side(false).reverse(), anchor, ...side(true)]) reading.add(node);
+  return reading;
+}
+
+/** Each [start, end] at which the squashed phrase stands in the text. */
+function spansOf(text, squashed) {
+  const offsets = [];
+  let folded = "";
+  let offset = 0;
+  for (const char of text) {
+    const part = char <= " " ? "" : char < "\x80" ? char.toUpperCase() : squash(char);
+    for (let unit = 0; unit < part.length; unit++) offsets.push([offset, offset + char.length]);
+    folded += part;
+    offset += char.length;
+  }
+  return [...placesOf(folded, squashed)].map((at) => {
+    const end = offsets[at + squashed.length - 1][1];
+    return [offsets[at][0], end + /^\p{M}*/u.exec(text.slice(end, end + 8))[0].length];
+  });
+}
+
+function excerpt(text, [start, end]) {
+  const spaced = (part) => part.replace(/\s+/g, " ").toWellFormed();
+  const before = spaced(text.slice(Math.max(0, start - 8 * CONTEXT), start));
+  const after = spaced(text.slice(end, end + 8 * CONTEXT));
+  return [
+    before.slice(-CONTEXT).toWellFormed(),
+    spaced(text.slice(start, end)),
+    after.slice(0, CONTEXT).toWellFormed(),
+  ];
+}
+
+/** For showing, the context stops at the edge of the block. Beyond it there is a space or nothing. */
+function withinBlock(reading, index, parts, span) {
+  const blocks = new Set(parts.map(({ node }) => blockOf(parentOf(node))));
+  const text = reading.texts[index];
+  const edges = reading.pieces
+    .filter(({ node }) => !blocks.has(blockOf(parentOf(node))))
+    .map(({ node, starts }) => [starts[index], starts[index] + node.length]);
+  const start = edges.findLast(([, end]) => end <= span[0] && /\s/.test(text.slice(end - 1, span[0])))?.[1] ?? 0;
+  const end = edges.find(([from]) => from >= span[1] && /\s/.test(text.slice(span[1], from + 1)))?.[0] ?? text.length;
+  return excerpt(text.slice(start, end), [span[0] - start, span[1] - start]);
+}
+
+function* hitsAround(anchor, phrase, skipHidden) {
+  const squashed = squash(phrase);
+  const reading = readAround(anchor, squashed.length + CONTEXT, skipHidden);
+  const spans = reading.texts.map((text) => spansOf(text, squashed));
+  for (const [number, [start, end]] of spans[0].entries()) {
+    const parts = reading.pieces
+      .map(({ node, starts }) => ({
+        node,
+        start: Math.max(0, start - starts[0]),
+        end: Math.min(node.length, end - starts[0]),
+      }))
+      .filter((part) => part.start < part.end && part.node.data.slice(part.start, part.end).trim());
+    if (!parts.some(({ node }) => node === anchor)) continue;
+    const readings = spans.flatMap((found, index) =>
+      found[number] ? [withinBlock(reading, index, parts, found[number])] : []
+    );
+    yield {
+      readings: String(readings[0]) === String(readings[1]) ? readings.slice(0, 1) : readings,
+      parents: parts.map(({ node }) => parentOf(node)),
+      look: () => sightOfParts(parts),
+    };
+  }
+}
+
+function sightOfParts(parts) {
+  const sights = parts.map(({ node, start, end }) => sightOfWords(node, start, end)).filter(Boolean);
+  if (!sights.length) return { sight: "hidden", why: "it has no size" };
+  const rects = sights.map(({ rect }) => rect).filter(Boolean);
+  const edge = (side, pick) => pick(...rects.map((rect) => rect[side]));
+  const rect = {
+    left: edge("left", Math.min),
+    top: edge("top", Math.min),
+    right: edge("right", Math.max),
+    bottom: edge("bottom", Math.max),
+  };
+  return { ...worstOf(sights), rect: rects.length ? rect : undefined };
+}
+
+/** Words that are painted although they are in no text node. */
+export const otherWords = remembered(() => [
+  ...selectAll("input:is([type=submit i], [type=button i], [type=reset i])").map((element) => ({
+    element,
+    text: element.value,
+    look: () => sightOfElement(element),
+  })),
+  ...generators().map(({ element, style, text }) => ({
+    element,
+    text,
+    look: () => {
+      const isClear = ownOpacity(style) * alphaOf(inkOf(element, style)) < FAINT || /^matrix\(0,/.test(style.transform);
+      const why = whyUnpainted(element) ?? (isClear ? "transparent" : null);
+      return why ? { sight: "hidden", why } : sightOfRect(element, boundsOf(element));
+    },
+  })),
+]);
+
+function* hitsOf(phrase, anchors, wantsHidden) {
+  for (const anchor of anchors) {
+    const isHidden = whyPieceHidden(anchor);
+    const hits = isHidden ? [] : [...hitsAround(anchor, phrase, true)];
+    yield* hits;
+    // Reading through hidden text can only explain a miss, so it is not worth a long script's time.
+    if (!hits.length && wantsHidden() && anchor.length < 20_000) {
+      for (const hit of hitsAround(anchor, phrase, false)) if (hit.look().sight === "hidden") yield hit;
+    }
+    yield null;
+  }
+  for (const { element, text, look } of otherWords()) {
+    const texts = [...new Set([text, transformed(text, element)])];
+    const spans = texts.map((one) => spansOf(one, squash(phrase)));
+    for (const number of spans[0].keys()) {
+      const readings = texts.flatMap((one, index) => spans[index][number] ? [excerpt(one, spans[index][number])] : []);
+      yield { readings, parents: [element], look };
+    }
+  }
+}
+
+/** How sure it is that Python will take a hit for the phrase: "sure", "maybe" or "no". */
+function likeness({ readings }, { text, anyCase }) {
+  const clean = (part) => tidy(part.replace(/[\p{Cf}\ufe0e\ufe0f]/gu, ""));
+  const same = readings.filter(([, middle]) => anyCase || clean(middle) === clean(text));
+  const joined = (one, other) => /^[A-Za-z0-9]{2}$/.test(one.slice(-1) + other.slice(0, 1));
+  if (same.every(([before, middle, after]) => joined(before, middle) || joined(middle, after))) return "no";
+  const isEqual = (middle) =>
+    anyCase ? tidy(middle).toLowerCase() === tidy(text).toLowerCase() : tidy(middle) === tidy(text);
+  const stands = ([before, middle, after]) =>
+    isEqual(middle) && /(^|\s)$/.test(before) && /^[.,!?:]?(\s|$)/.test(after);
+  return same.some(stands) ? "sure" : "maybe";
+}
+
+/** The passages that may be one of the phrases, inside `container` if one is given. */
+export function findText(phrases, budget, container, anchorsOf = (text) => anchorOf(text).nodes) {
+  const passages = [];
+  for (const phrase of phrases) {
+    const kept = { no: 0, covered: 0, hidden: 0 };
+    let explained = 0;
+    for (const hit of hitsOf(phrase.text, anchorsOf(phrase.text), () => kept.hidden < KEPT && explained++ < 20)) {
+      if (budget.isSpent()) return passages;
+      if (!hit || (container && !hit.parents.every((parent) => isInside(parent, container)))) continue;
+      const like = likeness(hit, phrase);
+      if (like === "no" && kept.no++ >= KEPT) continue;
+      const seen = hit.look();
+      if (
+        like === "no" ? seen.sight !== "shown" : like === "sure" && seen.sight !== "shown" && kept[seen.sight]++ >= KEPT
+      ) continue;
+      if (like === "maybe" && seen.sight === "hidden" && kept.hidden++ >= KEPT) continue;
+      passages.push({ readings: hit.readings, ...report(seen), colour: inkOf(hit.parents[0]), sure: like === "sure" });
+      // In a frame, the document around it may yet find this one covered.
+      if (like === "sure" && seen.sight === "shown" && (window === top || passages.length > 20)) return passages;
+    }
+  }
+  return passages;
+}
+
+export function readAll(element, budget, include = () => null) {
+  const reading = new Reading();
+  for (const node of travel(element, true, element, mayHoldText)) {
+    if (node instanceof Text) {
+      if (node.length && !whyPieceHidden(node)) reading.add(node);
+    } else if (node instanceof Element) {
+      const words = include(node);
+      if (words || (BREAKS.has(tagOf(node)) && styleOf(node).display !== "none")) reading.add(words || node);
+    }
+    if (reading.texts[0].length > MOST_READ) budget.giveUp(`the page has more than ${MOST_READ} characters of text`);
+    if (budget.isSpent()) break;
+  }
+  return reading;
+}
+
+/** All the text there is, for Python to run a pattern over. */
+export function corpus(budget) {
+  const others = otherWords().flatMap(({ element, text }) => [text, transformed(text, element)]);
+  return [...readAll(document.documentElement, budget).spellings, ...others].map((text) => text.toWellFormed());
+}

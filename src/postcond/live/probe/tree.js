@@ -1,0 +1,154 @@
+// The page as it is rendered: one tree through shadow roots and slots.
+//
+// A look runs in one task, so nothing can change during it, and whatever it computes may be remembered until it ends.
+
+export const closedRoots = new WeakMap();
+
+let memory = new Map();
+
+export function forget() {
+  memory = new Map();
+}
+
+/** A function whose result is remembered, for each first argument, until the look ends. */
+export function remembered(compute) {
+  return (key) => {
+    let results = memory.get(compute);
+    if (!results) memory.set(compute, results = new Map());
+    if (!results.has(key)) results.set(key, compute(key));
+    return results.get(key);
+  };
+}
+
+// A form's fields hide its properties by name, even in an isolated world.
+const getter = (type, name) => Function.prototype.call.bind(Object.getOwnPropertyDescriptor(type.prototype, name).get);
+const parentNode = getter(Node, "parentNode");
+const [firstChild, lastChild] = [getter(Node, "firstChild"), getter(Node, "lastChild")];
+const [nextSibling, previousSibling] = [getter(Node, "nextSibling"), getter(Node, "previousSibling")];
+const openRoot = getter(Element, "shadowRoot");
+export const tagOf = getter(Element, "localName");
+
+export const styleOf = remembered((element) => getComputedStyle(element));
+
+export function shadowOf(node) {
+  return node instanceof Element ? openRoot(node) ?? closedRoots.get(node) : undefined;
+}
+
+const assignedTo = remembered((slot) => slot.assignedNodes());
+
+function slotOf(node) {
+  const root = shadowOf(parentNode(node));
+  if (!root) return undefined;
+  return node.assignedSlot ?? [...root.querySelectorAll("slot")].find((slot) => assignedTo(slot).includes(node));
+}
+
+export const parentOf = remembered((node) => {
+  const parent = slotOf(node) ?? parentNode(node);
+  return parent instanceof ShadowRoot ? parent.host : parent instanceof Element ? parent : null;
+});
+
+export function childOf(node, forward = true) {
+  const assigned = node instanceof HTMLSlotElement ? assignedTo(node) : [];
+  if (assigned.length) return assigned.at(forward ? 0 : -1);
+  return (forward ? firstChild : lastChild)(shadowOf(node) ?? node);
+}
+
+export function siblingOf(node, forward = true) {
+  const slot = slotOf(node);
+  if (!slot) return (forward ? nextSibling : previousSibling)(node);
+  const assigned = assignedTo(slot);
+  return assigned[assigned.indexOf(node) + (forward ? 1 : -1)] ?? null;
+}
+
+export function* childrenOf(node) {
+  for (let child = childOf(node); child; child = siblingOf(child)) yield child;
+}
+
+/** The element itself, then each one around it. */
+export function* upFrom(element) {
+  for (let node = element; node; node = parentOf(node)) yield node;
+}
+
+export function closest(element, test) {
+  for (const node of upFrom(element)) if (test(node)) return node;
+  return null;
+}
+
+export function isInside(node, container) {
+  return closest(node, (ancestor) => ancestor === container) !== null;
+}
+
+export function withAncestors(nodes) {
+  const all = new Set();
+  for (const start of nodes) {
+    for (let node = start; node && !all.has(node); node = parentOf(node)) all.add(node);
+  }
+  return all;
+}
+
+/** The nodes after `start`, or before it, inside `bound`. The children of an element that `enters` refuses are skipped. */
+export function* travel(start, forward, bound, enters) {
+  let node = start;
+  let descend = start === bound;
+  for (;;) {
+    let next = descend ? childOf(node, forward) : null;
+    while (!next) {
+      if (!node || node === bound) return;
+      next = siblingOf(node, forward);
+      if (!next) node = parentOf(node);
+    }
+    node = next;
+    yield node;
+    descend = node instanceof Element && enters(node);
+  }
+}
+
+export function comesBefore(one, other) {
+  const [first, second] = [one, other].map((node) => [...upFrom(node)].reverse());
+  const split = first.findIndex((node, depth) => node !== second[depth]);
+  if (split < 0 || !second[split]) return split < 0;
+  return Boolean(first[split].compareDocumentPosition(second[split]) & Node.DOCUMENT_POSITION_FOLLOWING);
+}
+
+/** The document and every shadow root that can be read, each with its elements. */
+export const allRoots = remembered(() => {
+  const roots = [{ root: document }];
+  for (const entry of roots) {
+    const elements = entry.elements = entry.root.querySelectorAll("*");
+    for (let index = 0, length = elements.length; index < length; index++) {
+      const element = elements[index];
+      const root = openRoot(element) ?? closedRoots.get(element);
+      if (root) roots.push({ root });
+    }
+  }
+  return roots;
+});
+
+export function selectAll(selector) {
+  return allRoots().flatMap(({ root }) => [...root.querySelectorAll(selector)]);
+}
+
+export function nodesOf(root, kinds) {
+  const start = root === document ? document.documentElement : root;
+  const nodes = [];
+  if (!start) return nodes;
+  const walker = document.createTreeWalker(start, kinds);
+  for (let node = walker.nextNode(); node; node = walker.nextNode()) nodes.push(node);
+  return nodes;
+}
+
+export const textNodesOf = remembered((root) => nodesOf(root, NodeFilter.SHOW_TEXT | NodeFilter.SHOW_CDATA_SECTION));
+
+/** How many nodes can be reached. The browser's own count is higher exactly when a shadow root is closed. */
+export function nodeCount() {
+  const count = ({ root, elements }) =>
+    elements.length + textNodesOf(root).length + nodesOf(root, NodeFilter.SHOW_COMMENT).length;
+  return allRoots().reduce((sum, entry) => sum + count(entry), 0);
+}
+
+/** An element as a developer would recognise it. */
+export function label(element) {
+  const id = element.getAttribute("id");
+  const classes = (element.getAttribute("class") ?? "").trim().split(/\s+/).filter(Boolean).slice(0, 2);
+  return `<${tagOf(element)}${id ? `#${id}` : classes.map((name) => `.${name}`).join("")}>`.slice(0, 80);
+}

@@ -1,0 +1,82 @@
+"""Evidence from behind the page.
+
+A read-back is sent from this process with the browser's cookies. A `fetch` in the page would follow redirects
+unseen, and could change the browser's cookies and cache.
+"""
+
+import asyncio
+import hashlib
+from collections.abc import Collection
+from typing import Any
+
+import msgspec
+
+from postcond.checks.urls import parse
+from postcond.evidence import Reply, Supplied
+from postcond.evidence.bodies import parse_body, too_deep
+from postcond.evidence.files import InputError
+from postcond.evidence.text import quote
+from postcond.live.fetching import fetch, in_thread
+from postcond.live.session import Session
+
+MOST_REDIRECTS = 10
+
+_REDIRECTS = (301, 302, 303, 307, 308)
+
+
+def origins_of(urls: Collection[str]) -> set[str]:
+    origins = set()
+    for url in [urls] if isinstance(urls, str) else urls:
+        parts = parse(url)
+        if parts is None or not parts.origin.startswith(("http://", "https://")):
+            raise InputError(f"{quote(url)} is not an origin; it looks like https://api.shop.test")
+        origins.add(parts.origin)
+    return origins
+
+
+async def read_back(session: Session, url: str, base: str | None, allowed: Collection[str], seconds: float) -> Reply:
+    try:
+        async with asyncio.timeout(seconds):
+            return await _follow(session, url, base, allowed, seconds)
+    except TimeoutError:
+        return Reply(url, error=f"{quote(url)} gave no answer within {seconds:.1f} s")
+    except OSError as error:
+        return Reply(url, error=f"{quote(url)} could not be read: {error}")
+
+
+async def _follow(session: Session, url: str, base: str | None, allowed: Collection[str], seconds: float) -> Reply:
+    agent = (await session.send("Browser.getVersion"))["userAgent"]
+    for hop in range(MOST_REDIRECTS + 1):
+        parts = parse(url, base)
+        if parts is None or parts.origin not in allowed:
+            how = "it was redirected to" if hop else "it would go to"
+            why = "which is neither the contract's site nor an origin allowed by the caller"
+            return Reply(url, error=f"{how} {quote(parts.origin if parts else url)}, {why}")
+        url = base = parts.href
+        cookies = (await session.send("Network.getCookies", urls=[url]))["cookies"]
+        headers = {"User-Agent": agent, "Accept": "application/json, */*;q=0.9", "Cache-Control": "no-cache"}
+        if cookies:
+            headers["Cookie"] = "; ".join(f"{cookie['name']}={cookie['value']}" for cookie in cookies)
+        answer = await in_thread(lambda u=url, h=headers: fetch(u, h, seconds))  # type: ignore[misc]
+        if answer.status not in _REDIRECTS or "location" not in answer.headers:
+            if answer.headers.get("content-encoding", "identity") != "identity":
+                return Reply(url, answer.status)
+            body = parse_body(answer.content, answer.headers.get("content-type", ""))
+            return Reply(url, answer.status, body, hashlib.sha256(answer.content).hexdigest())
+        url = answer.headers["location"]
+    return Reply(url, error=f"it was redirected more than {MOST_REDIRECTS} times")
+
+
+def as_supplied(value: object) -> Supplied:
+    try:
+        plain = msgspec.json.decode(msgspec.json.Encoder(enc_hook=_as_mapping, decimal_format="number").encode(value))
+    except (TypeError, ValueError, RecursionError):
+        return Supplied(error=f"the function returned a {type(value).__name__}, which is not plain data")
+    return Supplied(error="the function's value is nested too deeply") if too_deep(plain) else Supplied(plain)
+
+
+def _as_mapping(value: Any) -> dict[Any, Any]:
+    """A database row, and the like."""
+    if not hasattr(value, "keys"):
+        raise TypeError
+    return dict(value)

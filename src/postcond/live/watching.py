@@ -1,0 +1,113 @@
+"""`watch` and `check`, for sync and for async callers."""
+
+import inspect
+import time
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import Unpack
+
+from postcond.contract import ContractLike, load
+from postcond.evidence import Evidence
+from postcond.live.blocking import Bridge
+from postcond.live.options import Options
+from postcond.live.session import Gone
+from postcond.live.sources import AsyncTarget, Target, source_of
+from postcond.live.step import Verification
+from postcond.receipt import Receipt, issue
+
+_MOST_FOR_STARTING = 1.0
+
+
+class Step:
+    """One watched action."""
+
+    def __init__(self) -> None:
+        self._receipt: Receipt | None = None
+
+    @property
+    def receipt(self) -> Receipt:
+        if self._receipt is None:
+            raise RuntimeError("there is no receipt until the `with` block has ended without an exception")
+        return self._receipt
+
+    def __bool__(self) -> bool:
+        # Left to the default, `assert step` could never fail.
+        return bool(self.receipt)
+
+
+def _blocking(target: Target, contract: ContractLike, options: Options) -> tuple[Verification, Bridge]:
+    source = source_of(target, options.get("tab"), is_async=False)
+    bridge = Bridge(target, has_errands=bool(options.get("supply")))
+    return Verification(source, load(contract), options, bridge.call), bridge
+
+
+def _awaitable(target: AsyncTarget, contract: ContractLike, options: Options) -> Verification:
+    return Verification(source_of(target, options.get("tab"), is_async=True), load(contract), options, _call)
+
+
+async def _call(function: Callable[[], object]) -> object:
+    value = function()
+    return await value if inspect.isawaitable(value) else value
+
+
+def check(target: Target, contract: ContractLike, **options: Unpack[Options]) -> Receipt:
+    """Check a Playwright page or a CDP endpoint after the fact. `timeout=0, hold=0` takes one look."""
+    verification, bridge = _blocking(target, contract, options)
+    return bridge.run(verification.finish())
+
+
+@contextmanager
+def watch(target: Target, contract: ContractLike, **options: Unpack[Options]) -> Iterator[Step]:
+    """Watch the action in the `with` block, then wait for the contract to hold. The verdict is in `step.receipt`."""
+    verification, bridge = _blocking(target, contract, options)
+    step = Step()
+    try:
+        bridge.run(verification.begin())
+        yield step
+    except BaseException:
+        bridge.run(verification.close())
+        raise
+    step._receipt = bridge.run(verification.finish())
+
+
+async def check_async(target: AsyncTarget, contract: ContractLike, **options: Unpack[Options]) -> Receipt:
+    """Check a Playwright page or a CDP endpoint after the fact. `timeout=0, hold=0` takes one look."""
+    return await _awaitable(target, contract, options).finish()
+
+
+@asynccontextmanager
+async def watch_async(target: AsyncTarget, contract: ContractLike, **options: Unpack[Options]) -> AsyncIterator[Step]:
+    """Watch the action in the `async with` block, then wait for the contract to hold."""
+    verification = _awaitable(target, contract, options)
+    step = Step()
+    try:
+        await verification.begin()
+        yield step
+    except BaseException:
+        await verification.close()
+        raise
+    step._receipt = await verification.finish()
+
+
+def visit(endpoint: str, url: str, contract: ContractLike, spent: float = 0, **options: Unpack[Options]) -> Receipt:
+    """Load an address in the only tab of a browser of our own, and check the page."""
+    verification, bridge = _blocking(endpoint, contract, options)
+    try:
+        bridge.run(verification.open(url, spent))
+    except BaseException:
+        bridge.run(verification.close())
+        raise
+    return bridge.run(verification.finish())
+
+
+def open_and_check(url: str, contract: ContractLike, **options: Unpack[Options]) -> Receipt:
+    """Start a browser, load an address and check the page."""
+    from postcond.live.launch import launched
+
+    contract, started = load(contract), time.monotonic()
+    try:
+        with launched() as browser:
+            spent = min(time.monotonic() - started, _MOST_FOR_STARTING)
+            return visit(browser.endpoint, url, contract, spent, **options)
+    except Gone as error:
+        return issue(contract, Evidence("cdp", missing={"page": str(error)}))
