@@ -1,0 +1,1 @@
+"""Tasks, run records, and the files that other tools write about their runs."""

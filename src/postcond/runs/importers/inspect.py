@@ -1,0 +1,128 @@
+"""Inspect logs, as `.eval` archives and as JSON.
+
+The claim is read from the events: the submit call is taken out of `messages`, and `completion` has text without one.
+"""
+
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from postcond.checks.base import Finding
+from postcond.evidence.files import InputError
+from postcond.evidence.text import cut
+from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every, holds
+from postcond.runs.importers.documents import FinishTool, at, decode, labels, number, objects, text
+from postcond.runs.record import Claim, ClaimSource, RunRecord, Stop
+
+MAX_MEMBER_BYTES = 512 * 1024 * 1024
+_ZSTANDARD = 93
+_LIMITS = {
+    **dict.fromkeys(("message", "turn", "token", "cost"), Stop.STEP_CAP),
+    **dict.fromkeys(("time", "working"), Stop.TIMEOUT),
+    "operator": Stop.CANCELLED,
+    "context": Stop.ERROR,
+}
+_SCORES = {
+    **dict.fromkeys(("c", "true", "yes", "verified"), VERIFIED),
+    **dict.fromkeys(("i", "p", "n", "false", "no", "failed"), FAILED),
+}
+
+
+def matches(document: object) -> bool:
+    return isinstance(at(document, "eval"), dict) and "task" in at(document, "eval")
+
+
+def records(document: dict[str, Any], finish: FinishTool) -> Iterator[RunRecord]:
+    if not objects(document.get("samples")):
+        raise InputError("this Inspect log holds no samples")
+    for sample in objects(document["samples"]):
+        yield _record(sample, document, finish)
+
+
+def archived(path: Path, finish: FinishTool) -> Iterator[RunRecord]:
+    import zstandard
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            # A sample that was run again is appended under the same name.
+            members = {member.filename: member for member in archive.infolist()}
+            start = members.get("header.json") or members.get("_journal/start.json")
+            if start is None:
+                raise InputError("this archive is not an Inspect log: it has no header.json")
+            header = _member(path, archive, start)
+            for name in sorted(members):
+                if name.startswith("samples/") and name.endswith(".json"):
+                    yield _record(_member(path, archive, members[name]), header, finish)
+    except (zipfile.BadZipFile, zstandard.ZstdError, zlib.error, struct.error, EOFError, RuntimeError) as error:
+        raise InputError(f"this is not a whole Inspect log: {error}") from None
+
+
+def _member(path: Path, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Any:
+    import zstandard
+
+    if member.file_size > MAX_MEMBER_BYTES:
+        raise InputError(f"{member.filename} unpacks to more than {MAX_MEMBER_BYTES >> 20} MB")
+    if member.compress_type != _ZSTANDARD:
+        return decode(archive.read(member), member.filename)
+    # zipfile reads Zstandard only from Python 3.14 on, so step over the member's local header.
+    with path.open("rb") as file:
+        file.seek(member.header_offset + 26)
+        file.seek(sum(struct.unpack("<HH", file.read(4))), 1)
+        reader = zstandard.ZstdDecompressor().stream_reader(file.read(member.compress_size), read_across_frames=True)
+        return decode(reader.read(member.file_size), member.filename)
+
+
+def _record(sample: Any, header: Any, finish: FinishTool) -> RunRecord:
+    events = objects(at(sample, "events"))
+    steps = objects(at(header, "plan", "steps"))
+    tool = finish.name or next(filter(None, map(_submit_tool, steps)), None)
+    calls = [one for one in events if one.get("event") == "tool" and one.get("function") == (tool or "submit")]
+    calls = [call for call in calls if not call.get("error")]
+    limit = text(at(sample, "limit", "type"))
+    stop = Stop.ERROR if at(sample, "error") else _LIMITS.get(limit, Stop.UNKNOWN) if limit else Stop.FINISHED
+    answer = at(calls[-1], "arguments", "answer") if calls else None
+    if calls:
+        claim, source = finish.claim(calls[-1].get("arguments")), ClaimSource.FINISH_TOOL
+    elif events and (limit or stop is Stop.ERROR):
+        claim, source = Claim.NONE, ClaimSource.NONE
+    else:
+        claim, source = Claim.UNKNOWN, ClaimSource.UNKNOWN
+    if isinstance(answer, str) and answer.startswith("attachment://"):
+        answer = at(sample, "attachments", answer.removeprefix("attachment://")) or answer
+    scores = at(sample, "scores") if isinstance(at(sample, "scores"), dict) else {}
+    verdicts = {name: _verdict(at(score, "value")) for name, score in scores.items()}
+    task, epoch = text(at(sample, "id")), text(at(sample, "epoch"))
+    return RunRecord(
+        task=task,
+        run=text(at(sample, "uuid")) or f"{at(header, 'eval', 'task_id')}/{task}/{epoch}",
+        model=text(at(header, "eval", "model")),
+        framework="inspect",
+        claim=claim,
+        claim_source=source,
+        stop=stop,
+        outcome=every(verdicts.values()) if verdicts else UNRESOLVED,
+        answer=answer,
+        steps=sum(event.get("event") == "model" for event in events) or None,
+        seconds=number(at(sample, "total_time")),
+        reason=None if verdicts else cut(f"not scored: {at(sample, 'error', 'message') or 'no scorer ran'}", 400),
+        findings=[
+            Finding("score", verdict, name, cut(str(at(scores[name], "explanation") or at(scores[name], "value")), 400))
+            for name, verdict in verdicts.items()
+            if verdict is not VERIFIED
+        ],
+        labels=labels(eval=text(at(header, "eval", "task")), epoch=epoch, limit=limit),
+    )
+
+
+def _submit_tool(step: dict[str, Any]) -> str | None:
+    return text(at(step, "params", "submit", "name")) or text(at(step, "params", "submit_name"))
+
+
+def _verdict(value: object) -> Verdict:
+    """Partial credit is not success. A number above 1 is on a scale that the log does not give."""
+    if (score := number(value)) is not None:
+        return holds(score == 1) if 0 <= score <= 1 else UNRESOLVED
+    return _SCORES.get(str(value).lower(), UNRESOLVED)

@@ -1,0 +1,116 @@
+"""The run record. Claim, claim source, stop cause and outcome are four facts, and none stands in for another."""
+
+import json
+from enum import StrEnum
+from typing import Any
+
+import msgspec
+
+from postcond.checks.base import Finding
+from postcond.evidence.data import Data
+from postcond.evidence.files import InputError
+from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict
+
+VERSION = 1
+
+
+class Claim(StrEnum):
+    SUCCESS = "success"
+    DONE = "done"
+    """It ended by its own signal, with no word on success."""
+    FAILURE = "failure"
+    NONE = "none"
+    UNKNOWN = "unknown"
+
+
+class ClaimSource(StrEnum):
+    FINISH_TOOL = "finish_tool"
+    PLAIN_REPLY = "plain_reply"
+    FORCED = "forced"
+    DEFAULTED = "defaulted"
+    NONE = "none"
+    UNKNOWN = "unknown"
+
+
+class Stop(StrEnum):
+    FINISHED = "finished"
+    STEP_CAP = "step_cap"
+    TIMEOUT = "timeout"
+    ERROR = "error"
+    STUCK = "stuck"
+    CANCELLED = "cancelled"
+    UNKNOWN = "unknown"
+
+
+class Policy(StrEnum):
+    STATE = "state"
+    """The outcome counts however the run ended."""
+    STRICT = "strict"
+    """A run that hit its step or time budget never passes."""
+
+    def apply(self, outcome: Verdict, stop: Stop) -> Verdict:
+        over_budget = stop in (Stop.STEP_CAP, Stop.TIMEOUT)
+        return FAILED if self is Policy.STRICT and over_budget and outcome is VERIFIED else outcome
+
+
+class RunRecord(Data):
+    """One run of one task. `outcome` is always stored under the `state` policy."""
+
+    task: str | None = None
+    run: str | None = None
+    model: str | None = None
+    framework: str | None = None
+    claim: Claim = Claim.UNKNOWN
+    claim_source: ClaimSource = ClaimSource.UNKNOWN
+    stop: Stop = Stop.UNKNOWN
+    outcome: Verdict = UNRESOLVED
+    upstream_outcome: Verdict | None = None
+    """The verdict of the benchmark's own grader."""
+    variant_of: str | None = None
+    """The task that this one re-renders."""
+    answer: Any = None
+    """The agent's last words, or the data that it returned."""
+    steps: int | None = None
+    seconds: float | None = None
+    checks_met: float | None = None
+    """The share of checks that were verified, from 0 to 1."""
+    reason: str | None = None
+    """Why the outcome is unresolved, or differs from `upstream_outcome`."""
+    findings: list[Finding] = []
+    """The checks that were not verified."""
+    labels: dict[str, Any] = {}
+    """Further columns, to group by. They are written beside the fields."""
+
+    def to_line(self) -> bytes:
+        """One line of JSON, with its line break."""
+        row = msgspec.to_builtins(self)
+        labels = row.pop("labels", {})
+        names = {name: row.pop(name) for name in ("task", "run", "model", "framework") if name in row}
+        facts = {"claim": self.claim, "claim_source": self.claim_source, "stop": self.stop, "outcome": self.outcome}
+        labels = {f"label_{name}" if name.lower() in FIELDS else name: value for name, value in labels.items()}
+        row = {"postcond": VERSION, **names, **facts, **labels, **row}
+        try:
+            return msgspec.json.encode(row) + b"\n"
+        except UnicodeEncodeError:
+            # Half of a surrogate pair, as in a file name that is not UTF-8 or in text cut inside an emoji.
+            return json.dumps(row, ensure_ascii=False).encode(errors="replace") + b"\n"
+
+    @classmethod
+    def from_line(cls, line: bytes | str) -> "RunRecord":
+        """Read what `to_line` wrote. Tables that people have saved need `postcond.audit`."""
+        try:
+            row = msgspec.json.decode(line, type=dict[str, Any])
+            if isinstance(version := row.get("postcond"), int) and version > VERSION:
+                raise InputError(newer_version(version))
+            fields = {name: value for name, value in row.items() if name in FIELDS and value is not None}
+            labels = {name: value for name, value in row.items() if name not in FIELDS}
+            return msgspec.convert({**fields, "labels": labels}, cls)
+        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            raise InputError(f"this is not a run record: {error}") from None
+
+
+FIELDS = frozenset({"postcond", *RunRecord.__struct_fields__} - {"labels"})
+
+
+def newer_version(version: object) -> str:
+    return f"this run record has format {version}, and this postcond reads up to {VERSION}: upgrade postcond"
