@@ -1,9 +1,11 @@
 """The checks and matchers, for contracts written in Python. Each mirrors the key of the same name in a file."""
 
 from postcond.checks.address import Status, Title, Url
+from postcond.checks.answer import Answer
 from postcond.checks.base import Check
 from postcond.checks.browser import Console, Download, Loaded, Tab
 from postcond.checks.combinators import All, Any, Not
+from postcond.checks.events import Event
 from postcond.checks.login import Cookie, Storage
 from postcond.checks.matchers import any_order, between, contains, equal, one_of, other_than, pattern, present, subset
 from postcond.checks.network import NoOtherWrites, Request
@@ -16,12 +18,14 @@ from postcond.checks.urls import UrlRule
 
 __all__ = [
     "All",
+    "Answer",
     "Any",
     "Check",
     "Console",
     "Cookie",
     "Download",
     "Element",
+    "Event",
     "Heading",
     "Http",
     "InOrder",

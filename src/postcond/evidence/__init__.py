@@ -11,6 +11,7 @@ from postcond.evidence.browser import (
     Supplied,
     TabInfo,
 )
+from postcond.evidence.events import Event, EventLog
 from postcond.evidence.network import Body, Network, Request
 from postcond.evidence.page import Box, Document, Element, Found, Passage, Sight, Survey
 from postcond.evidence.verdict import Verdict
@@ -24,6 +25,8 @@ __all__ = [
     "Document",
     "Download",
     "Element",
+    "Event",
+    "EventLog",
     "Evidence",
     "Found",
     "Network",

@@ -12,6 +12,8 @@ class Body(Data):
 
     kind: Literal["none", "json", "form", "text"]
     value: Any = None
+    attached: bool = False
+    """A recording kept it in a file of its own."""
 
 
 class Request(Data):
@@ -31,6 +33,9 @@ class Request(Data):
     """Its endpoint was being polled before the action."""
     only_reads: bool = False
     """It is a GraphQL query, which is posted although it changes nothing."""
+    headers: dict[str, str] | None = None
+    """By lower-case name. Like `set_cookies`, read only for a benchmark's tasks that ask, and never stored."""
+    set_cookies: dict[str, str] | None = None
 
     @property
     def writes(self) -> bool:

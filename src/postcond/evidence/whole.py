@@ -10,6 +10,7 @@ from postcond.evidence.browser import (
     TabInfo,
 )
 from postcond.evidence.data import Data
+from postcond.evidence.events import EventLog
 from postcond.evidence.network import Network
 from postcond.evidence.page import Document, Found, Survey
 from postcond.evidence.verdict import Verdict
@@ -42,6 +43,9 @@ class Evidence(Data):
     """Answers from the DOM, by the query that was asked."""
     survey: Survey | None = None
     network: Network | None = None
+    events: EventLog | None = None
+    answer: str | None = None
+    """What the agent gave as its result."""
     resources: list[Resource] | None = None
     cookies: list[Cookie] | None = None
     storage: list[Stored] | None = None
