@@ -1,0 +1,1 @@
+"""A Django project with one model, and the stock admin."""
