@@ -16,7 +16,7 @@ from postcond.live.tab import Tab
 from postcond.live.world import World
 
 QUERY_MILLISECONDS = 1_000
-_ROUNDS = 4
+_ROUNDS = 5
 _PAUSE_BETWEEN_DOCUMENTS = 0.01
 
 
@@ -85,8 +85,8 @@ async def _read(tab: Tab, plan: Plan, depth: Depth) -> tuple[Message, list[World
         for query, found in zip(plan.queries, seen["found"], strict=True):
             if gap := query.gap or (corpus.get("gap") if query.needs_corpus else None):
                 found.setdefault("gap", gap)
-        if counts and await _open_closed_roots(tab, reader, nodes, seen):
-            leave_gap(seen, "closed shadow roots kept appearing")
+        if counts and await _find_shadow_roots(tab, reader, nodes, seen):
+            leave_gap(seen, "shadow roots kept appearing")
         elif not stale:
             break
         for found in stale:
@@ -94,7 +94,7 @@ async def _read(tab: Tab, plan: Plan, depth: Depth) -> tuple[Message, list[World
     return seen, reader.worlds
 
 
-async def _open_closed_roots(tab: Tab, reader: PageReader, top_nodes: int, seen: Message) -> bool:
+async def _find_shadow_roots(tab: Tab, reader: PageReader, top_nodes: int, seen: Message) -> bool:
     """Whether the probes were given roots that they had not read, so that the look has to be repeated."""
     is_news = False
     for session, reached in reader.nodes.items():
@@ -103,7 +103,7 @@ async def _open_closed_roots(tab: Tab, reader: PageReader, top_nodes: int, seen:
             # Hidden frames are counted too, so a surplus is only a reason to look.
             if surplus != tab.unreachable.get(session, 0):
                 worlds = [world for world in reader.worlds if world.session is session]
-                if any([await world.open_closed_roots() for world in worlds]):
+                if any([await world.find_shadow_roots() for world in worlds]):
                     is_news = True
                 else:
                     tab.unreachable[session] = surplus

@@ -103,8 +103,10 @@ class World:
         await together(*map(settle, described))
         await self._release()
 
-    async def open_closed_roots(self) -> bool:
-        """Hand the probe every closed shadow root of its document. Returns whether any was new to it."""
+    async def find_shadow_roots(self) -> bool:
+        """Make sure that the probe has every shadow root, closed ones too. Returns whether any was new to it."""
+        if await self.call("foundOpenRoots"):
+            return True
         document = await self._handle("document")
         try:
             # Serialising is far cheaper than sending the tree, and nearly always shows that there is none.

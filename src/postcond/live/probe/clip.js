@@ -179,19 +179,25 @@ function clipOverflow(place, element, { modes, port, style }) {
   });
 }
 
-function clipToPage(place, inFlow) {
+const pageAlong = remembered((axis) => {
   const page = document.scrollingElement ?? document.documentElement;
   const { direction, writingMode } = styleOf(document.body ?? page);
+  const isLocked = /hidden|clip/.test(styleOf(rootScroller())[axis.overflow]);
+  const scrolls = !isLocked && axis.low === "top" && page.scrollHeight > viewport().bottom + 1;
+  return { isLocked, scrolls, range: scrollRange(page, { direction, writingMode }, viewport(), axis) };
+});
+
+function clipToPage(place, inFlow) {
   for (const axis of AXES) {
-    const isLocked = /hidden|clip/.test(styleOf(rootScroller())[axis.overflow]);
+    const { isLocked, scrolls, range } = pageAlong(axis);
     if (isLocked && (axis.low === "left" || !inFlow)) {
       place.cut(viewport(), null, [axis]);
       continue;
     }
     const moves = place.moves.length;
-    place.scrollInto(viewport(), null, scrollRange(page, { direction, writingMode }, viewport(), axis), axis);
+    place.scrollInto(viewport(), null, range, axis);
     // Pages lock scrolling while something is open over them. What is out of reach then is still there.
     place.locked ||= isLocked && place.moves.length > moves;
-    place.scrolls ||= !isLocked && axis.low === "top" && page.scrollHeight > viewport().bottom + 1;
+    place.scrolls ||= scrolls;
   }
 }

@@ -18,7 +18,7 @@ import {
   whyUnpainted,
   zOf,
 } from "./paint.js";
-import { floaters, pseudosOf } from "./sheets.js";
+import { floaters, pseudosOf, stated } from "./sheets.js";
 import {
   allRoots,
   childrenOf,
@@ -233,7 +233,8 @@ const topModal = remembered(() => {
     const hasRoom = (node) => node instanceof Element && !placeOf(node, boundsOf(node), false).gone;
     return hasRoom(modal) || [...childrenOf(modal)].some(hasRoom);
   };
-  const modals = selectAll("dialog:modal, [aria-modal=true i]").filter(isOpen);
+  const modals = [...new Set([...selectAll("dialog"), ...stated()])]
+    .filter((element) => element.matches("dialog:modal, [aria-modal=true i]") && isOpen(element));
   // Of two native modals, the later one leaves the earlier inert, and so out of the hit test.
   const live = modals.filter((modal) => modals.length === 1 || hitsAt(samples(boundsOf(modal))[0]).includes(modal));
   return (live.length ? live : modals).reduce((top, modal) => top && paintsAbove(top, modal) ? top : modal, null);

@@ -148,7 +148,28 @@ export class Query {
       (!this.within || description.within.some((outer) => this.within.settles(outer)));
   }
 
+  fits(element) {
+    return this.hasText(element) && this.hasStates(element) &&
+      (!this.within || this.within.around(parentOf(element)).length > 0);
+  }
+
+  /** One sure match is enough, and it is nearly always around its own words. That saves walking the page. */
+  findNearWords() {
+    if (this.counts || !this.isPlain || window !== top) return null;
+    const nodes = (this.names ?? []).flatMap((name) => anchorOf(name).nodes).slice(0, FEW);
+    for (const node of withAncestors(nodes.map(parentOf))) {
+      for (const element of node instanceof HTMLLabelElement && node.control ? [node, node.control] : [node]) {
+        if (!this.isOfKind(element) || !this.isNamed(element) || !this.fits(element)) continue;
+        const description = this.describe(element);
+        if (description.sight === undefined && this.settles(description)) return description;
+      }
+    }
+    return null;
+  }
+
   find() {
+    const near = this.findNearWords();
+    if (near) return { elements: [near] };
     const found = { elements: [] };
     const misses = [];
     let hidden = 0;
@@ -161,9 +182,7 @@ export class Query {
       if (this.budget.isSpent()) break;
       if (listsNames) { for (const name of this.spellings(element)) names.add(name); }
       if (!this.isNamed(element)) continue;
-      const fits = this.hasText(element) && this.hasStates(element) &&
-        (!this.within || this.within.around(parentOf(element)).length);
-      if (!fits) {
+      if (!this.fits(element)) {
         if (misses.length < NEAR_MISSES && sightOfElement(element).sight === "shown") misses.push(element);
         continue;
       }

@@ -7,7 +7,7 @@ import { isSecret, knownRoles } from "./roles.js";
 import { report, sightOfElement, sightOfRect } from "./sight.js";
 import { survey } from "./survey.js";
 import { corpus, findText } from "./text.js";
-import { allRoots, closedRoots, forget, nodeCount, selectAll, styleOf } from "./tree.js";
+import { allRoots, closedRoots, forget, nodeCount, selectAll, shadows, styleOf } from "./tree.js";
 
 const TIMING_BUFFER = 250;
 
@@ -45,8 +45,8 @@ let lastFrames = new Map();
 
 function framesOf(queries, budget) {
   lastFrames = new Map();
-  return selectAll("iframe, frame, object, embed").flatMap((element) => {
-    if (element.localName === "object" ? !element.contentWindow : element.localName === "embed") return [];
+  return ["iframe", "frame", "object"].flatMap((tag) => selectAll(tag)).flatMap((element) => {
+    if (element.localName === "object" && !element.contentWindow) return [];
     if (!frameNumbers.has(element)) frameNumbers.set(element, ++framesNumbered);
     const number = frameNumbers.get(element);
     lastFrames.set(number, new WeakRef(element));
@@ -127,6 +127,7 @@ function look(plan) {
   const started = performance.now();
   const seen = documentFacts();
   doubted.length = 0;
+  shadows.willBeCounted = plan.counts;
   seen.invalid = plan.selectors.find((selector) => !isValid(selector));
   if (seen.invalid !== undefined) return seen;
   const readsDom = plan.queries.length > 0 || Boolean(plan.survey);
@@ -182,6 +183,7 @@ export function probe(roles) {
   return {
     look: once(look),
     through: once(through),
+    foundOpenRoots: once(() => shadows.hadNone && allRoots().length > 1),
     closedCount: once(() => allRoots().filter(({ root }) => root.mode === "closed").length),
     nextChange,
     adopt: (root) => !closedRoots.has(root.host) && Boolean(closedRoots.set(root.host, root)),

@@ -186,7 +186,7 @@ const focused = remembered(() => {
   return element === document.body ? null : element;
 });
 
-function stated(element, name) {
+function ariaState(element, name) {
   const value = element.getAttribute(`aria-${name}`)?.trim().toLowerCase();
   return value === "true" || (value === "false" ? false : value === "mixed" ? value : undefined);
 }
@@ -203,7 +203,8 @@ const isToggle = (element) => tagOf(element) === "input" && /^(checkbox|radio)$/
 const twoValued = (value) => value === "mixed" ? undefined : value;
 
 export const STATES = {
-  enabled: (element) => !element.matches(":disabled") && !closest(element, (node) => stated(node, "disabled") === true),
+  enabled: (element) =>
+    !element.matches(":disabled") && !closest(element, (node) => ariaState(node, "disabled") === true),
   focused: (element) =>
     element === focused() || focused()?.ariaActiveDescendantElement === element ||
     (Boolean(shadowOf(element)) && Boolean(focused()) && focused().getRootNode() !== document &&
@@ -211,15 +212,15 @@ export const STATES = {
   checked: (element) =>
     isToggle(element)
       ? element.type === "checkbox" && element.indeterminate ? "mixed" : element.checked
-      : stated(element, "checked"),
-  pressed: (element) => stated(element, "pressed"),
-  selected: (element) => tagOf(element) === "option" ? element.selected : twoValued(stated(element, "selected")),
-  expanded: (element) => twoValued(stated(element, "expanded")) ?? isExpanded(element),
+      : ariaState(element, "checked"),
+  pressed: (element) => ariaState(element, "pressed"),
+  selected: (element) => tagOf(element) === "option" ? element.selected : twoValued(ariaState(element, "selected")),
+  expanded: (element) => twoValued(ariaState(element, "expanded")) ?? isExpanded(element),
   current: (element) => isSet(element, "current"),
   // An empty required field is :invalid from the start, before anyone has been told so.
   invalid: (element) => isSet(element, "invalid") || element.matches(":is(input, select, textarea):user-invalid"),
-  busy: (element) => stated(element, "busy") === true,
-  modal: (element) => stated(element, "modal") === true || element.matches("dialog:modal"),
+  busy: (element) => ariaState(element, "busy") === true,
+  modal: (element) => ariaState(element, "modal") === true || element.matches("dialog:modal"),
 };
 
 export const BY_STATE = {

@@ -3,9 +3,9 @@
 // Asking each element of a large page for its style costs more than the rest of a look together, so the style sheets
 // name the candidates. Where they cannot be read, or say too much, every element is asked after all.
 
-import { allRoots, remembered, styleOf } from "./tree.js";
+import { allRoots, remembered, selectAll, styleOf } from "./tree.js";
 
-const FEW_ELEMENTS = 400;
+const FEW_ELEMENTS = 100;
 const FEW_SELECTORS = 80;
 const PSEUDO = /::?(before|after)\b/g;
 
@@ -23,7 +23,7 @@ function summarise(rules, summary, nested) {
       ];
       for (const selectors of list.filter(Boolean)) {
         if (nested || !selector) summary.unreadable = true;
-        else selectors.push(selector);
+        else if (!/::?-(moz|ms)-/.test(selector)) selectors.push(selector);
       }
     }
     if (rule.cssRules?.length) summarise(rule.cssRules, summary, nested || Boolean(style) || "start" in rule);
@@ -58,19 +58,24 @@ const summaryOf = remembered((root) => {
 function select(root, selectors, otherwise) {
   if (selectors.length > FEW_SELECTORS) return otherwise;
   try {
-    return selectors.length ? [...root.querySelectorAll(`:is(${selectors.join(",")})`)] : [];
+    // One at a time, the browser can skip the parts of the page that lack a selector's class.
+    return [...new Set(selectors)].flatMap((selector) => [...root.querySelectorAll(selector)]);
   } catch {
     return otherwise;
   }
 }
+
+/** Elements whose attributes may put them over others. One walk finds them all. */
+export const stated = () => selectAll("[style*=position i], [popover], [aria-modal]");
 
 /** Every element that is absolute, fixed or sticky. */
 export const floaters = remembered(() => {
   const candidates = new Set();
   for (const { root, elements } of allRoots()) {
     const summary = root === document && elements.length > FEW_ELEMENTS ? summaryOf(root) : { unreadable: true };
-    const named = [...summary.positioned ?? [], "[style*=position i]", "dialog", "[popover]"];
-    for (const element of summary.unreadable ? elements : select(root, named, elements)) candidates.add(element);
+    const named = summary.unreadable ? elements : select(root, summary.positioned, elements);
+    for (const element of named) candidates.add(element);
+    if (named !== elements) { for (const element of [...selectAll("dialog"), ...stated()]) candidates.add(element); }
     if (root !== document) { for (const element of [root.host, ...root.host.childNodes]) candidates.add(element); }
   }
   const floats = (node) => node instanceof Element && /^(abs|fix|stick)/.test(getComputedStyle(node).position);

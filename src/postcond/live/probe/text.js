@@ -25,37 +25,40 @@ import {
   selectAll,
   styleOf,
   tagOf,
-  textNodesOf,
+  TEXT,
+  topOf,
   travel,
 } from "./tree.js";
 
 const CONTEXT = 30;
 const MOST_READ = 1_000_000;
 const KEPT = 3;
+const NOT_ASCII = /\P{ASCII}/u;
 const BREAKS = new Set(["br", "hr", "input", "select", "textarea", "iframe"]);
 
 export function fold(text) {
-  // deno-lint-ignore no-control-regex
-  const plain = /[^\x00-\x7f]/.test(text) ? text.normalize("NFD").replace(/[\p{M}\p{Cf}]/gu, "") : text;
+  const plain = NOT_ASCII.test(text) ? text.normalize("NFD").replace(/[\p{M}\p{Cf}]/gu, "") : text;
   return plain.toUpperCase();
 }
 
 export const squash = (text) => fold(text).replace(/\s+/g, "");
 export const tidy = (text) => text.normalize("NFC").replace(/\s+/g, " ").trim();
 
+/** A root's folded text. Its nodes are walked only as far as an offset is asked about. */
 const rawTextOf = remembered((root) => {
-  const nodes = textNodesOf(root);
-  const parts = nodes.map((node) => node.data);
-  const joined = parts.join("");
-  // deno-lint-ignore no-control-regex
-  const isAscii = !/[^\x00-\x7f]/.test(joined);
-  const folded = isAscii ? parts : parts.map(fold);
-  let length = 0;
-  return {
-    nodes,
-    text: isAscii ? joined.toUpperCase() : folded.join(""),
-    ends: folded.map((part) => length += part.length),
+  const written = topOf(root).textContent;
+  const isAscii = !NOT_ASCII.test(written);
+  const walker = document.createTreeWalker(topOf(root), TEXT);
+  const [nodes, ends] = [[], []];
+  const nodeAt = (offset) => {
+    for (let end = ends.at(-1) ?? 0; end <= offset && walker.nextNode();) {
+      const node = walker.currentNode;
+      nodes.push(node);
+      ends.push(end += isAscii ? node.length : fold(node.data).length);
+    }
+    return nodes[indexAt(ends, offset)];
   };
+  return { text: fold(written), nodeAt };
 });
 
 function* placesOf(text, word) {
@@ -76,21 +79,16 @@ function indexAt(ends, offset) {
 export const anchorOf = remembered((phrase) => {
   const folded = fold(phrase);
   const words = new Set(folded.match(/[\p{L}\p{N}]+/gu) ?? folded.match(/\S+/g) ?? []);
-  let best = { word: "", nodes: [], count: Infinity };
+  let best = { word: "", places: null };
   for (const word of [...words].sort((one, other) => other.length - one.length).slice(0, 8)) {
-    const nodes = new Set();
-    let count = 0;
+    const places = [];
     for (const { root } of allRoots()) {
-      const raw = rawTextOf(root);
-      for (const at of placesOf(raw.text, word)) {
-        if (++count > best.count) break;
-        nodes.add(raw.nodes[indexAt(raw.ends, at)]);
-      }
+      for (const at of placesOf(rawTextOf(root).text, word)) if (places.push([root, at]) > best.places?.length) break;
     }
-    if (count < best.count) best = { word, nodes: [...nodes], count };
-    if (count <= 1) break;
+    if (!best.places || places.length < best.places.length) best = { word, places };
+    if (places.length <= 1) break;
   }
-  return best;
+  return { word: best.word, nodes: [...new Set(best.places?.map(([root, at]) => rawTextOf(root).nodeAt(at)))] };
 });
 
 export const blockOf = remembered((element) =>
@@ -256,7 +254,7 @@ function sightOfParts(parts) {
 
 /** Words that are painted although they are in no text node. */
 export const otherWords = remembered(() => [
-  ...selectAll("input:is([type=submit i], [type=button i], [type=reset i])").map((element) => ({
+  ...selectAll("input").filter(({ type }) => /^(submit|button|reset)$/.test(type)).map((element) => ({
     element,
     text: element.value,
     look: () => sightOfElement(element),

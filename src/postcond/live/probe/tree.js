@@ -7,6 +7,7 @@ export const closedRoots = new WeakMap();
 let memory = new Map();
 
 export function forget() {
+  shadows.willBeCounted = false;
   memory = new Map();
 }
 
@@ -110,40 +111,50 @@ export function comesBefore(one, other) {
   return Boolean(first[split].compareDocumentPosition(second[split]) & Node.DOCUMENT_POSITION_FOLLOWING);
 }
 
+/**
+ * Finding shadow roots means touching every element from script, the dearest part of a look. A page that had none is
+ * taken to have none still, whenever Python is about to test that by the browser's count of nodes.
+ */
+export const shadows = { hadNone: false, willBeCounted: false };
+
 /** The document and every shadow root that can be read, each with its elements. */
 export const allRoots = remembered(() => {
   const roots = [{ root: document }];
   for (const entry of roots) {
     const elements = entry.elements = entry.root.querySelectorAll("*");
+    if (shadows.hadNone && shadows.willBeCounted) break;
     for (let index = 0, length = elements.length; index < length; index++) {
       const element = elements[index];
       const root = openRoot(element) ?? closedRoots.get(element);
       if (root) roots.push({ root });
     }
   }
+  shadows.hadNone = roots.length === 1;
   return roots;
 });
 
-export function selectAll(selector) {
-  return allRoots().flatMap(({ root }) => [...root.querySelectorAll(selector)]);
-}
+/** Each call walks the whole page, and a bare tag name does so five times as fast as any other selector. */
+export const selectAll = remembered((selector) => {
+  const found = [];
+  for (const { root } of allRoots()) {
+    const elements = root.querySelectorAll(selector);
+    for (let index = 0, length = elements.length; index < length; index++) found.push(elements[index]);
+  }
+  return found;
+});
 
-export function nodesOf(root, kinds) {
-  const start = root === document ? document.documentElement : root;
-  const nodes = [];
-  if (!start) return nodes;
-  const walker = document.createTreeWalker(start, kinds);
-  for (let node = walker.nextNode(); node; node = walker.nextNode()) nodes.push(node);
-  return nodes;
-}
+export const topOf = (root) => root === document ? document.documentElement : root;
 
-export const textNodesOf = remembered((root) => nodesOf(root, NodeFilter.SHOW_TEXT | NodeFilter.SHOW_CDATA_SECTION));
+export const TEXT = NodeFilter.SHOW_TEXT | NodeFilter.SHOW_CDATA_SECTION;
 
-/** How many nodes can be reached. The browser's own count is higher exactly when a shadow root is closed. */
+/** How many nodes can be reached. The browser's own count is higher when a shadow root went unread. */
 export function nodeCount() {
-  const count = ({ root, elements }) =>
-    elements.length + textNodesOf(root).length + nodesOf(root, NodeFilter.SHOW_COMMENT).length;
-  return allRoots().reduce((sum, entry) => sum + count(entry), 0);
+  let count = document.evaluate("count(/*/descendant-or-self::node())", document).numberValue;
+  for (const { root, elements } of allRoots().slice(1)) {
+    const walker = document.createTreeWalker(root, TEXT | NodeFilter.SHOW_COMMENT);
+    for (count += elements.length; walker.nextNode();) count++;
+  }
+  return count;
 }
 
 /** An element as a developer would recognise it. */
