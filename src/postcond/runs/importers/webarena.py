@@ -59,6 +59,7 @@ def record(folder: Path, name: str) -> RunRecord:
     upstream = None if result is None else _VERDICTS.get(str(at(result, "status")), UNRESOLVED)
     judged = [(one, verdict) for one in evaluators if (verdict := _verdict(one)) is not None]
     outcome = every(verdict for _, verdict in judged) if judged else upstream or UNRESOLVED
+    reason: str | None
     if upstream is UNRESOLVED:
         outcome, reason = UNRESOLVED, "the grader ended with an error"
     else:
