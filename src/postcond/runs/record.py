@@ -53,6 +53,18 @@ class Policy(StrEnum):
         return FAILED if self is Policy.STRICT and over_budget and outcome is VERIFIED else outcome
 
 
+class RefusedClaim(Data):
+    """A claim that a gate sent back."""
+
+    claim: Claim
+    outcome: Verdict
+    """What the gate's check found at that moment. Unresolved where a log does not say."""
+    reason: str | None = None
+    """What the agent was told."""
+    answer: Any = None
+    step: int | None = None
+
+
 class RunRecord(Data):
     """One run of one task. `outcome` is always stored under the `state` policy."""
 
@@ -78,6 +90,8 @@ class RunRecord(Data):
     """Why the outcome is unresolved, or differs from `upstream_outcome`."""
     findings: list[Finding] = []
     """The checks that were not verified."""
+    refused_claims: list[RefusedClaim] = []
+    """In order. `claim` is still the agent's last word, whether or not that was refused."""
     labels: dict[str, Any] = {}
     """Further columns, to group by. They are written beside the fields."""
 

@@ -1,0 +1,1 @@
+"""Receipts and audits, shown to people: in the terminal and as HTML."""
