@@ -1,10 +1,12 @@
 """Answers from a survey, for queries that were not asked while the page was open."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 import msgspec
 
+from postcond.checks import outline
 from postcond.checks.matching import Spec
 from postcond.checks.phrases import options
 from postcond.checks.roles import UNSURVEYED
@@ -19,6 +21,8 @@ class Query(Protocol):
     @property
     def selector(self) -> str | None: ...
     @property
+    def name(self) -> Spec: ...
+    @property
     def text(self) -> Spec: ...
     @property
     def within(self) -> "Query | None": ...
@@ -29,10 +33,21 @@ def find_text(phrase: Spec, survey: Survey) -> Found:
 
 
 def find_elements(query: Query, survey: Survey) -> Found | None:
-    if not _can_answer(query):
+    if not _can_answer(query, survey):
         return None
-    candidates = (index for index, e in enumerate(survey.elements) if query.role in (None, e.role))
-    return Found([_described(query, index, survey) for index in candidates], gap=survey.gap)
+    gap = survey.gap
+    if any(part.selector for part in _chain(query)):
+        survey, has_blanks = outline.as_elements(survey, [part.selector for part in _chain(query) if part.selector])
+        if query.selector in has_blanks and query.text is None and not query.role:
+            gap = gap or "the survey does not say whether an element without text can be seen"
+        if any(part.selector and not part.role and part.name is not None for part in _chain(query)):
+            gap = gap or "the survey names only the elements that have a role"
+    inside: defaultdict[int, list[Passage]] = defaultdict(list)
+    for passage in survey.passages if any(part.text is not None for part in _chain(query)) else ():
+        for index in around(passage.parent, survey):
+            inside[index].append(passage)
+    candidates = (index for index in range(len(survey.elements)) if _is_of_kind(query, index, survey))
+    return Found([_described(query, index, survey, inside) for index in candidates], gap=gap)
 
 
 def around(index: int | None, survey: Survey) -> list[int]:
@@ -44,18 +59,31 @@ def around(index: int | None, survey: Survey) -> list[int]:
     return chain
 
 
-def _can_answer(query: Query | None) -> bool:
-    return query is None or (not query.selector and query.role not in UNSURVEYED and _can_answer(query.within))
+def _chain(query: Query | None) -> list[Query]:
+    return [query, *_chain(query.within)] if query else []
 
 
-def _described(query: Query, index: int, survey: Survey) -> Element:
+def _can_answer(query: Query, survey: Survey) -> bool:
+    return all(
+        part.role not in UNSURVEYED and (not part.selector or (survey.nodes and outline.is_simple(part.selector)))
+        for part in _chain(query)
+    )
+
+
+def _is_of_kind(query: Query, index: int, survey: Survey) -> bool:
+    element = survey.elements[index]
+    return query.role in (None, element.role) and (
+        not query.selector or (element.node is not None and outline.matches(query.selector, survey.nodes[element.node]))
+    )
+
+
+def _described(query: Query, index: int, survey: Survey, inside: Mapping[int, list[Passage]]) -> Element:
     element = survey.elements[index]
     if query.text is not None:
-        inside = [passage for passage in survey.passages if index in around(passage.parent, survey)]
-        element = msgspec.structs.replace(element, passages=_passages(query.text, inside))
+        element = msgspec.structs.replace(element, passages=_passages(query.text, inside[index]))
     if query.within:
-        outer = (i for i in around(element.parent, survey) if query.within.role in (None, survey.elements[i].role))
-        element = msgspec.structs.replace(element, within=[_described(query.within, i, survey) for i in outer])
+        outer = (i for i in around(element.parent, survey) if _is_of_kind(query.within, i, survey))
+        element = msgspec.structs.replace(element, within=[_described(query.within, i, survey, inside) for i in outer])
     return element
 
 

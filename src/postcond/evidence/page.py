@@ -11,6 +11,34 @@ Box = tuple[float, float, float, float]
 """Left, top, width and height, in CSS pixels from the corner of the viewport."""
 
 
+Sign = Literal["dialog", "error", "invalid", "loading", "login"]
+"""What an element suggests is wrong with a page."""
+
+
+class Node(Data):
+    """A rendered element of any kind, as a selector sees it."""
+
+    tag: str
+    id: str = ""
+    classes: list[str] = []
+    data: dict[str, str] = {}
+    """The few attributes that hold a state, such as `data-state`."""
+    outer: int | None = None
+    """The index of the node around it."""
+    place: int = 1
+    """Its place among its parent's children, as `:nth-child` counts."""
+    alike: int = 1
+    """How many of its parent's children, itself included, look like items of one list."""
+    box: tuple[int, int, int, int] = (0, 0, 0, 0)
+    responsive: bool = False
+    """A style rule hides it at some window width."""
+
+
+class Piece(Data):
+    text: str
+    node: int
+
+
 class Passage(Data):
     """A run of text. Each reading is (before, text, after): first as written, then as rendered if that differs."""
 
@@ -22,6 +50,13 @@ class Passage(Data):
     colour: str | None = None
     parent: int | None = None
     """In a survey, the index of the nearest surveyed element around it."""
+    node: int | None = None
+    """In a survey, the index of the innermost node that holds all of it."""
+    pieces: list[Piece] = []
+    """In a survey, its parts, if they lie in several nodes."""
+    size: float | None = None
+    """In a survey, its font size in CSS pixels."""
+    bold: bool = False
 
     @property
     def text(self) -> str:
@@ -59,6 +94,9 @@ class Element(Data):
     """The text inside it that the query's `text` might mean."""
     parent: int | None = None
     """In a survey, the index of the nearest surveyed element around it."""
+    node: int | None = None
+    """In a survey, the index of its own node."""
+    sign: Sign | None = None
 
     @property
     def name(self) -> str:
@@ -81,6 +119,11 @@ class Survey(Data):
     elements: list[Element] = []
     passages: list[Passage] = []
     gap: str | None = None
+    nodes: list[Node] = []
+    """Every node around a surveyed element or passage, and one of each kind among the rest."""
+    signs: list[Element] | None = None
+    signs_gap: str | None = None
+    language: str = ""
 
 
 class Document(Data):

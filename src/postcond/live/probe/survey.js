@@ -1,24 +1,48 @@
 // The page at large: its elements with a role, and its text, as far as a person could see them.
 
 import { describe } from "./elements.js";
+import { classesOf, kinOf, Outline } from "./outline.js";
 import { whyUnpainted } from "./paint.js";
 import { roleOf, STATES } from "./roles.js";
 import { mayHoldText, report, sightOfPiece, whyPieceHidden } from "./sight.js";
+import { signs } from "./signs.js";
 import { blockOf, otherWords, Reading, transformed } from "./text.js";
-import { closest, parentOf, selectAll, styleOf, travel } from "./tree.js";
+import { closest, isInside, parentOf, remembered, selectAll, styleOf, travel } from "./tree.js";
 
 const MOST_ELEMENTS = 500;
 const MOST_PASSAGES = 600;
+const MOST_NODES = 1500;
+const [FIRST_ITEMS, LAST_ITEMS] = [8, 3];
 
 // On a page too large to survey whole, these come first: they say what kind of page it is.
 const TELLING =
   "h1, h2, h3, dialog, main, progress, input[type=password i], [aria-invalid], :user-invalid, [aria-busy], " +
   "[aria-current], [role=heading], [role*=alert], [role=dialog], [role=status], [role=progressbar], [role=main]";
 
-function* visible(budget) {
+const isCrowded = remembered(() => {
+  let [elements, texts] = [0, 0];
   for (const node of travel(document.documentElement, true, document.documentElement, mayHoldText)) {
+    if (node instanceof Text && node.data.trim()) texts++;
+    else if (node instanceof Element && node.matches("a[href], button, input, li, tr")) elements++;
+    if (elements > MOST_ELEMENTS || texts > MOST_PASSAGES * 1.5) return true;
+  }
+  return false;
+});
+
+/** On a crowded page, a long list must leave room for what comes after it. */
+function isSkipped(element) {
+  if (!isCrowded()) return false;
+  const { rank, alike } = kinOf(element);
+  return alike > 2 * FIRST_ITEMS && rank >= FIRST_ITEMS && rank < alike - LAST_ITEMS &&
+    !/active|selected|current/i.test(classesOf(element).join());
+}
+
+function* visible(budget) {
+  const enters = (element) => mayHoldText(element) && !isSkipped(element);
+  for (const node of travel(document.documentElement, true, document.documentElement, enters)) {
     if (budget.isSpent()) return;
-    yield node;
+    if (node instanceof Element && isSkipped(node)) budget.cutShort("only the ends of long lists were surveyed");
+    else yield node;
   }
 }
 
@@ -50,11 +74,34 @@ function surveyElements(unsurveyed, budget) {
   return new Map([...new Set([...ordered, ...described.keys()])].map((element) => [element, described.get(element)]));
 }
 
-function surveyText(placeOf, budget) {
+/** Where a run's text lies, and how large it is. */
+function markupOfRun({ reading }, outline) {
+  const pieces = [];
+  for (const { node } of reading.pieces) {
+    const holder = parentOf(node);
+    if (pieces.at(-1)?.holder === holder) pieces.at(-1).text += node.data;
+    else if (node.data.trim()) pieces.push({ holder, text: node.data });
+    else pieces.at(-1).text += " ";
+  }
+  const whole = closest(pieces[0].holder, (node) => isInside(pieces.at(-1).holder, node));
+  const style = styleOf(pieces[0].holder);
+  const described = ({ holder, text }) => ({
+    text: text.replace(/\s+/g, " ").toWellFormed(),
+    node: outline.add(holder),
+  });
+  return {
+    node: outline.add(whole),
+    pieces: pieces.length > 1 ? pieces.map(described) : undefined,
+    size: parseFloat(style.fontSize),
+    bold: style.fontWeight >= 600,
+  };
+}
+
+function surveyText(placeOf, outline, budget) {
   const runs = [];
   for (const node of visible(budget)) {
     let run = runs.at(-1);
-    if (node instanceof HTMLBRElement) run?.reading.add(node);
+    if (node instanceof HTMLBRElement && run) run.block = null;
     if (!(node instanceof Text) || whyPieceHidden(node)) continue;
     if (!node.data.trim()) {
       run?.reading.add(node);
@@ -77,22 +124,52 @@ function surveyText(placeOf, budget) {
     ...report(seen),
     parent,
   });
-  const others = otherWords().slice(0, 100).map(({ element, text, look }) =>
-    passage([text, transformed(text, element)], look(), placeOf(element))
-  );
+  const others = otherWords().slice(0, 100).map(({ element, text, look }) => ({
+    ...passage([text, transformed(text, element)], look(), placeOf(element)),
+    node: outline.add(element),
+  }));
   return [
-    ...runs.map((run) => passage(run.reading.spellings, run.seen, run.parent)),
+    ...runs.map((run) => ({ ...passage(run.reading.spellings, run.seen, run.parent), ...markupOfRun(run, outline) })),
     ...others.filter((one) => one.sight !== "hidden"),
   ];
 }
 
-export function survey(unsurveyed, budget) {
+function surveyWhole(unsurveyed, budget) {
   const described = surveyElements(new Set(unsurveyed), budget);
   const places = new Map([...described.keys()].map((element, place) => [element, place]));
   const placeOf = (element) => places.get(closest(element, (node) => places.has(node)));
+  const outline = new Outline();
   const elements = [...described].map(([element, description]) => ({
     ...description,
     parent: placeOf(parentOf(element)),
+    node: outline.add(element),
   }));
-  return { elements, passages: surveyText(placeOf, budget.renewed()), gap: budget.gap };
+  const passages = surveyText(placeOf, outline, budget.renewed());
+  for (const node of visible(budget.renewed())) {
+    if (outline.nodes.length >= MOST_NODES) {
+      budget.cutShort(`only ${MOST_NODES} nodes were surveyed`);
+      break;
+    }
+    if (node instanceof Element && styleOf(node).display !== "none") outline.addKind(node);
+  }
+  // A page too large to survey can still be searched whole for signs.
+  const forSigns = new budget.constructor(4 * budget.milliseconds);
+  return {
+    elements,
+    passages,
+    gap: budget.gap,
+    nodes: outline.nodes,
+    signs: signs(forSigns),
+    signs_gap: forSigns.gap,
+    language: document.documentElement.lang?.toWellFormed(),
+  };
+}
+
+/** A survey only adds to a receipt, so a page that trips it must not cost the caller the verdict. */
+export function survey(unsurveyed, budget) {
+  try {
+    return surveyWhole(unsurveyed, budget);
+  } catch (error) {
+    return { elements: [], passages: [], gap: `the page could not be surveyed (${error})`.toWellFormed() };
+  }
 }

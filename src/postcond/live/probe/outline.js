@@ -1,0 +1,118 @@
+// The markup around what was surveyed, so that Python can tell a list from a record and answer simple selectors.
+
+import { boundsOf } from "./clip.js";
+import { boxOf } from "./sight.js";
+import { allRoots, childrenOf, parentOf, remembered, selectAll, tagOf } from "./tree.js";
+
+const MOST_CLASSES = 30;
+const STATE_ATTRIBUTES = ["data-state", "data-status", "data-active", "data-selected", "data-testid"];
+// For sheets of another origin, which cannot be read.
+const HIDING_CLASS =
+  /(^| )(navbar-collapse|offcanvas-\w\w|d-(sm|md|lg|xl)-none|(hidden|visible)-(xs|sm|md|lg)|is-hidden-\w+|hide-on-\S+)( |$)/;
+
+export const classesOf = (element) => (element.getAttribute("class") ?? "").split(/\s+/).filter(Boolean);
+
+const likenessOf = (element) => {
+  const inner = [...childrenOf(element)].find((child) => child instanceof Element);
+  const kind = /^(li|tr)$/.test(tagOf(element)) ? "" : `${classesOf(element)[0]} ${inner && tagOf(inner)}`;
+  return `${tagOf(element)} ${kind}`;
+};
+
+const kinIn = remembered((parent) => {
+  const children = [...childrenOf(parent)].filter((child) => child instanceof Element);
+  const kin = new Map();
+  for (const group of Map.groupBy(children, likenessOf).values()) {
+    group.forEach((child, rank) => kin.set(child, { rank, alike: group.length }));
+  }
+  children.forEach((child, index) => kin.get(child).place = index + 1);
+  return kin;
+});
+
+/** How many siblings are like this element, its rank among them, and its place among all. */
+export function kinOf(element) {
+  const parent = parentOf(element);
+  return (parent && kinIn(parent).get(element)) ?? { rank: 0, alike: 1, place: 1 };
+}
+
+function sortRules(rules, sorted, byWidth, outer) {
+  for (const rule of rules) {
+    if (rule.styleSheet) sortSheet(rule.styleSheet, sorted);
+    const selector = rule.selectorText?.replaceAll("&", `:is(${outer})`) ?? outer;
+    const style = selector && rule.style;
+    if (style?.display === "none") sorted[byWidth ? "hides" : "hiddenAtFirst"].push(selector);
+    else if (style && byWidth) {
+      const isMovedAway = /-\d{3}/.test(style.left + style.top + style.marginLeft + style.transform + style.translate);
+      if (isMovedAway || style.visibility === "hidden") sorted.hides.push(selector);
+      else if (style.display) sorted.shows.push(selector);
+    }
+    const isByWidth = byWidth || (!(rule instanceof CSSSupportsRule) && /width/.test(rule.conditionText ?? ""));
+    if (rule.cssRules?.length) sortRules(rule.cssRules, sorted, isByWidth, selector);
+  }
+}
+
+function sortSheet(sheet, sorted) {
+  let rules;
+  try {
+    rules = sheet.cssRules;
+  } catch {
+    return;
+  }
+  sortRules(rules, sorted, /width/.test(sheet.media.mediaText));
+}
+
+/** The elements that a style rule hides at some width of the window. */
+const responsive = remembered(() => {
+  const sorted = { hides: [], shows: [], hiddenAtFirst: [] };
+  const sheets = allRoots().flatMap(({ root }) => [...root.styleSheets, ...root.adoptedStyleSheets]);
+  for (const sheet of new Set(sheets)) sortSheet(sheet, sorted);
+  const anyOf = (selectors) => `:is(${selectors.join()})`;
+  try {
+    const revealed = selectAll(anyOf(sorted.shows)).filter((one) => one.matches(anyOf(sorted.hiddenAtFirst)));
+    return new Set([...selectAll(anyOf(sorted.hides)), ...revealed]);
+  } catch {
+    return new Set();
+  }
+});
+
+function markupOf(element) {
+  const data = STATE_ATTRIBUTES.filter((name) => element.hasAttribute(name));
+  const classes = classesOf(element).slice(0, MOST_CLASSES).map((name) => name.toWellFormed());
+  return {
+    tag: tagOf(element),
+    id: element.getAttribute("id")?.toWellFormed() || undefined,
+    classes: classes.length ? classes : undefined,
+    data: data.length
+      ? Object.fromEntries(data.map((name) => [name, element.getAttribute(name).toWellFormed()]))
+      : undefined,
+  };
+}
+
+export class Outline {
+  nodes = [];
+  indexes = new Map();
+  kinds = new Set();
+
+  /** The index of an element's node, which is added, after those around it, if it is new. */
+  add(element) {
+    const missing = [];
+    for (let node = element; node && !this.indexes.has(node); node = parentOf(node)) missing.unshift(node);
+    for (const node of missing) {
+      const markup = markupOf(node);
+      const { place, alike } = kinOf(node);
+      const hides = responsive().has(node) || HIDING_CLASS.test(markup.classes?.join(" ") ?? "") ||
+        (markup.classes?.includes("d-none") ?? false);
+      this.kinds.add(JSON.stringify([markup, place]));
+      this.indexes.set(node, this.nodes.length);
+      const [outer, box] = [this.indexes.get(parentOf(node)), boxOf(boundsOf(node)).map(Math.round)];
+      this.nodes.push({ ...markup, outer, place, alike, box, responsive: hides });
+    }
+    return this.indexes.get(element);
+  }
+
+  /** Add an element unless a selector could not tell it from one that is here. */
+  addKind(element) {
+    if (!this.indexes.has(element) && !this.kinds.has(JSON.stringify([markupOf(element), kinOf(element).place]))) {
+      this.add(element);
+    }
+  }
+}
