@@ -1,0 +1,1 @@
+"""Evidence from files: event logs, HAR files, Playwright traces and receipts."""

@@ -1,0 +1,59 @@
+"""The run folder: what one run left behind. Every file in it is optional."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from postcond.evidence.files import InputError, write_atomically
+from postcond.evidence.text import to_json
+from postcond.recorded.decoding import opened, utf8_chunks, value_of
+from postcond.runs.record import RunRecord
+
+VERSION = 1
+
+FACTS = "run.json"
+ANSWER = "answer.txt"
+EVENTS = "events.jsonl"
+HAR = "network.har"
+TRACE = "trace.zip"
+RECEIPT = "receipt.json"
+
+_VERDICTS = ("outcome", "upstream_outcome", "checks_met", "reason", "findings")
+"""What grading decides. A run has no say in these."""
+
+
+class Facts(NamedTuple):
+    """What `run.json` says."""
+
+    record: RunRecord = RunRecord()
+    params: Mapping[str, Any] = {}
+    """The values of `${...}` in this run."""
+    fault: str | None = None
+    """What went wrong with the rig, which makes the outcome unresolved."""
+
+
+def write_facts(folder: Path, facts: Facts) -> None:
+    row = {key: value for key, value in msgspec.json.decode(facts.record.to_line()).items() if key not in _VERDICTS}
+    row |= {key: value for key, value in (("params", facts.params), ("fault", facts.fault)) if value}
+    write_atomically(folder / FACTS, f"{to_json(row)}\n".encode())
+
+
+def read_facts(path: Path) -> Facts:
+    with opened(path) as file:
+        try:
+            row = value_of(b"".join(utf8_chunks(file)))
+        except ValueError as error:
+            raise InputError(f"this is not whole JSON: {error}") from None
+        if not isinstance(row, dict):
+            raise InputError("this is not a JSON object")
+        params, fault, labels = row.pop("params", None) or {}, row.pop("fault", None), row.pop("labels", None) or {}
+        if not isinstance(params, dict) or not isinstance(labels, dict):
+            raise InputError("`params` and `labels` are objects of names and values")
+        names = {key: str(row[key]) for key in ("task", "run") if isinstance(row.get(key), int)}
+        words = {key: row[key].lower() for key in ("claim", "claim_source", "stop") if isinstance(row.get(key), str)}
+        kept = {key: value for key, value in {**row, **names, **words}.items() if key not in _VERDICTS}
+        record = RunRecord.from_line(msgspec.json.encode(kept))
+        record = msgspec.structs.replace(record, labels={**labels, **record.labels})
+        return Facts(record, params, str(fault) if fault else None)

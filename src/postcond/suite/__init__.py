@@ -1,0 +1,1 @@
+"""Many runs at once: grading recorded ones, and running an agent on tasks."""
