@@ -52,9 +52,9 @@ class PageReader:
         queries = [_for_frame(asked, placed) for asked, placed in zip(plan["queries"], frame["placed"], strict=True)]
         if not any(queries) and not plan["survey"]:
             return {}
-        inner_plan = {**plan, **_TOP_ONLY, "queries": queries}
+        inner_plan = {**plan, **_TOP_ONLY, "queries": queries, "isLocked": frame["isLocked"]}
         if (frame_id := parent.frames.get(frame["number"])) is None:
-            return f"the frame {quote(frame['url'])} could not be read"
+            return {} if frame["mayBeEmpty"] else f"the frame {quote(frame['url'])} could not be read"
         session = self._tab.frame_sessions.get(frame_id, parent.session)
         try:
             # A frame in its parent's process hangs only with its parent.
@@ -63,7 +63,7 @@ class PageReader:
         except (Refused, TimeoutError):
             return f"the frame {quote(frame['url'])} did not answer"
         shown = [one for one in _everything(seen) if "spot" in one and one.get("sight") != "hidden"]
-        places = [{"box": one["box"], "spot": one.pop("spot")} for one in shown]
+        places = [{"box": one["box"], "spot": one.pop("spot"), "isText": "readings" in one} for one in shown]
         sights = await parent.call("through", frame["number"], places) if shown else []
         if sights is None:
             return f"the frame {quote(frame['url'])} was removed"
@@ -90,6 +90,7 @@ def _descriptions(elements: list[Message] | None) -> Iterator[Message]:
 def _everything(seen: Message) -> Iterator[Message]:
     for found in filter(None, [*seen.get("found", ()), seen.get("survey")]):
         yield from found.get("passages", ())
+        yield from found.get("signs", ())
         for element in _descriptions(found.get("elements")):
             yield element
             yield from element.get("passages", ())
@@ -122,6 +123,10 @@ def _merge(seen: Message, inner: Message | str, frame: Message, plan: Message) -
         for one in (*survey["elements"], *survey["passages"]):
             if "parent" in one:
                 one["parent"] += len(seen["survey"]["elements"])
+        earlier = len(seen["survey"].get("nodes", ()))
+        pieces = (piece for passage in survey["passages"] for piece in passage.get("pieces", ()))
+        for one in (*survey["elements"], *survey["passages"], *pieces, *survey.get("nodes", ())):
+            one.update({key: one[key] + earlier for key in ("node", "outer") if key in one})
         _extend(seen["survey"], survey)
 
 

@@ -24,7 +24,6 @@ class Depth(NamedTuple):
     """How much a look takes in, beyond what the contract asks."""
 
     listen: bool = False
-    closed_roots: bool = False
     survey: bool = False
     resources: bool = False
 
@@ -54,7 +53,8 @@ async def look(tab: Tab, plan: Plan, depth: Depth) -> Look:
 
 
 async def _read(tab: Tab, plan: Plan, depth: Depth) -> tuple[Message, list[World]]:
-    counts = (depth.closed_roots or plan.needs_whole_dom) and bool(plan.queries or depth.survey)
+    # Presence needs this as much as absence: a closed shadow root may hold an overlay, or hide what is slotted in it.
+    counts = bool(plan.queries or depth.survey)
     for _ in range(_ROUNDS):
         reader = PageReader(tab)
         asked = {

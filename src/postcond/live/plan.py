@@ -8,6 +8,7 @@ from postcond.checks.matching import Spec, match
 from postcond.checks.phrases import options
 from postcond.checks.pixels import Pictured
 from postcond.checks.shown import STATES, Shown
+from postcond.checks.signs import ClearOf
 from postcond.checks.words import find_pattern
 from postcond.contract import Contract
 from postcond.evidence.verdict import FAILED
@@ -47,6 +48,8 @@ class Asked:
             return {"css": self.check.css}
         if isinstance(self.check, Text):
             return {"text": self._phrases(self.check.text)}
+        if isinstance(self.check, ClearOf):
+            return {"signs": list(self.check.signs)}
         assert self._element
         return {"element": {**self._query(self._element), "asRead": isinstance(self.check, Heading)}}
 
@@ -118,10 +121,6 @@ class Plan:
         masks = [mask for check in self.of(LooksLike) for mask in check._masks]
         dom = [check for check in (*self.checks, *subjects, *masks) if isinstance(check, Shown | Selector)]
         self.queries = list({check._query: Asked(check) for check in dom}.values())
-        self.needs_whole_dom = any(
-            check.signal == "found" and (negated or check._rests_on_absence()) for check, negated in contract._all
-        )
-        """An answer could be wrong, not merely late, if a closed shadow root went unread."""
 
     def of(self, kind: type[C]) -> list[C]:
         return [check for check in self.checks if isinstance(check, kind)]

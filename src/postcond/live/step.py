@@ -25,7 +25,7 @@ PATIENCE = 1.3
 
 _LAST_CHANCE = 0.3
 _LOADING = "the document is still loading"
-_WHOLE_PAGE = Depth(closed_roots=True, survey=True, resources=True)
+_WHOLE_PAGE = Depth(survey=True, resources=True)
 
 
 class Verification:
@@ -45,12 +45,14 @@ class Verification:
         self._failure: str | None = None
         self._began = time.monotonic()
         self._looks = 0
+        self.unmasked: Evidence | None = None
+        """What the receipt was issued from. Learning needs the bodies that no contract names yet."""
 
     async def begin(self) -> None:
         """Start recording, and take the look that tells whether the contract already holds."""
         self._watched = True
         until = time.monotonic() + self._timeout + PATIENCE
-        depth = _WHOLE_PAGE if self._options.get("survey") else Depth(closed_roots=True)
+        depth = _WHOLE_PAGE if self._options.get("survey") else Depth()
         sighting = await self._sight(depth, until, time.monotonic() + _LAST_CHANCE, before_action=True)
         self._before, self._document = sighting.evidence, sighting.document
         self._old_aborts = judge(self._contract, self._before).aborts if self._contract.abort_if else set()
@@ -82,7 +84,7 @@ class Verification:
     async def finish(self) -> Receipt:
         try:
             evidence, judgement = await self._settle()
-            picture = None
+            self.unmasked, picture = evidence, None
             if self._options.get("screenshot") and "page" not in evidence.missing:
                 try:
                     picture = await self._observer.screenshot()
@@ -123,10 +125,9 @@ class Verification:
                 depth, fallback = _WHOLE_PAGE, None if settling.is_settled else result
                 continue
             fallback = None
-            is_change = await self._pause(sighting, pace, min(due, activity.read_expires or due), due)
+            await self._pause(sighting, pace, min(due, activity.read_expires or due), due)
             ends_hold = glance.holds and time.monotonic() >= due
-            depth = Depth(closed_roots=not is_change and not glance.holds)
-            depth = _WHOLE_PAGE if ends_hold and self._options.get("survey") else depth
+            depth = _WHOLE_PAGE if ends_hold and self._options.get("survey") else Depth()
 
     async def _sight(self, depth: Depth, until: float, dialog_until: float, before_action: bool = False) -> Sighting:
         observer = self._observer
@@ -176,8 +177,8 @@ class Verification:
         taken_back = settling.taken_back and "page" not in evidence.missing
         return Timing(self._watched, elapsed, self._hold, self._looks, unsettled, in_flight, activity.read, taken_back)
 
-    async def _pause(self, sighting: Sighting, pace: Pace, wake_at: float, due: float) -> bool:
-        """Wait for a change, or until it is time to look anyway. Returns whether it was a change."""
+    async def _pause(self, sighting: Sighting, pace: Pace, wake_at: float, due: float) -> None:
+        """Wait for a change, or until it is time to look anyway."""
         changed = self._observer.changed
         earliest = pace.earliest_after(time.monotonic(), sighting.cost)
 
@@ -188,7 +189,7 @@ class Verification:
 
         listeners = [asyncio.ensure_future(listen(index)) for index in range(len(sighting.worlds))]
         try:
-            is_change = await wait_for(changed, min(wake_at - time.monotonic(), POLL_SECONDS))
+            await wait_for(changed, min(wake_at - time.monotonic(), POLL_SECONDS))
         finally:
             for listener in listeners:
                 listener.cancel()
@@ -198,4 +199,3 @@ class Verification:
                 break
             changed.clear()
             await wait_for(changed, left)
-        return is_change

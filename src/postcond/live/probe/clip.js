@@ -3,8 +3,8 @@
 // What a person can scroll to is not clipped. Such a rectangle is moved to where scrolling would bring it, and the
 // move is recorded, since things that scroll with it and things that stay put cover it at different places.
 
-import { clipsPaint, effectsParent, holdsFixed } from "./paint.js";
-import { label, remembered, styleOf, tagOf } from "./tree.js";
+import { clipsPaint, effectsParent, facesAway, holdsFixed } from "./paint.js";
+import { boxAround, label, remembered, styleOf, tagOf } from "./tree.js";
 
 const AXES = [
   { low: "left", high: "right", overflow: "overflowX", scroll: "scrollLeft", size: "scrollWidth" },
@@ -16,7 +16,7 @@ export const heightOf = (rect) => rect.bottom - rect.top;
 export const isSpeck = (rect) => widthOf(rect) < 2 || heightOf(rect) < 2;
 export const holdsPoint = (rect, [x, y]) => rect.left <= x && x <= rect.right && rect.top <= y && y <= rect.bottom;
 export const overlaps = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
-export const boundsOf = remembered((element) => element.getBoundingClientRect());
+export const boundsOf = remembered((element) => boxAround(element));
 export const viewport = remembered(() => {
   const scroller = document.scrollingElement;
   return { left: 0, top: 0, right: scroller?.clientWidth || innerWidth, bottom: scroller?.clientHeight || innerHeight };
@@ -130,7 +130,7 @@ class Place {
   }
 
   scrollInto(port, scroller, range, axis) {
-    this.cut(range, scroller, [axis]);
+    this.cut(this.isLazy ? { ...range, bottom: Infinity } : range, scroller, [axis]);
     if (isSpeck(port)) return this.cut(port, scroller);
     const { rect } = this;
     const size = Math.min(rect[axis.high] - rect[axis.low], port[axis.high] - port[axis.low]);
@@ -163,6 +163,8 @@ export function placeOf(element, rect, inside) {
     }
     for (const shape of clipper.shapes) place.cut(shape, node);
     if (clipper.isOdd) place.odd = node;
+    if (clipper.isOdd && clipper.style.backfaceVisibility === "hidden") place.isTurned ||= facesAway(node);
+    place.isLazy ||= clipper.style.contentVisibility === "auto";
   }
   place.fixed = position === "fixed";
   if (place.fixed) place.cut(viewport(), null);
@@ -179,10 +181,13 @@ function clipOverflow(place, element, { modes, port, style }) {
   });
 }
 
+/** What the document around this frame says of it. */
+export const framing = { isLocked: false };
+
 const pageAlong = remembered((axis) => {
   const page = document.scrollingElement ?? document.documentElement;
   const { direction, writingMode } = styleOf(document.body ?? page);
-  const isLocked = /hidden|clip/.test(styleOf(rootScroller())[axis.overflow]);
+  const isLocked = framing.isLocked || /hidden|clip/.test(styleOf(rootScroller())[axis.overflow]);
   const scrolls = !isLocked && axis.low === "top" && page.scrollHeight > viewport().bottom + 1;
   return { isLocked, scrolls, range: scrollRange(page, { direction, writingMode }, viewport(), axis) };
 });

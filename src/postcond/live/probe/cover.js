@@ -7,8 +7,10 @@ import { boundsOf, heightOf, holdsPoint, overlaps, placeOf, viewport, widthOf } 
 import {
   alphaOf,
   boxOwner,
+  channelsOf,
   hasOtherInk,
   inkOf,
+  isClearPicture,
   isTopLayer,
   layersOf,
   opacityOf,
@@ -23,11 +25,16 @@ import {
   allRoots,
   childrenOf,
   closest,
+  hasAttribute,
   isInside,
+  isMatch,
   label,
+  parentOf,
   remembered,
+  rootOf,
   selectAll,
   shadowOf,
+  siblingOf,
   styleOf,
   tagOf,
   upFrom,
@@ -35,6 +42,7 @@ import {
 
 const OPAQUE = 0.6;
 const BACKDROP = 0.2;
+const NEIGHBOURS = 12;
 const PICTURES = new Set(["img", "video", "canvas", "iframe", "embed", "object"]);
 
 const stackAt = remembered((key) => {
@@ -42,7 +50,7 @@ const stackAt = remembered((key) => {
   const stack = [];
   const collect = (root) => {
     for (const element of root.elementsFromPoint(x, y)) {
-      if (element.getRootNode() !== root) continue;
+      if (rootOf(element) !== root) continue;
       if (shadowOf(element)) collect(shadowOf(element));
       stack.push(element);
     }
@@ -50,7 +58,7 @@ const stackAt = remembered((key) => {
   if (allInOneTree()) return document.elementsFromPoint(x, y);
   collect(document);
   // A host's slotted children are listed apart from its shadow tree, so the order between the two is lost.
-  return stack.sort((one, other) => one.getRootNode() === other.getRootNode() ? 0 : paintsAbove(one, other) ? -1 : 1);
+  return stack.sort((one, other) => rootOf(one) === rootOf(other) ? 0 : paintsAbove(one, other) ? -1 : 1);
 });
 
 const allInOneTree = remembered(() => allRoots().length === 1);
@@ -58,7 +66,7 @@ const allInOneTree = remembered(() => allRoots().length === 1);
 const hitsAt = ([x, y]) => stackAt(`${Math.round(x)} ${Math.round(y)}`);
 
 const isGhost = remembered((element) =>
-  styleOf(element).pointerEvents === "none" || closest(element, (node) => node.hasAttribute("inert")) !== null
+  styleOf(element).pointerEvents === "none" || closest(element, (node) => hasAttribute(node, "inert")) !== null
 );
 
 function isEnough(veil, rect) {
@@ -72,7 +80,9 @@ function obscures(element) {
   const tag = tagOf(element);
   const isFilled = element instanceof SVGGeometryElement && alphaOf(style.fill) * style.fillOpacity >= OPAQUE;
   // An empty frame is see-through, and chat widgets stretch one over the whole page.
-  const isClear = tag === "iframe" && (element.hasAttribute("allowtransparency") || isGhost(element));
+  const isClear = tag === "iframe"
+    ? hasAttribute(element, "allowtransparency") || isGhost(element)
+    : tag === "img" && isClearPicture(element);
   const veil = veilOf(style, isFilled || (PICTURES.has(tag) && !isClear), !isGhost(element));
   if (isEnough(veil * opacityOf(element), boundsOf(element))) return true;
   return isTopLayer(element) && isEnough(veilOf(getComputedStyle(element, "::backdrop"), false, true), viewport());
@@ -126,8 +136,26 @@ function painterAt(element, point, depth = 0) {
 
 const floaterBoxes = remembered(() => floaters().map((element) => ({ element, rect: boundsOf(element) })));
 
-function floaterAt(target, point, accept) {
-  for (const { element, rect } of floaterBoxes()) {
+/** What stands beside an element or one around it. Margins, offsets and grids lay such boxes over each other. */
+const neighboursOf = remembered((element) => {
+  const parent = parentOf(element);
+  const found = parent ? [...neighboursOf(parent)] : [];
+  for (const forward of parent ? [false, true] : []) {
+    let left = NEIGHBOURS;
+    for (let node = siblingOf(element, forward); node && left > 0; node = siblingOf(node, forward)) {
+      if (node instanceof Element && left--) found.push({ element: node, rect: boundsOf(node) });
+    }
+  }
+  return found;
+});
+
+/** A plain block's background is painted beneath all text, even that of an earlier block. */
+const isPaintedWhole = (element, target) =>
+  layersOf(element).some((layer) => !isInside(target, layer)) || /flex|grid/.test(styleOf(parentOf(element)).display);
+
+function floaterAt(target, point, accept, isOutOfView = false) {
+  const neighbours = isOutOfView ? neighboursOf(target).filter(({ rect }) => holdsPoint(rect, point)) : [];
+  for (const { element, rect } of [...floaterBoxes(), ...neighbours.filter((n) => isPaintedWhole(n.element, target))]) {
     if (!holdsPoint(rect, point) || isInside(target, element) || !accept(element)) continue;
     const painter = paintsAbove(element, target) && painterAt(element, point);
     if (!painter || /^matrix\([^,]+, (?!0,)/.test(styleOf(element).transform)) continue;
@@ -206,7 +234,7 @@ function blockerOf(target, place, isText) {
     const blocker = mostlyBlocked(
       rect,
       isText,
-      (at) => floaterAt(target, at, accept) ?? ancestorVeil(target, at, accept),
+      (at) => floaterAt(target, at, accept, true) ?? ancestorVeil(target, at, accept),
     );
     if (blocker) return blocker;
   }
@@ -234,7 +262,7 @@ const topModal = remembered(() => {
     return hasRoom(modal) || [...childrenOf(modal)].some(hasRoom);
   };
   const modals = [...new Set([...selectAll("dialog"), ...stated()])]
-    .filter((element) => element.matches("dialog:modal, [aria-modal=true i]") && isOpen(element));
+    .filter((element) => isMatch(element, "dialog:modal, [aria-modal=true i]") && isOpen(element));
   // Of two native modals, the later one leaves the earlier inert, and so out of the hit test.
   const live = modals.filter((modal) => modals.length === 1 || hitsAt(samples(boundsOf(modal))[0]).includes(modal));
   return (live.length ? live : modals).reduce((top, modal) => top && paintsAbove(top, modal) ? top : modal, null);
@@ -243,36 +271,55 @@ const topModal = remembered(() => {
 function modalOver(target) {
   const modal = topModal();
   if (!modal || isInside(target, modal) || isInside(modal, target)) return null;
+  if (closest(target, (node) => isMatch(node, "dialog:modal"))) return modal;
   // Toasts and menus are put at the end of the page, to be painted over the modal.
   const floats = closest(target, (node) => /absolute|fixed/.test(styleOf(node).position) && !isInside(modal, node));
   return floats && paintsAbove(target, modal) ? null : modal;
 }
 
+/** Guided tours dim the page with the vast shadow of one small box. */
+const spotlights = remembered(() =>
+  floaterBoxes().filter(({ element }) =>
+    [...styleOf(element).boxShadow.matchAll(/(\w+\([^)]*\)) \S+ \S+ \S+ ([\d.e+]+)px(?! inset)/g)].some((shadow) =>
+      shadow[2] >= viewport().right && alphaOf(shadow[1]) * opacityOf(element) >= BACKDROP && !whyUnpainted(element)
+    )
+  )
+);
+
+const spotlightOver = (target, place) =>
+  spotlights().find(({ element, rect }) =>
+    !overlaps(rect, place.rect) && !isInside(target, element) && paintsAbove(element, target) &&
+    !closest(parentOf(element), (node) => styleOf(node).overflow !== "visible" && !isInside(target, node))
+  )?.element;
+
 export function whyCovered(element, place, isText) {
   const target = boxOwner(element);
   const modal = modalOver(target);
   if (modal) return `behind the modal ${label(modal)}`;
-  const blocker = blockerOf(target, place, isText);
+  const blocker = blockerOf(target, place, isText) ?? spotlightOver(target, place);
   if (blocker) return `covered by ${isInside(target, blocker) ? "an overlay of " : ""}${label(blocker)}`;
   return place.locked ? "out of reach, since the page cannot be scrolled" : null;
 }
 
-/** Shapes and back faces that `placeOf` cannot work out are left to the hit test. */
+/** Shapes and back faces are left to the hit test, wherever it reaches. */
 export function isCutAway(element, place) {
   const target = boxOwner(element);
-  if (!place.odd || place.moves.length || isGhost(target) || topModal()) return false;
+  if (!place.odd || place.moves.length || isGhost(target) || topModal()) return Boolean(place.isTurned);
   return !samples(place.rect, true).some((point) => hitsAt(point).includes(target));
 }
 
+const mayBeDark = () =>
+  window !== top || styleOf(document.documentElement).colorScheme.includes("dark") ||
+  document.querySelector("meta[name=color-scheme i][content*=dark]") !== null;
+
 /** Text in the very colour of a plain background. Anything less certain is for the `painted` check. */
 export function isCamouflaged(element, place) {
-  const channels = (colour) => /^rgba?\(/.test(colour) ? colour.match(/[\d.]+/g).slice(0, 3) : [NaN];
   const backer = closest(element, (node) => alphaOf(styleOf(node).backgroundColor) > 0);
-  const isPlainCanvas = window === top && !styleOf(document.documentElement).colorScheme.includes("dark");
-  const background = backer ? styleOf(backer).backgroundColor : isPlainCanvas ? "rgb(255, 255, 255)" : "";
-  const [ink, paper] = [channels(inkOf(element)), channels(background)];
-  if (alphaOf(background) < 1 || !ink.every((value, index) => Math.abs(value - paper[index]) <= 6)) return false;
-  if (hasOtherInk(element) || element instanceof SVGElement || place.moves.length) return false;
+  const background = backer ? styleOf(backer).backgroundColor : "rgb(255, 255, 255)";
+  if (alphaOf(background) < 1 || element instanceof SVGElement) return false;
+  const [ink, paper] = [channelsOf(inkOf(element)), channelsOf(background)];
+  if (!ink.every((value, index) => Math.abs(value - paper[index]) <= 6)) return false;
+  if (hasOtherInk(element) || (!backer && mayBeDark())) return false;
   for (const node of upFrom(element)) {
     const { backgroundImage, boxShadow, borderImageSource, filter, mixBlendMode } = styleOf(node);
     const isDecorated = [backgroundImage, borderImageSource, filter].some((value) => value !== "none");
@@ -281,11 +328,9 @@ export function isCamouflaged(element, place) {
     }
     if (node === backer) break;
   }
-  const [centre] = samples(place.rect, true);
-  const beneath = [
-    ...hitsAt(centre),
-    ...floaterBoxes().filter(({ rect }) => holdsPoint(rect, centre)).map((f) => f.element),
-  ];
+  const [centre] = samples(place.moves[0]?.rect ?? place.rect, true);
+  const boxes = [...floaterBoxes(), ...neighboursOf(element)].filter(({ rect }) => holdsPoint(rect, centre));
+  const beneath = [...place.moves.length ? [] : hitsAt(centre), ...boxes.map((box) => box.element)];
   return (!backer || holdsPoint(boundsOf(backer), centre) || backer === document.body) &&
     beneath.every((other) => isInside(element, other));
 }

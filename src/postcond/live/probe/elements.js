@@ -1,11 +1,22 @@
 // Finding the elements that a query may mean, and describing them.
 
 import { labellersOf, namesOf, readsOf } from "./names.js";
+import { tidy } from "./reading.js";
 import { BY_STATE, isSecret, levelOf, roleOf, selectorFor, STATES, valuesOf } from "./roles.js";
 import { generators } from "./sheets.js";
 import { firstOf, isPiece, report, sightOfElement, sightOfPiece, whyPieceHidden, worstOf } from "./sight.js";
-import { anchorOf, findText, fold, otherWords, squash, tidy } from "./text.js";
-import { parentOf, remembered, selectAll, shadowOf, tagOf, upFrom, withAncestors } from "./tree.js";
+import { anchorOf, findText, fold, otherWords, squash } from "./text.js";
+import {
+  attributeOf,
+  isMatch,
+  parentOf,
+  remembered,
+  selectAll,
+  shadowOf,
+  tagOf,
+  upFrom,
+  withAncestors,
+} from "./tree.js";
 
 const FEW = 40;
 const MOST_DESCRIBED = 2000;
@@ -19,7 +30,7 @@ export const doubted = [];
 const attributeNames = remembered(() =>
   selectAll(NAMING_ATTRIBUTES.map((name) => `[${name}]`).join()).map((element) => ({
     element,
-    text: fold(NAMING_ATTRIBUTES.map((name) => element.getAttribute(name) ?? "").join(" ")),
+    text: fold(NAMING_ATTRIBUTES.map((name) => attributeOf(element, name) ?? "").join(" ")),
   }))
 );
 
@@ -90,7 +101,7 @@ export class Query {
   }
 
   isOfKind(element) {
-    return (!this.role || roleOf(element) === this.role) && (!this.selector || element.matches(this.selector));
+    return (!this.role || roleOf(element) === this.role) && (!this.selector || isMatch(element, this.selector));
   }
 
   isNamed(element) {

@@ -1,13 +1,14 @@
 // What Python calls. It holds this object by reference, so the page has no name for it even in the isolated world.
 
 import { listen, nextChange } from "./changes.js";
-import { boundsOf, scaleOf } from "./clip.js";
+import { boundsOf, framing, scaleOf } from "./clip.js";
 import { doubted, Query } from "./elements.js";
 import { isSecret, knownRoles } from "./roles.js";
 import { report, sightOfElement, sightOfRect } from "./sight.js";
+import { signs } from "./signs.js";
 import { survey } from "./survey.js";
 import { corpus, findText } from "./text.js";
-import { allRoots, closedRoots, forget, nodeCount, selectAll, shadows, styleOf } from "./tree.js";
+import { allRoots, attributeOf, closedRoots, forget, nodeCount, selectAll, shadows, styleOf } from "./tree.js";
 
 const TIMING_BUFFER = 250;
 
@@ -45,7 +46,7 @@ let lastFrames = new Map();
 
 function framesOf(queries, budget) {
   lastFrames = new Map();
-  return ["iframe", "frame", "object"].flatMap((tag) => selectAll(tag)).flatMap((element) => {
+  return ["iframe", "frame", "object", "embed"].flatMap((tag) => selectAll(tag)).flatMap((element) => {
     if (element.localName === "object" && !element.contentWindow) return [];
     if (!frameNumbers.has(element)) frameNumbers.set(element, ++framesNumbered);
     const number = frameNumbers.get(element);
@@ -58,7 +59,9 @@ function framesOf(queries, budget) {
     const placed = isRead
       ? queries.map((asked) => ({ within: around(asked?.element), holds: holds(asked?.element) }))
       : null;
-    return [{ number, url: element.getAttribute("src") ?? "about:srcdoc", placed }];
+    const url = attributeOf(element, "src") ?? attributeOf(element, "data") ?? "about:srcdoc";
+    const isLocked = /^(no|off|noscroll)$/i.test(attributeOf(element, "scrolling"));
+    return [{ number, url, placed, isLocked, mayBeEmpty: element.localName === "embed" }];
   });
 }
 
@@ -66,6 +69,8 @@ function answer(asked, milliseconds) {
   const budget = new Budget(milliseconds);
   const found = asked.css
     ? { count: selectAll(asked.css).length }
+    : asked.signs
+    ? { elements: signs(budget, asked.signs) }
     : asked.text
     ? { passages: findText(asked.text, budget) }
     : new Query(asked.element, budget).find();
@@ -128,6 +133,7 @@ function look(plan) {
   const seen = documentFacts();
   doubted.length = 0;
   shadows.willBeCounted = plan.counts;
+  framing.isLocked = Boolean(plan.isLocked);
   seen.invalid = plan.selectors.find((selector) => !isValid(selector));
   if (seen.invalid !== undefined) return seen;
   const readsDom = plan.queries.length > 0 || Boolean(plan.survey);
@@ -164,8 +170,8 @@ function through(number, places) {
   const top = bounds.top + (frame.clientTop + parseFloat(style.paddingTop)) * scale;
   const moved = ([x, y, width, height]) =>
     new DOMRect(left + x * scale, top + y * scale, width * scale, height * scale);
-  return places.map(({ box, spot }) => {
-    const seen = sightOfRect(frame, moved(spot));
+  return places.map(({ box, spot, isText }) => {
+    const seen = sightOfRect(frame, moved(spot), { isText, isFramed: true });
     return report({ ...seen, rect: moved(box) });
   });
 }

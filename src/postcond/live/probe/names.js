@@ -2,11 +2,22 @@
 // marked as in doubt, and Python asks the browser's own accessibility tree.
 
 import { whyTextUnpainted, whyUnpainted } from "./paint.js";
+import { readAll, tidy, transformed } from "./reading.js";
 import { isSecret, roleOf, valuesOf } from "./roles.js";
 import { generatedText, pseudosOf } from "./sheets.js";
 import { labelsOf, sightOfElement, whyPieceHidden } from "./sight.js";
-import { readAll, squash, tidy, transformed } from "./text.js";
-import { childrenOf, parentOf, remembered, styleOf, tagOf } from "./tree.js";
+import { squash } from "./text.js";
+import {
+  attributeOf,
+  childrenOf,
+  hasAttribute,
+  isMatch,
+  parentOf,
+  remembered,
+  rootOf,
+  styleOf,
+  tagOf,
+} from "./tree.js";
 
 const FROM_CONTENT = new Set([
   "button",
@@ -45,13 +56,13 @@ const DEFAULT_LABELS = { submit: "Submit", reset: "Reset", image: "Submit" };
 const LONGEST = 2000;
 
 export function labellersOf(element) {
-  const ids = element.getAttribute("aria-labelledby")?.trim().split(/\s+/);
-  if (!element.hasAttribute("aria-labelledby")) return [];
-  return element.ariaLabelledByElements ?? ids.map((id) => element.getRootNode().getElementById(id)).filter(Boolean);
+  const ids = attributeOf(element, "aria-labelledby")?.trim().split(/\s+/);
+  if (!hasAttribute(element, "aria-labelledby")) return [];
+  return element.ariaLabelledByElements ?? ids.map((id) => rootOf(element).getElementById(id)).filter(Boolean);
 }
 
 const isUnspoken = (element) =>
-  element.getAttribute("aria-hidden") === "true" || styleOf(element).display === "none" ||
+  attributeOf(element, "aria-hidden") === "true" || styleOf(element).display === "none" ||
   /^(script|style|noscript)$/.test(tagOf(element));
 
 class Namer {
@@ -80,12 +91,12 @@ class Namer {
     }
     const options = { inLabel, hiddenToo };
     const fromContent = isSubject ? FROM_CONTENT.has(role) : inLabel || !NOT_IN_NAMES.has(role);
-    const stated = element.getAttribute("aria-label")?.trim() || this.native(element, options);
+    const stated = attributeOf(element, "aria-label")?.trim() || this.native(element, options);
     if (stated) return isSubject ? stated : ` ${stated} `;
     const content = fromContent ? this.content(element, options) : "";
     if (content.trim() || (!isSubject && role === "generic")) return content;
-    return element.getAttribute("title") || element.getAttribute("placeholder") ||
-      element.getAttribute("aria-placeholder") || content;
+    return attributeOf(element, "title") || attributeOf(element, "placeholder") ||
+      attributeOf(element, "aria-placeholder") || content;
   }
 
   native(element, options) {
@@ -94,13 +105,13 @@ class Namer {
     const labelled = labels.map((one) => this.name(one, { ...options, hiddenToo: isUnspoken(one) })).join(" ").trim();
     if (labelled) return labelled;
     if (tag === "input" && /^(button|submit|reset|image)$/.test(element.type)) {
-      const words = (element.type === "image" && element.alt) || element.getAttribute("value");
+      const words = (element.type === "image" && element.alt) || attributeOf(element, "value");
       this.doubt ||= words === null;
       return words === null ? DEFAULT_LABELS[element.type] : this.spell(words, element);
     }
     if (tag === "input" && element.type === "file") this.doubt = true;
-    if (tag === "img" || tag === "area") return roleOf(element) === "generic" ? "" : element.getAttribute("alt");
-    if (tag === "option" || tag === "optgroup") return element.getAttribute("label") || element.text;
+    if (tag === "img" || tag === "area") return roleOf(element) === "generic" ? "" : attributeOf(element, "alt");
+    if (tag === "option" || tag === "optgroup") return attributeOf(element, "label") || element.text;
     const caption = Object.hasOwn(CAPTIONS, tag) && element.querySelector(`:scope > ${CAPTIONS[tag]}`);
     return caption ? tag === "svg" ? caption.textContent : this.name(caption, options) : "";
   }
@@ -111,7 +122,7 @@ class Namer {
       const text = this.spell(generatedText(style, true), element, true);
       return style && (style.display !== "inline" || style.content.includes('" / "')) ? ` ${text} ` : text;
     });
-    this.doubt ||= element.hasAttribute("aria-owns");
+    this.doubt ||= hasAttribute(element, "aria-owns");
     let text = before;
     for (const child of childrenOf(element)) {
       if (text.length > LONGEST) break;
@@ -158,7 +169,7 @@ export function readsOf(heading, budget) {
       spelled(heading, (text, parent, starts, node) => isFaded(node) ? "" : spell(text, parent, starts)).name,
     )
   );
-  const isRelabelled = heading.matches("[aria-label], [aria-labelledby]") && /[\p{L}\p{N}]/u.test(seen[0]);
+  const isRelabelled = isMatch(heading, "[aria-label], [aria-labelledby]") && /[\p{L}\p{N}]/u.test(seen[0]);
   const names = isRelabelled && !squash(spoken[0]).includes(squash(seen[0])) ? [] : spoken;
   const reads = [...new Set([...seen.map(withoutIcons), ...withPictures, ...names])].filter(Boolean);
   return reads.map((text) => text.slice(0, LONGEST).toWellFormed());

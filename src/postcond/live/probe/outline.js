@@ -2,7 +2,17 @@
 
 import { boundsOf } from "./clip.js";
 import { boxOf } from "./sight.js";
-import { allRoots, childrenOf, parentOf, remembered, selectAll, tagOf } from "./tree.js";
+import {
+  allRoots,
+  attributeOf,
+  childrenOf,
+  hasAttribute,
+  isMatch,
+  parentOf,
+  remembered,
+  selectAll,
+  tagOf,
+} from "./tree.js";
 
 const MOST_CLASSES = 30;
 const STATE_ATTRIBUTES = ["data-state", "data-status", "data-active", "data-selected", "data-testid"];
@@ -10,7 +20,7 @@ const STATE_ATTRIBUTES = ["data-state", "data-status", "data-active", "data-sele
 const HIDING_CLASS =
   /(^| )(navbar-collapse|offcanvas-\w\w|d-(sm|md|lg|xl)-none|(hidden|visible)-(xs|sm|md|lg)|is-hidden-\w+|hide-on-\S+)( |$)/;
 
-export const classesOf = (element) => (element.getAttribute("class") ?? "").split(/\s+/).filter(Boolean);
+export const classesOf = (element) => (attributeOf(element, "class") ?? "").split(/\s+/).filter(Boolean);
 
 const likenessOf = (element) => {
   const inner = [...childrenOf(element)].find((child) => child instanceof Element);
@@ -67,7 +77,7 @@ const responsive = remembered(() => {
   for (const sheet of new Set(sheets)) sortSheet(sheet, sorted);
   const anyOf = (selectors) => `:is(${selectors.join()})`;
   try {
-    const revealed = selectAll(anyOf(sorted.shows)).filter((one) => one.matches(anyOf(sorted.hiddenAtFirst)));
+    const revealed = selectAll(anyOf(sorted.shows)).filter((one) => isMatch(one, anyOf(sorted.hiddenAtFirst)));
     return new Set([...selectAll(anyOf(sorted.hides)), ...revealed]);
   } catch {
     return new Set();
@@ -75,14 +85,14 @@ const responsive = remembered(() => {
 });
 
 function markupOf(element) {
-  const data = STATE_ATTRIBUTES.filter((name) => element.hasAttribute(name));
+  const data = STATE_ATTRIBUTES.filter((name) => hasAttribute(element, name));
   const classes = classesOf(element).slice(0, MOST_CLASSES).map((name) => name.toWellFormed());
   return {
     tag: tagOf(element),
-    id: element.getAttribute("id")?.toWellFormed() || undefined,
+    id: attributeOf(element, "id")?.toWellFormed() || undefined,
     classes: classes.length ? classes : undefined,
     data: data.length
-      ? Object.fromEntries(data.map((name) => [name, element.getAttribute(name).toWellFormed()]))
+      ? Object.fromEntries(data.map((name) => [name, attributeOf(element, name).toWellFormed()]))
       : undefined,
   };
 }

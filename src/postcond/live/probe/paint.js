@@ -1,6 +1,18 @@
 // What CSS says is painted, how strongly, and in which order.
 
-import { closest, comesBefore, label, parentOf, remembered, styleOf, tagOf, upFrom } from "./tree.js";
+import {
+  closest,
+  comesBefore,
+  hasAttribute,
+  isMatch,
+  isRendered,
+  label,
+  parentOf,
+  remembered,
+  styleOf,
+  tagOf,
+  upFrom,
+} from "./tree.js";
 
 export const FAINT = 0.1;
 
@@ -10,13 +22,58 @@ export function alphaOf(colour) {
 }
 
 export const isTopLayer = remembered((element) =>
-  (tagOf(element) === "dialog" || element.hasAttribute("popover") || element === document.fullscreenElement) &&
-  element.matches(":modal, :popover-open")
+  (tagOf(element) === "dialog" || hasAttribute(element, "popover") || element === document.fullscreenElement) &&
+  isMatch(element, ":modal, :popover-open")
 );
+
+const stopsOf = (image) =>
+  image.includes("gradient(") && !image.includes("url(") ? image.match(/\w+\([^()]*\)/g) : null;
+
+const isMaskedOut = (style) => style.maskImage !== "none" && stopsOf(style.maskImage)?.every((one) => !alphaOf(one));
 
 export function ownOpacity(style) {
   const filtered = [...style.filter.matchAll(/opacity\(([\d.e-]+)\)/g)];
-  return filtered.reduce((product, found) => product * found[1], Number(style.opacity));
+  return isMaskedOut(style) ? 0 : filtered.reduce((product, found) => product * found[1], Number(style.opacity));
+}
+
+/** The mean red, green, blue and alpha of what `draw` paints on a canvas that is in no document. */
+function meanOf(size, draw) {
+  const canvas = new OffscreenCanvas(size, size).getContext("2d", { willReadFrequently: true });
+  draw(canvas);
+  const sums = [0, 0, 0, 0];
+  canvas.getImageData(0, 0, size, size).data.forEach((value, index) => sums[index % 4] += value / size ** 2);
+  return sums;
+}
+
+export const channelsOf = remembered((colour) =>
+  /^rgba?\(/.test(colour)
+    ? colour.match(/[\d.]+/g).slice(0, 3).map(Number)
+    : meanOf(1, (canvas) => Object.assign(canvas, { fillStyle: colour }).fillRect(0, 0, 1, 1)).slice(0, 3)
+);
+
+/** Sites stretch a clear picture over content, to take the click or to stop a copy. */
+export const isClearPicture = remembered((picture) => {
+  if (!picture.complete) return false;
+  try {
+    return meanOf(16, (canvas) => canvas.drawImage(picture, 0, 0, 16, 16))[3] < 255 * FAINT;
+  } catch (error) {
+    // A broken picture paints nothing. Another origin's cannot be read.
+    return error.name !== "SecurityError";
+  }
+});
+
+function turnOf({ rotate, transform }) {
+  const parts = rotate === "none" ? [] : rotate.split(" ");
+  const turn = { 2: `rotate${parts[0]}(${parts[1]})`, 4: `rotate3d(${parts})` }[parts.length];
+  return new DOMMatrix(turn).multiply(new DOMMatrix(transform));
+}
+
+export function facesAway(element) {
+  let turn = turnOf(styleOf(element));
+  for (let node = parentOf(element); node && styleOf(node).transformStyle === "preserve-3d"; node = parentOf(node)) {
+    turn = turnOf(styleOf(node)).multiply(turn);
+  }
+  return turn.inverse().m33 < 0;
 }
 
 /** The top layer escapes the effects of the elements around it. */
@@ -37,12 +94,15 @@ export const boxOwner = (element) => closest(element, (node) => styleOf(node).di
 
 /** Why an element is not painted at all, whatever its place and size. */
 export const whyUnpainted = remembered((element) => {
-  if (styleOf(element).display === "none" || !boxOwner(element).checkVisibility()) {
+  if (styleOf(element).display === "none" || !isRendered(boxOwner(element))) {
     for (const node of upFrom(element)) {
       if (styleOf(node).display === "none") return `hidden: ${label(node)} has display: none`;
       if (node !== element && tagOf(node) === "details" && !node.open) return "hidden in a closed <details>";
     }
     return "not rendered";
+  }
+  if (element instanceof SVGElement && element.closest("defs, symbol, clipPath, mask, pattern, marker")) {
+    return "only in an SVG definition";
   }
   const visibility = styleOf(element).visibility;
   if (visibility !== "visible") {
@@ -51,6 +111,7 @@ export const whyUnpainted = remembered((element) => {
   }
   if (opacityOf(element) >= FAINT) return null;
   const source = closest(element, (node) => opacityOf(effectsParent(node)) >= FAINT);
+  if (isMaskedOut(styleOf(source))) return `transparent: ${label(source)} has a clear mask`;
   return `transparent: ${label(source)} has opacity ${Number(opacityOf(source).toFixed(3))}`;
 });
 
@@ -71,7 +132,8 @@ export const whyTextUnpainted = remembered((element) => {
   const style = styleOf(element);
   if (tagOf(element) === "details" && !element.open) return "hidden in a closed <details>";
   if (style.contentVisibility === "hidden") return `hidden: ${label(element)} has content-visibility: hidden`;
-  if (alphaOf(inkOf(element)) * opacityOf(element) < FAINT && !hasOtherInk(element)) {
+  const strength = alphaOf(inkOf(element)) * (element instanceof SVGElement ? style.fillOpacity : 1);
+  if (strength * opacityOf(element) < FAINT && !hasOtherInk(element)) {
     return `transparent: ${label(element)} has a transparent text colour`;
   }
   return null;
@@ -125,6 +187,6 @@ export function veilOf(style, pictured, trustPictures) {
   if (/blur\(([\d.]+)px/.exec(style.backdropFilter)?.[1] >= 2) return 1;
   // A picture may be mostly holes. One that lets the pointer through is usually a watermark or confetti.
   if (trustPictures && (pictured || style.backgroundImage.includes("url("))) return 1;
-  const stops = style.backgroundImage.includes("gradient(") ? style.backgroundImage.match(/\w+\([^()]*\)/g) : null;
+  const stops = stopsOf(style.backgroundImage);
   return Math.max(alphaOf(style.backgroundColor), stops ? Math.min(...stops.map(alphaOf)) : 0);
 }

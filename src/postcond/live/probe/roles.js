@@ -1,6 +1,17 @@
 // Roles and states, after HTML-AAM and ARIA 1.2.
 
-import { closest, isInside, parentOf, remembered, shadowOf, tagOf } from "./tree.js";
+import {
+  attributeOf,
+  closest,
+  hasAttribute,
+  isInside,
+  isMatch,
+  parentOf,
+  remembered,
+  rootOf,
+  shadowOf,
+  tagOf,
+} from "./tree.js";
 
 // Set from Python, which has the one list of roles.
 export const knownRoles = new Set(["generic", "none", "presentation", "image"]);
@@ -104,12 +115,12 @@ export function selectorFor(role) {
   return [`[role~=${role} i]`, role === "img" && "[role~=image i]", DEPENDS[role], ...tags].filter(Boolean).join();
 }
 
-const isLabelled = (element) => ["aria-label", "aria-labelledby", "title"].some((name) => element.getAttribute(name));
+const isLabelled = (element) => ["aria-label", "aria-labelledby", "title"].some((name) => attributeOf(element, name));
 const inSection = (element) =>
   closest(parentOf(element), (node) => tagOf(node) === "section" || SECTIONS.has(roleOf(node))) !== null;
 
 function headerRole(cell) {
-  const scope = cell.getAttribute("scope") ?? "";
+  const scope = attributeOf(cell, "scope") ?? "";
   if (scope) return /^row/i.test(scope) ? "rowheader" : "columnheader";
   const besideData = [cell.previousElementSibling, cell.nextElementSibling].some((other) =>
     other?.matches("td:not(:empty)")
@@ -122,15 +133,15 @@ function implicitRole(element) {
   switch (tag) {
     case "a":
     case "area":
-      return element.matches(":any-link") ? "link" : "generic";
+      return isMatch(element, ":any-link") ? "link" : "generic";
     case "header":
     case "footer":
       return inSection(element) ? "generic" : tag === "header" ? "banner" : "contentinfo";
     case "img":
-      return element.getAttribute("alt") === "" && !isLabelled(element) ? "generic" : "img";
+      return attributeOf(element, "alt") === "" && !isLabelled(element) ? "generic" : "img";
     case "input":
       if (element.list && /^(text|search|email|tel|url)$/.test(element.type)) return "combobox";
-      return element.type === "checkbox" && element.hasAttribute("switch")
+      return element.type === "checkbox" && hasAttribute(element, "switch")
         ? "switch"
         : BY_INPUT_TYPE[element.type] ?? "textbox";
     case "section":
@@ -152,12 +163,12 @@ function implicitRole(element) {
 }
 
 export const roleOf = remembered((element) => {
-  const stated = element.getAttribute("role")?.toLowerCase().split(/\s+/).find((role) => knownRoles.has(role));
+  const stated = attributeOf(element, "role")?.toLowerCase().split(/\s+/).find((role) => knownRoles.has(role));
   if (stated !== "none" && stated !== "presentation") {
     return stated === "image" ? "img" : stated ?? implicitRole(element);
   }
   // What takes the focus or has a label cannot be mere decoration.
-  const insists = element.matches("[tabindex], [aria-label], [aria-labelledby], :any-link, :enabled");
+  const insists = isMatch(element, "[tabindex], [aria-label], [aria-labelledby], :any-link, :enabled");
   return insists ? implicitRole(element) : "generic";
 });
 
@@ -173,7 +184,7 @@ export function valuesOf(element) {
     return [...new Set(["label", "value"].map((key) => chosen.map((option) => option[key]).join(", ")))];
   }
   if (tag === "input" && element.type === "file") return [[...element.files].map((file) => file.name).join(", ")];
-  const stated = ["aria-valuetext", "aria-valuenow"].map((name) => element.getAttribute(name)).filter((v) =>
+  const stated = ["aria-valuetext", "aria-valuenow"].map((name) => attributeOf(element, name)).filter((v) =>
     v !== null
   );
   if (/^(input|textarea|output|progress|meter)$/.test(tag)) return [String(element.value), ...stated];
@@ -187,11 +198,11 @@ const focused = remembered(() => {
 });
 
 function ariaState(element, name) {
-  const value = element.getAttribute(`aria-${name}`)?.trim().toLowerCase();
+  const value = attributeOf(element, `aria-${name}`)?.trim().toLowerCase();
   return value === "true" || (value === "false" ? false : value === "mixed" ? value : undefined);
 }
 
-const isSet = (element, name) => !/^(false|undefined|null|)$/i.test(element.getAttribute(`aria-${name}`)?.trim() ?? "");
+const isSet = (element, name) => !/^(false|undefined|null|)$/i.test(attributeOf(element, `aria-${name}`)?.trim() ?? "");
 
 function isExpanded(element) {
   const details = tagOf(element) === "summary" ? element.parentElement : element;
@@ -204,10 +215,10 @@ const twoValued = (value) => value === "mixed" ? undefined : value;
 
 export const STATES = {
   enabled: (element) =>
-    !element.matches(":disabled") && !closest(element, (node) => ariaState(node, "disabled") === true),
+    !isMatch(element, ":disabled") && !closest(element, (node) => ariaState(node, "disabled") === true),
   focused: (element) =>
     element === focused() || focused()?.ariaActiveDescendantElement === element ||
-    (Boolean(shadowOf(element)) && Boolean(focused()) && focused().getRootNode() !== document &&
+    (Boolean(shadowOf(element)) && Boolean(focused()) && rootOf(focused()) !== document &&
       isInside(focused(), element)),
   checked: (element) =>
     isToggle(element)
@@ -218,9 +229,9 @@ export const STATES = {
   expanded: (element) => twoValued(ariaState(element, "expanded")) ?? isExpanded(element),
   current: (element) => isSet(element, "current"),
   // An empty required field is :invalid from the start, before anyone has been told so.
-  invalid: (element) => isSet(element, "invalid") || element.matches(":is(input, select, textarea):user-invalid"),
+  invalid: (element) => isSet(element, "invalid") || isMatch(element, ":is(input, select, textarea):user-invalid"),
   busy: (element) => ariaState(element, "busy") === true,
-  modal: (element) => ariaState(element, "modal") === true || element.matches("dialog:modal"),
+  modal: (element) => ariaState(element, "modal") === true || isMatch(element, "dialog:modal"),
 };
 
 export const BY_STATE = {
@@ -236,6 +247,6 @@ export const BY_STATE = {
 };
 
 export function levelOf(element) {
-  const level = parseInt(element.getAttribute("aria-level")) || Number(/^h([1-6])$/.exec(tagOf(element))?.[1]);
+  const level = parseInt(attributeOf(element, "aria-level")) || Number(/^h([1-6])$/.exec(tagOf(element))?.[1]);
   return level || (roleOf(element) === "heading" ? 2 : undefined);
 }

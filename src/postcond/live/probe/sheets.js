@@ -19,7 +19,7 @@ function summarise(rules, summary, nested) {
       const selector = rule.selectorText;
       const list = [
         /abs|fix|stick|var|inherit/.test(style.position ?? "") && summary.positioned,
-        /attr\(|var\(|["'][^"']*[\p{L}\p{N}]/u.test(style.content ?? "") && summary.generated,
+        /attr\(|var\(|["'][^"']*[\p{L}\p{N}\p{Sc}%+−-]/u.test(style.content ?? "") && summary.generated,
       ];
       for (const selectors of list.filter(Boolean)) {
         if (nested || !selector) summary.unreadable = true;
@@ -99,16 +99,21 @@ export function generatedText(style, spoken = false) {
   return chosen.map((token) => token[1] ?? "").join("").replace(/\\(?:([0-9a-f]{1,6}) ?|(.))/gis, unescape);
 }
 
+export const WORDY = /[\p{L}\p{N}]/u;
+
 /** The elements whose ::before or ::after has words, with those words. */
-export const generators = remembered(() =>
+export const generators = remembered(() => allGenerated().filter(({ text }) => WORDY.test(text)));
+
+/** Those, and the ones with a sign that belongs to a number. */
+export const allGenerated = remembered(() =>
   allRoots().flatMap(({ root, elements }) => {
     const summary = summaryOf(root);
     const hosts = summary.generated.map((selector) => selector.replace(/(^|[\s,>+~])(?=::?(bef|aft))/g, "$1*"));
     const named = summary.unreadable ? elements : select(root, hosts.map((host) => host.replace(PSEUDO, "")), elements);
     return [...named, ...root.host ? [root.host] : []].flatMap((element) =>
       pseudosOf(element)
-        .map((style) => ({ element, style, text: generatedText(style) }))
-        .filter(({ text }) => /[\p{L}\p{N}]/u.test(text) && styleOf(element).display !== "none")
+        .map((style, isAfter) => ({ element, style, isAfter, text: generatedText(style) }))
+        .filter(({ text }) => /[\p{L}\p{N}\p{Sc}%+−-]/u.test(text) && styleOf(element).display !== "none")
     );
   })
 );

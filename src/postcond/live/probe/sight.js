@@ -2,8 +2,20 @@
 
 import { boundsOf, heightOf, isSpeck, placeOf, widthOf } from "./clip.js";
 import { isCamouflaged, isCutAway, whyCovered } from "./cover.js";
-import { blurredBy, effectsParent, FAINT, opacityOf, whyTextUnpainted, whyUnpainted } from "./paint.js";
-import { label, parentOf, remembered, selectAll, styleOf, tagOf, travel } from "./tree.js";
+import { alphaOf, blurredBy, effectsParent, FAINT, opacityOf, whyTextUnpainted, whyUnpainted } from "./paint.js";
+import { pseudosOf } from "./sheets.js";
+import {
+  boxesOf,
+  isMatch,
+  isRendered,
+  label,
+  parentOf,
+  remembered,
+  selectAll,
+  styleOf,
+  tagOf,
+  travel,
+} from "./tree.js";
 
 const RANKS = ["shown", "covered", "hidden"];
 const SMALLEST_TEXT = 4;
@@ -35,13 +47,13 @@ export function rectsOf(node, start = 0, end = node.length) {
 export const wholeRectsOf = remembered((node) => rectsOf(node));
 
 /** `whole` demands the entire rectangle, as for the very words that were asked for. */
-export function sightOfRect(element, rect, { isText = false, whole = false } = {}) {
+export function sightOfRect(element, rect, { isText = false, whole = false, isFramed = false } = {}) {
   if (isSpeck(rect)) return hidden("it has no size");
   if (isText && heightOf(rect) < SMALLEST_TEXT) return hidden("too small to read");
-  const place = placeOf(element, rect, isText);
+  const place = placeOf(element, rect, isText && !isFramed);
   if (place.gone || (isText && heightOf(place.rect) < SMALLEST_TEXT)) return hidden(place.why);
   if (isCutAway(element, place)) return hidden(`clipped or turned away by ${label(place.odd)}`);
-  if (isText && isCamouflaged(element, place)) return hidden("it has the colour of its background");
+  if (isText && !isFramed && isCamouflaged(element, place)) return hidden("it has the colour of its background");
   const isCut = isText && (place.kept[1] < 0.5 || (whole && place.kept[0] < 0.85));
   const blurred = blurredBy(element);
   const why = whyCovered(element, place, isText) ?? (isCut ? `partly ${place.why}` : null) ??
@@ -96,7 +108,7 @@ export const isPiece = (node) => node instanceof Text && /[^\s\p{Cf}]/u.test(nod
 function sightOfBox(element) {
   const why = whyUnpainted(element);
   if (why) return hidden(why);
-  return bestOf(element.getClientRects(), (rect) => sightOfRect(element, rect)) ?? hidden("it has no size");
+  return bestOf(boxesOf(element), (rect) => sightOfRect(element, rect)) ?? hidden("it has no size");
 }
 
 const labelsByControl = remembered(() => Map.groupBy(selectAll("label"), (one) => one.control));
@@ -117,25 +129,25 @@ export const sightOfElement = remembered((element) => {
     return element.selected ? sightOfElement(list) : hidden("it is in a closed list");
   }
   const box = sightOfBox(element);
-  if (styleOf(element).display === "none" || (box.sight === "hidden" && element.matches("input, select"))) {
-    const standIn = element.matches("input, select") ? sightOfStandIn(element) : null;
+  if (styleOf(element).display === "none" || (box.sight === "hidden" && isMatch(element, "input, select"))) {
+    const standIn = isMatch(element, "input, select") ? sightOfStandIn(element) : null;
     return standIn && standIn.sight !== "hidden" ? standIn : box;
   }
-  if (box.sight === "hidden" && !element.checkVisibility() && styleOf(element).display !== "contents") return box;
+  if (box.sight === "hidden" && !isRendered(element) && styleOf(element).display !== "contents") return box;
   // Its words are what a person looks for, and they can be hidden in a visible box or overflow an empty one.
   const pieces = mayHoldText(element) ? firstOf(element, isPiece, PIECES_TRIED) : [];
   const words = bestOf(pieces, sightOfPiece);
   const placed = (sight) => box.sight === "hidden" ? sight : { ...sight, rect: boundsOf(element) };
   if (words?.sight === "shown") return placed(words);
-  const graphics = firstOf(element, (node) => node instanceof Element && node.matches(GRAPHICS), PIECES_TRIED);
+  const graphics = firstOf(element, (node) => node instanceof Element && isMatch(node, GRAPHICS), PIECES_TRIED);
   const content = bestOf([words, bestOf(graphics, sightOfBox)].filter(Boolean), (sight) => sight);
   if (content && content.sight !== "hidden") {
     return pieces.length === PIECES_TRIED && box.sight === "shown" ? box : placed(content);
   }
-  const isOnlyWords = words && pieces.length < PIECES_TRIED && element.matches(ONLY_WORDS) &&
+  const isOnlyWords = words && pieces.length < PIECES_TRIED && isMatch(element, ONLY_WORDS) &&
     styleOf(element).backgroundImage === "none";
   if (isOnlyWords && box.sight !== "hidden") return words;
-  if (box.sight !== "hidden") return box;
+  if (box.sight !== "hidden") return !words && isEmptyMessage(element) ? hidden("it is empty") : box;
   return bestOf(
     [box, ...firstOf(element, (node) => node instanceof Element, PIECES_TRIED).map(sightOfBox)],
     (one) => one,
@@ -144,6 +156,20 @@ export const sightOfElement = remembered((element) => {
 
 // An icon button with words for screen readers is still there to be seen. A message without its words is not.
 const ONLY_WORDS = "h1, h2, h3, h4, h5, h6, p, output, [role=heading], [role=alert]";
+
+function paintsItself(element) {
+  const { backgroundColor, backgroundImage, borderWidth, boxShadow } = styleOf(element);
+  return alphaOf(backgroundColor) >= FAINT || backgroundImage !== "none" || borderWidth !== "0px" ||
+    boxShadow !== "none" || pseudosOf(element).some(Boolean);
+}
+
+/** Pages keep room for a message that may never come. */
+function isEmptyMessage(element) {
+  if (!isMatch(element, `${ONLY_WORDS}, [role=status]`)) return false;
+  const isPainted = (node) =>
+    node instanceof Element && !whyUnpainted(node) && (isMatch(node, GRAPHICS) || paintsItself(node));
+  return !paintsItself(element) && !firstOf(element, isPainted, 1).length;
+}
 
 export function boxOf(rect) {
   return [rect.left, rect.top, widthOf(rect), heightOf(rect)].map((value) => Math.round(value * 10) / 10);

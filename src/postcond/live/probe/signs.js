@@ -7,14 +7,16 @@ import { boundsOf, holdsPoint, viewport } from "./clip.js";
 import { namesOf } from "./names.js";
 import { classesOf, kinOf } from "./outline.js";
 import { alphaOf, opacityOf, whyUnpainted } from "./paint.js";
+import { blockOf, tidy } from "./reading.js";
 import { roleOf, STATES } from "./roles.js";
 import { floaters, pseudosOf } from "./sheets.js";
 import { firstOf, isPiece, mayHoldText, report, sightOfElement, whyPieceHidden } from "./sight.js";
-import { blockOf, tidy } from "./text.js";
 import {
   allRoots,
+  attributeOf,
   closest,
   isInside,
+  isMatch,
   label,
   parentOf,
   remembered,
@@ -58,7 +60,7 @@ const LOADING_WORDS = new RegExp(
 
 /** The words in an element's tag, id and classes. Classes for other states, such as `hover:…`, say nothing of now. */
 const wordsIn = remembered((element) =>
-  [tagOf(element), element.getAttribute("id") ?? "", ...classesOf(element).filter((name) => !name.includes(":"))]
+  [tagOf(element), attributeOf(element, "id") ?? "", ...classesOf(element).filter((name) => !name.includes(":"))]
     .join(" ").replace(/([a-z])(?=[A-Z])/g, "$1-").replace(/_/g, "-").toLowerCase()
 );
 
@@ -137,7 +139,7 @@ function isErrorByLook(holder, text) {
 function isPainted(element) {
   const paints = (node) => {
     const style = styleOf(node);
-    return node.matches("img, svg, canvas, progress") || alphaOf(style.backgroundColor) > 0 ||
+    return isMatch(node, "img, svg, canvas, progress") || alphaOf(style.backgroundColor) > 0 ||
       style.backgroundImage !== "none" || parseFloat(style.borderTopWidth) > 0 || pseudosOf(node).some(Boolean);
   };
   const isShown = (node) => node instanceof Element && !whyUnpainted(node) && paints(node);
@@ -147,14 +149,14 @@ function isPainted(element) {
 function isLoadingByMarkup(element) {
   if (STATES.busy(element)) return true;
   if (roleOf(element) === "progressbar") {
-    return element.matches("progress:indeterminate, :not(progress, [aria-valuenow])") && isPainted(element);
+    return isMatch(element, "progress:indeterminate, :not(progress, [aria-valuenow])") && isPainted(element);
   }
   const words = wordsIn(element).replace(/\b(not|no|lazy|done|finished)-loading|loading-(done|complete|finished)/g, "");
   const isNamedSo = /\b(spin|spinner|(pre)?loader|loading|skeleton|shimmer|throbber|placeholder-(glow|wave))\b/.test(
     words,
   );
   const isPictured = tagOf(element) === "img" &&
-    /(spinner|loader|loading)[^/]*\.(gif|svg)/i.test(element.getAttribute("src"));
+    /(spinner|loader|loading)[^/]*\.(gif|svg)/i.test(attributeOf(element, "src"));
   // Some libraries leave such a name on the box around content that has long since come.
   return isPictured || (isNamedSo && shownText(element).length < 60 && !element.querySelector(FIELDS) &&
     (!shownText(element) || !/container|nested|wrapper/.test(words)) && isPainted(element));
@@ -168,7 +170,7 @@ function animated() {
     const frames = effect.getKeyframes();
     const turns = frames.some((frame) => frame.rotate || /rotate/.test(frame.transform));
     const { width, height } = boundsOf(element);
-    const isBar = width >= 60 && height >= 6 && !element.matches("img, video, svg") && isPainted(element);
+    const isBar = width >= 60 && height >= 6 && !isMatch(element, "img, video, svg") && isPainted(element);
     return (turns || isBar) && !shownText(element) ? [element] : [];
   });
 }

@@ -3,11 +3,12 @@
 import { describe } from "./elements.js";
 import { classesOf, kinOf, Outline } from "./outline.js";
 import { whyUnpainted } from "./paint.js";
+import { blockOf, Reading, transformed } from "./reading.js";
 import { roleOf, STATES } from "./roles.js";
 import { mayHoldText, report, sightOfPiece, whyPieceHidden } from "./sight.js";
 import { signs } from "./signs.js";
-import { blockOf, otherWords, Reading, transformed } from "./text.js";
-import { closest, isInside, parentOf, remembered, selectAll, styleOf, travel } from "./tree.js";
+import { otherWords } from "./text.js";
+import { closest, isInside, isMatch, parentOf, remembered, selectAll, styleOf, travel } from "./tree.js";
 
 const MOST_ELEMENTS = 500;
 const MOST_PASSAGES = 600;
@@ -23,7 +24,7 @@ const isCrowded = remembered(() => {
   let [elements, texts] = [0, 0];
   for (const node of travel(document.documentElement, true, document.documentElement, mayHoldText)) {
     if (node instanceof Text && node.data.trim()) texts++;
-    else if (node instanceof Element && node.matches("a[href], button, input, li, tr")) elements++;
+    else if (node instanceof Element && isMatch(node, "a[href], button, input, li, tr")) elements++;
     if (elements > MOST_ELEMENTS || texts > MOST_PASSAGES * 1.5) return true;
   }
   return false;
@@ -49,14 +50,14 @@ function* visible(budget) {
 function surveyElements(unsurveyed, budget) {
   const isWorthIt = (element) => {
     const role = roleOf(element);
-    const hasRole = role !== "generic" && !unsurveyed.has(role) && (role !== "img" || element.matches("img, [role]"));
+    const hasRole = role !== "generic" && !unsurveyed.has(role) && (role !== "img" || isMatch(element, "img, [role]"));
     const hasState = () => ["current", "invalid", "busy", "modal"].some((name) => STATES[name](element));
-    return (hasRole || hasState()) && (styleOf(element).display !== "none" || element.matches("input"));
+    return (hasRole || hasState()) && (styleOf(element).display !== "none" || isMatch(element, "input"));
   };
   const described = new Map();
   const add = (element) => {
     if (described.has(element) || !isWorthIt(element)) return;
-    if (whyUnpainted(element) && !element.matches("input, select")) return;
+    if (whyUnpainted(element) && !isMatch(element, "input, select")) return;
     const description = describe(element, budget);
     if (description.sight !== "hidden") described.set(element, description);
   };

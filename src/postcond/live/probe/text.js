@@ -5,36 +5,14 @@
 
 import { boundsOf } from "./clip.js";
 import { alphaOf, FAINT, inkOf, ownOpacity, whyUnpainted } from "./paint.js";
+import { blockOf, readable, readAll, Reading, runOn, tidy, transformed } from "./reading.js";
 import { generators } from "./sheets.js";
-import {
-  mayHoldText,
-  report,
-  sightOfElement,
-  sightOfRect,
-  sightOfWords,
-  wholeRectsOf,
-  whyPieceHidden,
-  worstOf,
-} from "./sight.js";
-import {
-  allRoots,
-  closest,
-  isInside,
-  parentOf,
-  remembered,
-  selectAll,
-  styleOf,
-  tagOf,
-  TEXT,
-  topOf,
-  travel,
-} from "./tree.js";
+import { report, sightOfElement, sightOfRect, sightOfWords, whyPieceHidden, worstOf } from "./sight.js";
+import { allRoots, isInside, parentOf, remembered, rootOf, selectAll, tagOf, TEXT, topOf } from "./tree.js";
 
 const CONTEXT = 30;
-const MOST_READ = 1_000_000;
 const KEPT = 3;
 const NOT_ASCII = /\P{ASCII}/u;
-const BREAKS = new Set(["br", "hr", "input", "select", "textarea", "iframe"]);
 
 export function fold(text) {
   const plain = NOT_ASCII.test(text) ? text.normalize("NFD").replace(/[\p{M}\p{Cf}]/gu, "") : text;
@@ -42,7 +20,6 @@ export function fold(text) {
 }
 
 export const squash = (text) => fold(text).replace(/\s+/g, "");
-export const tidy = (text) => text.normalize("NFC").replace(/\s+/g, " ").trim();
 
 /** A root's folded text. Its nodes are walked only as far as an offset is asked about. */
 const rawTextOf = remembered((root) => {
@@ -85,80 +62,14 @@ export const anchorOf = remembered((phrase) => {
     for (const { root } of allRoots()) {
       for (const at of placesOf(rawTextOf(root).text, word)) if (places.push([root, at]) > best.places?.length) break;
     }
+    if (!places.length && generators().some(({ text }) => fold(text).includes(word))) continue;
     if (!best.places || places.length < best.places.length) best = { word, places };
     if (places.length <= 1) break;
   }
   return { word: best.word, nodes: [...new Set(best.places?.map(([root, at]) => rawTextOf(root).nodeAt(at)))] };
 });
 
-export const blockOf = remembered((element) =>
-  closest(element, (node) => !/^(inline|contents|ruby)/.test(styleOf(node).display))
-);
-
-/** Whether a reader sees a space between two pieces: as the markup has it, and as the layout has it. */
-function gapBetween(first, second) {
-  const blocks = [first, second].map((node) => blockOf(parentOf(node)));
-  const apart = blocks[0] !== blocks[1];
-  const [end, start] = [wholeRectsOf(first).at(-1), wholeRectsOf(second)[0]];
-  if (!end || !start || (apart && blocks.some((block) => block && styleOf(block).display === "table-cell"))) {
-    return [apart, apart];
-  }
-  const shared = Math.min(end.bottom, start.bottom) - Math.max(end.top, start.top);
-  if (shared < Math.min(end.height, start.height) / 2) return [apart, apart];
-  const spaced = Math.max(start.left - end.right, end.left - start.right) > 0.12 * Math.min(end.height, start.height);
-  return [apart && spaced, spaced];
-}
-
-export function transformed(text, element, startsWord = true) {
-  const transform = styleOf(element).textTransform;
-  if (transform === "none") return text;
-  const language = /^(tr|az|el|lt)\b/i.exec(element.closest("[lang]")?.getAttribute("lang") ?? "")?.[0];
-  if (transform === "uppercase") return text.toLocaleUpperCase(language ?? "en");
-  if (transform === "lowercase") return text.toLocaleLowerCase(language ?? "en");
-  if (transform !== "capitalize") return text;
-  return text.replace(
-    /(?<![\p{L}\p{N}\p{M}'’_])\p{L}/gu,
-    (letter, at) => at || startsWord ? letter.toUpperCase() : letter,
-  );
-}
-
-/** Text as written and as rendered, with the way back from an offset in either to its node. */
-export class Reading {
-  texts = ["", ""];
-  pieces = [];
-
-  add(node) {
-    if (!(node instanceof Text)) {
-      const words = typeof node === "string" ? ` ${node} ` : " ";
-      this.texts = this.texts.map((text) => text + words);
-      return;
-    }
-    const last = this.pieces.at(-1)?.node;
-    const touches = last && /\S$/.test(this.texts[0].slice(-1)) && /^\S/.test(node.data);
-    const gaps = touches ? gapBetween(last, node) : [false, false];
-    this.texts = this.texts.map((text, index) => gaps[index] ? `${text} ` : text);
-    this.pieces.push({ node, starts: this.texts.map((text) => text.length) });
-    const startsWord = !/[\p{L}\p{N}]/u.test(this.texts[1].slice(-1));
-    const parent = parentOf(node);
-    const secured = styleOf(parent).webkitTextSecurity !== "none" && styleOf(parent).webkitTextSecurity;
-    const data = secured ? "•".repeat(node.length) : node.data;
-    this.texts = [this.texts[0] + data, this.texts[1] + transformed(data, parent, startsWord)];
-  }
-
-  get spellings() {
-    return [...new Set(this.texts.map(tidy))];
-  }
-}
-
-export function* readable(start, forward, bound, skipHidden = true) {
-  for (const node of travel(start, forward, bound, skipHidden ? mayHoldText : () => true)) {
-    if (node instanceof Text) {
-      if (node.length && !(skipHidden && whyPieceHidden(node))) yield node;
-    } else if (node instanceof Element && BREAKS.has(tagOf(node)) && styleOf(node).display !== "none") yield node;
-  }
-}
-
-function readAround(anchor, reach, skipHidden) {
+function readAround(anchor, reach, skipHidden, withSigns) {
   const side = (forward) => {
     const nodes = [];
     let length = 0;
@@ -169,7 +80,7 @@ function readAround(anchor, reach, skipHidden) {
     }
     return nodes;
   };
-  const reading = new Reading();
+  const reading = new Reading(withSigns);
   for (const node of [...side(false).reverse(), anchor, ...side(true)]) reading.add(node);
   return reading;
 }
@@ -214,9 +125,9 @@ function withinBlock(reading, index, parts, span) {
   return excerpt(text.slice(start, end), [span[0] - start, span[1] - start]);
 }
 
-function* hitsAround(anchor, phrase, skipHidden) {
+function* hitsAround(anchor, phrase, skipHidden, withSigns = false) {
   const squashed = squash(phrase);
-  const reading = readAround(anchor, squashed.length + CONTEXT, skipHidden);
+  const reading = readAround(anchor, squashed.length + CONTEXT, skipHidden, withSigns);
   const spans = reading.texts.map((text) => spansOf(text, squashed));
   for (const [number, [start, end]] of spans[0].entries()) {
     const parts = reading.pieces
@@ -259,6 +170,11 @@ export const otherWords = remembered(() => [
     text: element.value,
     look: () => sightOfElement(element),
   })),
+  ...selectAll("use").flatMap((element) => {
+    const used = /^#./.test(element.href?.baseVal) && rootOf(element).getElementById(element.href.baseVal.slice(1));
+    const texts = !used ? [] : tagOf(used) === "text" ? [used] : used.querySelectorAll("text");
+    return [...texts].map(({ textContent }) => ({ element, text: textContent, look: () => sightOfElement(element) }));
+  }),
   ...generators().map(({ element, style, text }) => ({
     element,
     text,
@@ -274,6 +190,7 @@ function* hitsOf(phrase, anchors, wantsHidden) {
   for (const anchor of anchors) {
     const isHidden = whyPieceHidden(anchor);
     const hits = isHidden ? [] : [...hitsAround(anchor, phrase, true)];
+    if (!isHidden && !hits.length && runOn().size) hits.push(...hitsAround(anchor, phrase, true, true));
     yield* hits;
     // Reading through hidden text can only explain a miss, so it is not worth a long script's time.
     if (!hits.length && wantsHidden() && anchor.length < 20_000) {
@@ -326,21 +243,6 @@ export function findText(phrases, budget, container, anchorsOf = (text) => ancho
     }
   }
   return passages;
-}
-
-export function readAll(element, budget, include = () => null) {
-  const reading = new Reading();
-  for (const node of travel(element, true, element, mayHoldText)) {
-    if (node instanceof Text) {
-      if (node.length && !whyPieceHidden(node)) reading.add(node);
-    } else if (node instanceof Element) {
-      const words = include(node);
-      if (words || (BREAKS.has(tagOf(node)) && styleOf(node).display !== "none")) reading.add(words || node);
-    }
-    if (reading.texts[0].length > MOST_READ) budget.giveUp(`the page has more than ${MOST_READ} characters of text`);
-    if (budget.isSpent()) break;
-  }
-  return reading;
 }
 
 /** All the text there is, for Python to run a pattern over. */

@@ -28,6 +28,14 @@ const [firstChild, lastChild] = [getter(Node, "firstChild"), getter(Node, "lastC
 const [nextSibling, previousSibling] = [getter(Node, "nextSibling"), getter(Node, "previousSibling")];
 const openRoot = getter(Element, "shadowRoot");
 export const tagOf = getter(Element, "localName");
+const method = (type, name) => Function.prototype.call.bind(type.prototype[name]);
+export const attributeOf = method(Element, "getAttribute");
+export const hasAttribute = method(Element, "hasAttribute");
+export const isMatch = method(Element, "matches");
+export const isRendered = method(Element, "checkVisibility");
+export const boxAround = method(Element, "getBoundingClientRect");
+export const boxesOf = method(Element, "getClientRects");
+export const rootOf = method(Node, "getRootNode");
 
 export const styleOf = remembered((element) => getComputedStyle(element));
 
@@ -159,7 +167,7 @@ export function nodeCount() {
 
 /** An element as a developer would recognise it. */
 export function label(element) {
-  const id = element.getAttribute("id");
-  const classes = (element.getAttribute("class") ?? "").trim().split(/\s+/).filter(Boolean).slice(0, 2);
+  const id = attributeOf(element, "id");
+  const classes = (attributeOf(element, "class") ?? "").trim().split(/\s+/).filter(Boolean).slice(0, 2);
   return `<${tagOf(element)}${id ? `#${id}` : classes.map((name) => `.${name}`).join("")}>`.slice(0, 80);
 }

@@ -1,0 +1,122 @@
+// Text as a person reads it: without what is hidden, and with a space wherever the layout leaves a gap.
+
+import { FAINT, ownOpacity } from "./paint.js";
+import { allGenerated, WORDY } from "./sheets.js";
+import { mayHoldText, wholeRectsOf, whyPieceHidden } from "./sight.js";
+import { closest, parentOf, remembered, siblingOf, styleOf, tagOf, travel } from "./tree.js";
+
+const MOST_READ = 1_000_000;
+const BREAKS = new Set(["br", "hr", "input", "select", "textarea", "iframe"]);
+
+export const tidy = (text) => text.normalize("NFC").replace(/\s+/g, " ").trim();
+
+export const blockOf = remembered((element) =>
+  closest(element, (node) => !/^(inline|contents|ruby)/.test(styleOf(node).display))
+);
+
+/** Whether a reader sees a space between two pieces: as the markup has it, and as the layout has it. */
+function gapBetween(first, second) {
+  const blocks = [first, second].map((node) => blockOf(parentOf(node)));
+  const apart = blocks[0] !== blocks[1];
+  const [end, start] = [wholeRectsOf(first).at(-1), wholeRectsOf(second)[0]];
+  if (!end || !start || (apart && blocks.some((block) => block && styleOf(block).display === "table-cell"))) {
+    return [apart, apart];
+  }
+  const shared = Math.min(end.bottom, start.bottom) - Math.max(end.top, start.top);
+  if (shared < Math.min(end.height, start.height) / 2) return [apart, apart];
+  // Blocks that lie on top of each other, as two dialogs do, are no more one word than blocks with room between.
+  const gaps = [start.left - end.right, end.left - start.right];
+  const spaced =
+    (apart ? Math.min(...gaps.map(Math.abs)) : Math.max(...gaps)) > 0.12 * Math.min(end.height, start.height);
+  return [apart && spaced, spaced];
+}
+
+export function transformed(text, element, startsWord = true) {
+  const transform = styleOf(element).textTransform;
+  if (transform === "none") return text;
+  const language = /^(tr|az|el|lt)\b/i.exec(element.closest("[lang]")?.getAttribute("lang") ?? "")?.[0];
+  if (transform === "uppercase") return text.toLocaleUpperCase(language ?? "en");
+  if (transform === "lowercase") return text.toLocaleLowerCase(language ?? "en");
+  if (transform !== "capitalize") return text;
+  return text.replace(
+    /(?<![\p{L}\p{N}\p{M}'’_])\p{L}/gu,
+    (letter, at) => at || startsWord ? letter.toUpperCase() : letter,
+  );
+}
+
+/** Generated text that runs on with its element's own. An icon or a label is set apart by its font or its box. */
+export const runOn = remembered(() => {
+  const runsOn = ({ element, style }) =>
+    style.display === "inline" && style.fontFamily === styleOf(element).fontFamily && ownOpacity(style) >= FAINT &&
+    [style.marginLeft, style.marginRight, style.paddingLeft, style.paddingRight].every((size) => size === "0px");
+  return Map.groupBy(allGenerated().filter(runsOn), ({ element }) => element);
+});
+
+function generatedBeside(node, isAfter, withSigns) {
+  let text = "";
+  for (let at = node; runOn().size && !siblingOf(at, isAfter) && (at = parentOf(at));) {
+    const more = runOn().get(at)?.find((one) => Boolean(one.isAfter) === isAfter)?.text ?? "";
+    if (withSigns || WORDY.test(more)) text = isAfter ? text + more : more + text;
+    if (at === blockOf(at)) break;
+  }
+  return text;
+}
+
+/** Text as written and as rendered, with the way back from an offset in either to its node. */
+export class Reading {
+  texts = ["", ""];
+  pieces = [];
+
+  /** A generated dash may be a minus or a bullet, so a phrase is looked for both with such signs and without. */
+  constructor(withSigns = false) {
+    this.withSigns = withSigns;
+  }
+
+  add(node) {
+    if (!(node instanceof Text)) {
+      const words = typeof node === "string" ? ` ${node} ` : " ";
+      this.texts = this.texts.map((text) => text + words);
+      return;
+    }
+    const last = this.pieces.at(-1)?.node;
+    const touches = last && /\S$/.test(this.texts[0].slice(-1)) && /^\S/.test(node.data);
+    const gaps = touches ? gapBetween(last, node) : [false, false];
+    const [before, after] = [false, true].map((isAfter) => generatedBeside(node, isAfter, this.withSigns));
+    const isBridged = (before || this.after) && last && blockOf(parentOf(last)) === blockOf(parentOf(node));
+    this.texts = this.texts.map((text, index) => text + (gaps[index] && !isBridged ? " " : "") + before);
+    this.after = after;
+    this.pieces.push({ node, starts: this.texts.map((text) => text.length) });
+    const startsWord = !/[\p{L}\p{N}]/u.test(this.texts[1].slice(-1));
+    const parent = parentOf(node);
+    const secured = styleOf(parent).webkitTextSecurity !== "none" && styleOf(parent).webkitTextSecurity;
+    const data = secured ? "•".repeat(node.length) : node.data;
+    this.texts = [this.texts[0] + data + after, this.texts[1] + transformed(data, parent, startsWord) + after];
+  }
+
+  get spellings() {
+    return [...new Set(this.texts.map(tidy))];
+  }
+}
+
+export function* readable(start, forward, bound, skipHidden = true) {
+  for (const node of travel(start, forward, bound, skipHidden ? mayHoldText : () => true)) {
+    if (node instanceof Text) {
+      if (node.length && !(skipHidden && whyPieceHidden(node))) yield node;
+    } else if (node instanceof Element && BREAKS.has(tagOf(node)) && styleOf(node).display !== "none") yield node;
+  }
+}
+
+export function readAll(element, budget, include = () => null) {
+  const reading = new Reading();
+  for (const node of travel(element, true, element, mayHoldText)) {
+    if (node instanceof Text) {
+      if (node.length && !whyPieceHidden(node)) reading.add(node);
+    } else if (node instanceof Element) {
+      const words = include(node);
+      if (words || (BREAKS.has(tagOf(node)) && styleOf(node).display !== "none")) reading.add(words || node);
+    }
+    if (reading.texts[0].length > MOST_READ) budget.giveUp(`the page has more than ${MOST_READ} characters of text`);
+    if (budget.isSpent()) break;
+  }
+  return reading;
+}
