@@ -155,7 +155,8 @@ def look(page, base, endpoint):
         )
         yield (
             f"look, {size:>6,} nodes: postcond {ours:.1f} ms, Playwright {theirs:.1f} ms,"
-            f" empty round trip {floor:.1f} ms; {theirs / ours:.1f} times as fast (target {target}: {verdict(theirs / ours >= target)})"
+            f" empty round trip {floor:.1f} ms;"
+            f" {theirs / ours:.1f} times as fast (target {target}: {verdict(theirs / ours >= target)})"
         )
 
 

@@ -97,7 +97,8 @@ class Asked:
             "states": {name: wanted for name in STATES if (wanted := getattr(element, name)) is not None},
             "within": self._query(element.within) if element.within else None,
             "counts": element.count is not None,
-            "isPlain": element.value is None and not is_matched_here,
+            "value": element.value if isinstance(element.value, str) else None,
+            "isPlain": isinstance(element.value, str | None) and not is_matched_here,
         }
 
 

@@ -155,6 +155,7 @@ export class Query {
     const isShown = (one) => one.sight === undefined;
     return this.isPlain && description.doubt === undefined &&
       (!this.names || spellings.some((name) => this.names.some((wanted) => tidy(wanted) === name))) &&
+      (this.value === null || (description.values ?? []).some((value) => tidy(value) === tidy(this.value))) &&
       (!this.text || description.passages.some((one) => isShown(one) && one.sure)) &&
       (!this.within || description.within.some((outer) => this.within.settles(outer)));
   }

@@ -65,8 +65,8 @@ function select(root, selectors, otherwise) {
   }
 }
 
-/** Elements whose attributes may put them over others. One walk finds them all. */
-export const stated = () => selectAll("[style*=position i], [popover], [aria-modal]");
+/** Elements whose attributes may put them over others. */
+export const stated = () => ["[style*=position i]", "[popover]", "[aria-modal]"].flatMap((one) => selectAll(one));
 
 /** Every element that is absolute, fixed or sticky. */
 export const floaters = remembered(() => {
