@@ -14,6 +14,7 @@ from postcond.checks.pixels import LooksLike, Painted
 from postcond.checks.readback import Http, Supplied
 from postcond.checks.selector import Selector
 from postcond.checks.shown import Element, Heading, Text
+from postcond.checks.signs import ClearOf
 from postcond.checks.urls import UrlRule
 
 __all__ = [
@@ -21,6 +22,7 @@ __all__ = [
     "Answer",
     "Any",
     "Check",
+    "ClearOf",
     "Console",
     "Cookie",
     "Download",

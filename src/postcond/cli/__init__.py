@@ -1,52 +1,59 @@
 """The command line: argument parsing only.
 
-A module here with a function `command` is the command of that name. It imports what it runs inside that function, so
-that the others start fast.
+Each command is a module here with `declare(parser)` and `run(args)`. Only the one that was asked for is imported.
 """
 
+import gc
 import signal
 import sys
 from importlib import import_module
-from pkgutil import iter_modules
-from typing import Annotated
 
-import typer
+from postcond.cli.common import Parser, reporting_errors
 
-app = typer.Typer(
-    help="Tells whether a web agent really did what it says.",
-    epilog="Exit codes: 0 verified, 1 failed, 2 bad usage or input, 3 unresolved.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for _module in iter_modules(__path__):
-    if _command := getattr(import_module(f"{__name__}.{_module.name}"), "command", None):
-        app.command(_module.name)(_command)
+_COMMANDS = {
+    "demo": 'Watch a real browser on one right page and five wrong ones that all say "ready".',
+    "check": "Check one contract against one run's evidence.",
+    "schema": "Print the JSON Schema of a contract, for editors.",
+}
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
+def _overview() -> str:
+    commands = "\n".join(f"  {name:<9}{summary}" for name, summary in _COMMANDS.items())
+    return (
+        "usage: postcond COMMAND [-h] ...\n\nTells whether a web agent really did what it says.\n\n"
+        f"{commands}\n\nExit codes: 0 verified, or the job was done; 1 failed; 2 bad usage or input; 3 unresolved."
+    )
+
+
+def _run(words: list[str]) -> int:
+    name = words[0] if words else ""
+    if name in ("", "-h", "--help"):
+        print(_overview(), file=sys.stdout if name else sys.stderr)
+        return 0 if name else 2
+    if name == "--version":
         from importlib.metadata import version
 
         print(f"postcond {version('postcond')}")
-        raise typer.Exit
+        return 0
+    if name not in _COMMANDS:
+        from postcond.checks.errors import unknown
 
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
-    ] = False,
-) -> None:
-    pass
+        raise unknown("command", name, _COMMANDS)
+    command = import_module(f"{__name__}.{name}")
+    parser = Parser(name, _COMMANDS[name])
+    command.declare(parser)
+    gc.freeze()
+    gc.enable()
+    return int(command.run(parser.parse(words[1:])))
 
 
 def main() -> None:
+    # Imports make many objects and no garbage.
+    gc.disable()
     # As an exception, so that a browser of ours is stopped and its profile removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
-    app(prog_name="postcond")
+    with reporting_errors("--json" in sys.argv):
+        sys.exit(_run(sys.argv[1:]))

@@ -1,33 +1,78 @@
-"""What all commands share: exit codes, errors and output."""
+"""What all commands share: parsing, exit codes, errors and output."""
 
+import argparse
 import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated
+from pathlib import Path
+from typing import Any, NoReturn
 
-import typer
+from postcond.evidence.files import InputError
+from postcond.evidence.text import escape, quote, to_json
 
 EXIT_CODES = {"verified": 0, "failed": 1, "unresolved": 3}
 BAD_INPUT = 2
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document; all else goes to standard error.")]
-Settings = Annotated[list[str] | None, typer.Option("--set", metavar="K=V", help="Set a parameter of the contract.")]
+Args = argparse.Namespace
 
-_COLOURS = {"verified": "green", "failed": "red", "unresolved": "yellow"}
+_COLOURS = {"verified": 32, "failed": 31, "unresolved": 33}
 _VERDICT = re.compile(r"^( *)(verified|failed|unresolved)\b", re.IGNORECASE | re.MULTILINE)
 
 
-@contextmanager
-def reporting_errors(as_json: bool = False) -> Iterator[None]:
-    """Bad input exits with 2. A bug of ours exits with 3: Python's own 1 would read as `failed`."""
-    from postcond.evidence.files import InputError
+class Parser(argparse.ArgumentParser):
+    def __init__(self, name: str, summary: str) -> None:
+        # An abbreviation that works today would stop working when a flag is added.
+        super().__init__(prog=f"postcond {name}", description=summary, allow_abbrev=False)
+        self._take_values: set[str] = set()
 
+    def value(self, flags: str, metavar: str, help: str, **more: Any) -> None:
+        self._take_values.update(flags.split())
+        self.add_argument(*flags.split(), metavar=metavar, help=help, **more)
+
+    def values(self, flags: str, metavar: str, help: str, **more: Any) -> None:
+        self.value(flags, metavar, f"{help} Can be repeated.", action="append", default=[], **more)
+
+    def switch(self, flag: str, help: str) -> None:
+        self.add_argument(flag, action="store_true", help=help)
+
+    def json(self) -> None:
+        self.switch("--json", "Print one JSON document; all else goes to standard error.")
+
+    def settings(self) -> None:
+        self.values("--set", "K=V", "Set a parameter of the contract.")
+
+    def parse(self, words: Sequence[str]) -> Args:
+        # An agent's answer may well start with a dash, and argparse would take it for a flag.
+        joined: list[str] = []
+        for word in words:
+            if joined and joined[-1] in self._take_values and word not in self._option_string_actions:
+                joined[-1] += f"={word}"
+            else:
+                joined.append(word)
+        args, unknown = self.parse_known_intermixed_args(joined)
+        if unknown:
+            from difflib import get_close_matches
+
+            near = get_close_matches(unknown[0].partition("=")[0], self._option_string_actions, n=1, cutoff=0.7)
+            self.error(f"{quote(unknown[0])} is not expected" + (f"; did you mean {near[0]}?" if near else ""))
+        return args
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}\nsee `{self.prog} --help`")
+
+
+@contextmanager
+def reporting_errors(as_json: bool) -> Iterator[None]:
+    """Bad input exits with 2. A bug of ours exits with 3: Python's own 1 would read as `failed`."""
     try:
         yield
-    except (typer.Exit, typer.Abort, BrokenPipeError):
-        raise
+    except KeyboardInterrupt:
+        sys.exit(128 + 2)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(128 + 13)
     except InputError as error:
         _stop(str(error), BAD_INPUT, as_json)
     except Exception as error:
@@ -39,20 +84,20 @@ def reporting_errors(as_json: bool = False) -> Iterator[None]:
         _stop(cause, EXIT_CODES["unresolved"], as_json)
 
 
-def _stop(message: str, code: int, as_json: bool) -> None:
-    from postcond.evidence.text import escape, to_json
-
-    print("postcond: " + "\n".join(map(escape, message.split("\n"))), file=sys.stderr)
+def _stop(message: str, code: int, as_json: bool) -> NoReturn:
+    say(message)
     if as_json:
         print_json(to_json({"error": message, **({} if code == BAD_INPUT else {"verdict": "unresolved"})}))
-    raise typer.Exit(code)
+    sys.exit(code)
 
 
-def params_of(settings: Sequence[str] | None) -> dict[str, str]:
-    from postcond.evidence.files import InputError
+def say(message: str) -> None:
+    print("postcond: " + "\n".join(map(escape, message.split("\n"))), file=sys.stderr)
 
+
+def params_of(settings: Sequence[str]) -> dict[str, str]:
     params: dict[str, str] = {}
-    for setting in settings or ():
+    for setting in settings:
         name, equals, value = setting.partition("=")
         if not equals or not name:
             raise InputError(f"--set takes NAME=VALUE, not {setting!r}")
@@ -61,13 +106,35 @@ def params_of(settings: Sequence[str] | None) -> dict[str, str]:
     return params
 
 
+def refuse_to_overwrite(output: Path | None, *inputs: Path | None) -> None:
+    if output and output.is_dir():
+        raise InputError(f"{output} is a folder; name the file to write")
+    if output and any(path and path.resolve() == output.resolve() for path in inputs):
+        raise InputError(f"{output} is an input of this command, and would be overwritten")
+
+
+def address_of(text: str) -> str:
+    """What was given to --open, as a URL. A file's path will do."""
+    from postcond.checks.urls import parse
+
+    parts = parse(text)
+    if parts and parts.href.startswith(("http:", "https:", "file:", "data:", "about:blank")):
+        return parts.href
+    if len(text) < 256 and Path(text).is_file():
+        return Path(text).resolve().as_uri()
+    raise InputError(f"--open takes a URL that starts with http:// or https://, or a file; {text!r} is neither")
+
+
 def print_json(document: str) -> None:
     """JSON is UTF-8, whatever the terminal's encoding."""
-    typer.echo(document.encode())
+    sys.stdout.flush()
+    sys.stdout.buffer.write(f"{document}\n".encode())
+    sys.stdout.flush()
 
 
 def print_verdicts(text: str, *, to_stderr: bool = False) -> None:
     """Plain text, with the verdict that starts a line in colour on a terminal."""
-    if not os.environ.get("NO_COLOR"):
-        text = _VERDICT.sub(lambda found: found[1] + typer.style(found[2], _COLOURS[found[2].lower()], bold=True), text)
-    typer.echo(text, err=to_stderr)
+    stream = sys.stderr if to_stderr else sys.stdout
+    if stream.isatty() and not os.environ.get("NO_COLOR") and (os.name != "nt" or "WT_SESSION" in os.environ):
+        text = _VERDICT.sub(lambda found: f"{found[1]}\x1b[1;{_COLOURS[found[2].lower()]}m{found[2]}\x1b[0m", text)
+    print(text, file=stream, flush=True)

@@ -1,9 +1,12 @@
-from postcond.cli.common import print_json
+from postcond.cli.common import Args, Parser, print_json
+from postcond.contract import schema
+from postcond.evidence.text import to_json
 
 
-def command() -> None:
-    """Print the JSON Schema of a contract, for editors."""
-    from postcond.contract import schema
-    from postcond.evidence.text import to_json
+def declare(parser: Parser) -> None:
+    parser.json()
 
+
+def run(args: Args) -> int:
     print_json(to_json(schema()))
+    return 0
