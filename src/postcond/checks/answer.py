@@ -11,7 +11,6 @@ from postcond.checks.declared import about
 from postcond.checks.errors import ContractError, at
 from postcond.checks.matchers import TextMatcher
 from postcond.checks.matching import BOUNDS, as_number, describe, uses
-from postcond.checks.reading import Reader, match_json
 from postcond.checks.scalars import typed
 from postcond.checks.shapes import (
     ANY_TEXT,
@@ -39,6 +38,8 @@ MAX_ANSWER_LENGTH = 200_000
 
 def _quantity(kind: str, example: str) -> Matching:
     def read(value: object) -> str:
+        from postcond.checks.reading import Reader  # late: its patterns take 10 ms to compile
+
         text = str(value) if isinstance(value, date | Decimal) else normalise(read_text(value))
         if text == MASKED:
             return text
@@ -139,6 +140,8 @@ class Answer(Check):
         return words + (f", give or take {self.tolerance:g}" if self.tolerance else "")
 
     def _judge(self, scope: Scope) -> Finding:
+        from postcond.checks.reading import Reader, match_json
+
         answer = scope.evidence.answer
         if answer is None:
             return self._blind(scope.evidence.missing.get("answer", "no answer was given"), "give the agent's answer")

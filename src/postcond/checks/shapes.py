@@ -12,8 +12,6 @@ from datetime import date
 from decimal import Decimal
 from typing import Any, Protocol
 
-import regex
-
 from postcond.checks.errors import ContractError, at, unknown
 from postcond.checks.matching import BOUNDS, as_moment, as_number
 from postcond.checks.scalars import Filled, Unquoted, typed, with_escaped_params
@@ -120,6 +118,8 @@ def _read_flag(value: object) -> bool:
 
 
 def _read_pattern(value: object) -> str:
+    import regex
+
     pattern = with_escaped_params(read_text(value), lambda text: regex.escape(normalise(text)))
     if len(pattern) > MAX_PATTERN_LENGTH:
         raise ContractError(f"a pattern may have at most {MAX_PATTERN_LENGTH} characters")

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-import regex
+if TYPE_CHECKING:
+    import regex
 
 PATTERN_SECONDS = 0.25
 
@@ -21,18 +23,21 @@ _INSIDE = "|".join(
     ]
 )
 _BOUNDARY = f"(?V1)(?!{_INSIDE})"
-_AT_BOUNDARY = regex.compile(_BOUNDARY)
 
 
 def is_whole(before: str, text: str, after: str) -> bool:
     joined = before + text + after
-    return all(_AT_BOUNDARY.match(joined, edge) for edge in (len(before), len(before) + len(text)))
+    return _are_boundaries(joined, len(before), len(before) + len(text))
+
+
+def _are_boundaries(text: str, *places: int) -> bool:
+    return all(compiled(_BOUNDARY).match(text, place) for place in places)
 
 
 def has_words(text: str, words: str) -> bool:
     start = text.find(words)
     while start >= 0:
-        if _AT_BOUNDARY.match(text, start) and _AT_BOUNDARY.match(text, start + len(words)):
+        if _are_boundaries(text, start, start + len(words)):
             return True
         start = text.find(words, start + 1)
     return False
@@ -40,11 +45,13 @@ def has_words(text: str, words: str) -> bool:
 
 @lru_cache(maxsize=512)
 def compiled(pattern: str, ignore_case: bool = False) -> "regex.Pattern[str]":
+    import regex  # late: most contracts need no pattern, and a command should start fast
+
     return regex.compile(pattern, regex.IGNORECASE if ignore_case else 0)
 
 
 def find_pattern(text: str, pattern: str, ignore_case: bool) -> Iterator[str]:
     """Each match that stands as whole words. Raises TimeoutError when the pattern runs too long."""
     for found in compiled(pattern, ignore_case).finditer(text, overlapped=True, timeout=PATTERN_SECONDS):
-        if found[0].strip() and _AT_BOUNDARY.match(text, found.start()) and _AT_BOUNDARY.match(text, found.end()):
+        if found[0].strip() and _are_boundaries(text, found.start(), found.end()):
             yield found[0].strip()

@@ -56,4 +56,7 @@ def main() -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     with reporting_errors("--json" in sys.argv):
-        sys.exit(_run(sys.argv[1:]))
+        code = _run(sys.argv[1:])
+    # Spares the interpreter a last walk through everything that was imported.
+    gc.freeze()
+    sys.exit(code)

@@ -2,7 +2,6 @@
 
 import codecs
 import os
-import secrets
 from pathlib import Path
 
 _MARKS = (
@@ -34,7 +33,7 @@ def write_atomically(path: Path, content: bytes) -> None:
         return
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    temporary = target.with_name(f".{secrets.token_hex(8)}.tmp")
+    temporary = target.with_name(f".{os.urandom(8).hex()}.tmp")
     try:
         with temporary.open("xb") as file:
             file.write(content)
