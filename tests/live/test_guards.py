@@ -1,5 +1,4 @@
 import pytest
-
 from support.drivers import free_port
 
 SHELL = "<h1>Dashboard</h1>"

@@ -10,10 +10,10 @@ from urllib.request import Request, urlopen
 
 import pytest
 from playwright.sync_api import Error
+from support.drivers import free_port
 
 import postcond
 from postcond.live.launch import launched
-from support.drivers import free_port
 
 ABSENCE = {"not": {"text": "Sign in"}}
 

@@ -82,6 +82,10 @@ def _syntax_error(error: Exception, text: str) -> ContractError:
     context = getattr(error, "context", None) or ""
     if "${" in line and "flow" in context:
         advice = '; ${...} needs quotes inside braces or brackets, as in {url: "/orders/${order}"}'
+    elif line.startswith("```"):
+        advice = "; take out the ``` lines around it"
+    elif any(":\xa0" in near for near in lines[max(0, index - 1) : index + 1]):
+        advice = "; a colon here is followed by a no-break space (U+00A0), and needs an ordinary one"
     elif "\t" in line[: len(line) - len(line.lstrip())]:
         advice = "; indent with spaces, not tabs"
     elif "quoted scalar" in context:

@@ -58,7 +58,7 @@ def _from_timing(entry: Message, origin: str) -> Resource:
     # Another origin's entry reads 0 for whatever that origin has not agreed to share.
     status = entry["responseStatus"] or (0 if is_own else None)
     kind = _type_of(entry["name"], entry["initiatorType"])
-    if entry["workerStart"] > 0 and not entry["transferSize"] and entry.get("deliveryType") != "cache":
+    if entry["fromWorker"] or entry.get("deliveryType") == "cache-storage":
         return Resource(entry["name"], kind, status, "service_worker")
     if entry.get("deliveryType") == "cache":
         return Resource(entry["name"], kind, status, "cache")

@@ -87,13 +87,14 @@ function isValid(selector) {
 }
 
 function timingOf(entry) {
-  const { name, initiatorType, responseStatus, deliveryType, workerStart, transferSize, startTime } = entry;
+  const { name, initiatorType, responseStatus, deliveryType, transferSize, startTime } = entry;
   return {
     name,
     initiatorType,
     responseStatus,
     deliveryType,
-    workerStart,
+    // A worker that only lets a request through also has a workerStart, and then the request starts later.
+    fromWorker: entry.workerStart > 0 && entry.requestStart === entry.fetchStart,
     transferSize,
     at: performance.timeOrigin + startTime,
   };
