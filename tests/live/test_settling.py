@@ -1,4 +1,4 @@
-"""A long timeout here is one that must not be used up: a wait that went wrong ends as `unresolved` or as a look count."""
+"""A long timeout here is one that must not be used up."""
 
 import base64
 import hashlib

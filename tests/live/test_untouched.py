@@ -18,7 +18,7 @@ STATE = """() => JSON.stringify([
   scrollY, document.activeElement.id, note.selectionStart, note.value, document.documentElement.outerHTML, touched,
   innerWidth, devicePixelRatio, matchMedia('(prefers-color-scheme: dark)').matches, history.length, Object.keys(window),
 ])"""
-PAGE = """<label style="position: fixed">Note <input id=note></label><iframe srcdoc=Framed style="margin: 90px"></iframe>
+PAGE = """<label style="position: fixed">Note <input id=note></label><iframe srcdoc=Framed style="margin:90px"></iframe>
 <h1 style="margin-top: 3000px">Far down</h1><a href=/file>Export</a>
 <script>
   var touched = [];
