@@ -11,19 +11,29 @@ if TYPE_CHECKING:
     from postcond.contract import Contract, ContractError, load
     from postcond.evidence import Verdict
     from postcond.evidence.files import InputError
+    from postcond.learn.draft import Draft
+    from postcond.learn.linting import lint
+    from postcond.learn.spoilers import LearnError
+    from postcond.learn.visiting import learn_page, learn_receipts, learn_step
     from postcond.live.watching import Step, check, watch
     from postcond.receipt import Receipt
 
 __all__ = [
     "Contract",
     "ContractError",
+    "Draft",
     "InputError",
+    "LearnError",
     "Receipt",
     "Step",
     "Verdict",
     "aio",
     "check",
     "checks",
+    "learn_page",
+    "learn_receipts",
+    "learn_step",
+    "lint",
     "load",
     "watch",
 ]
@@ -32,11 +42,17 @@ __all__ = [
 _HOMES = {
     "Contract": "contract",
     "ContractError": "contract",
+    "Draft": "learn.draft",
     "InputError": "evidence.files",
+    "LearnError": "learn.spoilers",
     "Receipt": "receipt",
     "Step": "live.watching",
     "Verdict": "evidence",
     "check": "live.watching",
+    "learn_page": "learn.visiting",
+    "learn_receipts": "learn.visiting",
+    "learn_step": "learn.visiting",
+    "lint": "learn.linting",
     "load": "contract",
     "watch": "live.watching",
 }

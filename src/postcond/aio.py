@@ -3,9 +3,31 @@
 from postcond.contract import Contract, ContractError, load
 from postcond.evidence import Verdict
 from postcond.evidence.files import InputError
+from postcond.learn.draft import Draft
+from postcond.learn.linting import lint
+from postcond.learn.spoilers import LearnError
+from postcond.learn.visiting import learn_page_async as learn_page
+from postcond.learn.visiting import learn_receipts
+from postcond.learn.visiting import learn_step_async as learn_step
 from postcond.live.watching import Step
 from postcond.live.watching import check_async as check
 from postcond.live.watching import watch_async as watch
 from postcond.receipt import Receipt
 
-__all__ = ["Contract", "ContractError", "InputError", "Receipt", "Step", "Verdict", "check", "load", "watch"]
+__all__ = [
+    "Contract",
+    "ContractError",
+    "Draft",
+    "InputError",
+    "LearnError",
+    "Receipt",
+    "Step",
+    "Verdict",
+    "check",
+    "learn_page",
+    "learn_receipts",
+    "learn_step",
+    "lint",
+    "load",
+    "watch",
+]

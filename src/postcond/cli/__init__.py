@@ -13,6 +13,8 @@ from postcond.cli.common import Parser, reporting_errors
 _COMMANDS = {
     "demo": 'Watch a real browser on one right page and five wrong ones that all say "ready".',
     "check": "Check one contract against one run's evidence.",
+    "learn": "Write a contract from a page that is right.",
+    "lint": "Say whether a contract could pass on a wrong page.",
     "schema": "Print the JSON Schema of a contract, for editors.",
 }
 

@@ -13,9 +13,7 @@ def declare(parser: Parser) -> None:
     parser.add_argument(
         "contract", metavar="CONTRACT", type=Path, nargs="?", help="A YAML or JSON file. Optional with --from-receipt."
     )
-    parser.value("--cdp", "ENDPOINT", "A running browser, as http://127.0.0.1:9222.")
-    parser.value("--tab", "ID", "Which of its tabs. The start of the id is enough.")
-    parser.value("--open", "URL", "Start a browser and load this address.")
+    parser.browser()
     parser.value("--from-receipt", "FILE", "Judge a saved receipt's evidence.", type=Path)
     parser.settings()
     parser.value("--timeout", "SECONDS", "How long to wait. Default: 5.", type=float)

@@ -40,6 +40,11 @@ class Parser(argparse.ArgumentParser):
     def json(self) -> None:
         self.switch("--json", "Print one JSON document; all else goes to standard error.")
 
+    def browser(self) -> None:
+        self.value("--cdp", "ENDPOINT", "A running browser, as http://127.0.0.1:9222.")
+        self.value("--tab", "ID", "Which of its tabs. The start of the id is enough.")
+        self.value("--open", "URL", "Start a browser and load this address.")
+
     def settings(self) -> None:
         self.values("--set", "K=V", "Set a parameter of the contract.")
 

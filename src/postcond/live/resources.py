@@ -25,13 +25,15 @@ _BY_ENDING |= dict.fromkeys(("png", "jpg", "jpeg", "gif", "webp", "avif", "svg",
 def listed(seen: Message, recording: Recording | None) -> list[Resource]:
     page = parse(seen["url"])
     entries = [*filter(None, [seen.get("navigation")]), *seen["resources"]]
-    resources = [_from_timing(entry, page.origin if page else "") for entry in entries]
+    # The last load of each counts: a request that failed and then succeeded has left the page whole.
+    latest = {(entry["name"], entry["initiatorType"] == "navigation"): entry for entry in entries}
+    resources = [_from_timing(entry, page.origin if page else "") for entry in latest.values()]
     if recording is None:
         return resources
     exchanges = {exchange.request.url: exchange for exchange in recording.traffic.exchanges}
     for place, resource in enumerate(resources):
         exchange = exchanges.get(resource.url.partition("#")[0])
-        status = recording.failures.get(resource.url, exchange.request.status if exchange else None)
+        status = exchange.request.status if exchange else recording.failures.get(resource.url)
         source = resource.source
         if (
             exchange

@@ -23,6 +23,7 @@ class Step:
 
     def __init__(self) -> None:
         self._receipt: Receipt | None = None
+        self._unmasked: Evidence | None = None
 
     @property
     def receipt(self) -> Receipt:
@@ -68,6 +69,7 @@ def watch(target: Target, contract: ContractLike, **options: Unpack[Options]) ->
         bridge.run(verification.close())
         raise
     step._receipt = bridge.run(verification.finish())
+    step._unmasked = verification.unmasked
 
 
 async def check_async(target: AsyncTarget, contract: ContractLike, **options: Unpack[Options]) -> Receipt:
@@ -87,6 +89,7 @@ async def watch_async(target: AsyncTarget, contract: ContractLike, **options: Un
         await verification.close()
         raise
     step._receipt = await verification.finish()
+    step._unmasked = verification.unmasked
 
 
 def visit(endpoint: str, url: str, contract: ContractLike, spent: float = 0, **options: Unpack[Options]) -> Receipt:

@@ -137,6 +137,12 @@ def _guesses(unmet: Sequence[Finding], scope: Scope) -> Iterator[Guess]:
     yield Cause.OTHER, _summary(leaves[0])
 
 
+def what_it_says(evidence: Evidence) -> Iterator[Guess]:
+    """What is wrong with a page by its own account, whatever was expected of it."""
+    yield from _login(evidence, off_route=False)
+    yield from _by_wording(evidence)
+
+
 def _leaves(findings: Sequence[Finding]) -> Iterator[Finding]:
     for finding in findings:
         parts = [part for part in finding.parts if part.verdict is finding.verdict and finding.kind != "not"]

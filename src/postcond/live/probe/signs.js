@@ -120,7 +120,7 @@ function isErrorByMarkup(element) {
   const hues = [...huesOf(element), hueOf(styleOf(element).color)];
   if (isNamedSo || hues.includes("red")) return true;
   const looksCalm = hues.includes("calm") || /\b(success|info|notice|ok|positive)\b/.test(words);
-  return !looksCalm && (ERROR_WORDS.test(text) || !(isWarning || SUCCESS_WORDS.test(text)));
+  return !looksCalm && (ERROR_WORDS.test(text) || !(isWarning || SUCCESS_WORDS.test(text) || text.includes("?")));
 }
 
 function isErrorByLook(holder, text) {

@@ -1,0 +1,28 @@
+from pathlib import Path
+
+from postcond.cli import common
+from postcond.cli.common import Args, Parser
+from postcond.contract import load
+from postcond.evidence.text import counted, escape, to_json
+from postcond.learn.linting import lint
+
+
+def declare(parser: Parser) -> None:
+    parser.add_argument("contract", metavar="CONTRACT", type=Path, help="A YAML or JSON file.")
+    parser.value("--receipt --from-receipt", "FILE", "A good receipt, to make wrong pages from.", type=Path)
+    parser.settings()
+    parser.json()
+
+
+def run(args: Args) -> int:
+    gaps = lint(load(args.contract, common.params_of(args.set)), args.receipt)
+    rows = [
+        f"  {gap.kind:<15}{'its mutant passes' if gap.mutant else 'no check covers it':<20}{gap.advice}" for gap in gaps
+    ]
+    summary = (
+        f"could pass in {counted(len(gaps), 'kind')} of wrong state" if gaps else "no kind of wrong state would pass"
+    )
+    common.print_verdicts("\n".join([escape(f"{args.contract}: {summary}"), *rows]), to_stderr=args.json)
+    if args.json:
+        common.print_json(to_json({"gaps": [{"kind": g.kind, "advice": g.advice, "mutant": g.mutant} for g in gaps]}))
+    return 1 if gaps else 0

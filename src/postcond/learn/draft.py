@@ -1,0 +1,108 @@
+"""A learned contract, as the commented YAML that a person reviews."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from postcond.checks.scalars import Unquoted, typed
+from postcond.contract import Contract
+from postcond.contract.loading import from_tree
+from postcond.contract.model import VERSION
+from postcond.contract.syntax import parse_tree
+from postcond.evidence.files import InputError, write_atomically
+from postcond.evidence.text import escape
+from postcond.learn.clue import Clue
+
+MOST_CHECKS = 12
+_MOST_OF_A_KIND = {"field": 12, "value": 12, "filter": 2, "choice": 2}
+_ORDER = (
+    *("url", "title", "heading", "variants", "navigation", "choice", "filter", "list", "row", "field", "value"),
+    *("prose", "gone", "new", "action", "write", "writes", "apart", "signs", "data"),
+)
+_DISPENSABLE = ("action", "navigation", "title", "filter", "choice")
+_PLAIN = re.compile(r"[^\W\d][\w ./@-]*(?<! )|/[\w./*-]*|\$[a-z_]+")
+_READ_AS_FLAGS = {"yes", "no", "on", "off", "y", "n"}
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A learned contract."""
+
+    text: str
+    """The YAML, with a comment on each check."""
+    warnings: list[str]
+    """What a person should know before trusting it."""
+
+    @property
+    def contract(self) -> Contract:
+        return from_tree(parse_tree(self.text))
+
+    def __str__(self) -> str:
+        return self.text
+
+    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
+        refuse_existing(Path(path), force)
+        is_json = Path(path).suffix.lower() == ".json"
+        text = json.dumps(_typed(parse_tree(self.text).value), indent=2) + "\n" if is_json else self.text
+        write_atomically(Path(path), text.encode())
+
+
+def refuse_existing(path: Path, force: bool) -> None:
+    if not force and (path.is_file() or (path.is_symlink() and not path.exists())):
+        raise InputError(escape(f"{path} exists; pass --force, or force=True in Python, to overwrite it"))
+
+
+def arrange(clues: Sequence[Clue]) -> list[Clue]:
+    """In reading order, and few enough to review. Checks with one reason are grouped where there are too many."""
+    ordered = sorted(clues, key=lambda one: _ORDER.index(one.kind))
+    kinds = [list(group)[: _MOST_OF_A_KIND.get(kind)] for kind, group in groupby(ordered, lambda one: one.kind)]
+    groups = [list(group) for _, group in groupby((one for kind in kinds for one in kind), lambda one: one.why)]
+    for group in sorted(groups, key=len, reverse=True):
+        if sum(map(len, groups)) > MOST_CHECKS and len(group) > 1:
+            group[:] = [group[0]._replace(check={"all": [one.check for one in group]})]
+    for kind in _DISPENSABLE:
+        if len(groups) > MOST_CHECKS:
+            groups = [group for group in groups if group[0].kind != kind]
+    return [one for group in groups for one in group]
+
+
+def write(head: Mapping[str, Any], clues: Sequence[Clue]) -> str:
+    lines = [f"{key}: {_flow(value)}" for key, value in {"postcond": VERSION, **head}.items() if value]
+    lines.append("expect:")
+    for one in clues:
+        lines += [f"  # {one.why}", *_entry(one.check, "  ")]
+    return "\n".join(lines) + "\n"
+
+
+def _entry(check: Mapping[str, Any], indent: str) -> Iterator[str]:
+    [(kind, value)] = check.items()
+    if kind in ("all", "any"):
+        yield f"{indent}- {kind}:"
+        yield from (line for part in value for line in _entry(part, indent + "    "))
+    else:
+        yield f"{indent}- {kind}: {_flow(value)}"
+
+
+def _flow(value: Any) -> str:
+    """Anything but the plainest text is quoted, with every character that cannot be seen spelled out."""
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{_flow(key)}: {_flow(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_flow, value)) + "]"
+    if not isinstance(value, str):
+        return json.dumps(value)
+    if _PLAIN.fullmatch(value) and typed(Unquoted(value)) == value and value.lower() not in _READ_AS_FLAGS:
+        return value
+    quoted = json.dumps(value, ensure_ascii=False)
+    return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in quoted)
+
+
+def _typed(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _typed(item) for key, item in value.items()}
+    return list(map(_typed, value)) if isinstance(value, list) else typed(value)

@@ -1,0 +1,72 @@
+"""One visit to a page, and all the clues that it offers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from postcond.checks.base import Finding
+from postcond.checks.urls import parse
+from postcond.contract import Contract, load
+from postcond.evidence import Evidence
+from postcond.evidence.verdict import UNRESOLVED, VERIFIED
+from postcond.learn import identity, state
+from postcond.learn.action import Action
+from postcond.learn.clue import Clue, Written, clue, phrase
+from postcond.learn.lists import Lists
+from postcond.learn.page import Page
+from postcond.learn.spoilers import CONTENT_KINDS
+
+
+@dataclass
+class Visit:
+    name: str
+    page: Page
+    clues: list[Clue] = field(default_factory=list)
+    params: dict[str, str] = field(default_factory=dict)
+    evidence: Evidence = field(default_factory=Evidence)
+    """What clues are tried on."""
+
+    @property
+    def site(self) -> str | None:
+        parts = parse(self.page.evidence.url or "")
+        return parts.origin if parts and parts.origin.startswith("http") else None
+
+    def contract(self, checks: list[Written], params: Mapping[str, str] | None = None) -> Contract:
+        return load({"expect": checks, **({"site": self.site} if self.site else {})}, params or self.params)
+
+    def finding(self, check: Written, context: list[Written] | None = None) -> Finding:
+        contract = self.contract([check, *(context or ())])
+        return contract.expect[0]._judge(contract._scope(self.evidence))
+
+    def meets(self, check: Written) -> bool:
+        """A survey of a large page cannot prove an absence, and gets the benefit of the doubt."""
+        verdict = self.finding(check).verdict
+        return verdict is VERIFIED or (verdict is UNRESOLVED and check.keys() <= {"not", "clear_of"})
+
+
+def visit_of(name: str, evidence: Evidence, action: Action | None = None) -> Visit:
+    page = action.after if action else Page(evidence)
+    heading = identity.main_heading(page)
+    node = heading.node if heading else None
+    lists = Lists(page, node)
+    clues = [
+        *identity.url_clues(page),
+        *identity.title_clues(page),
+        *identity.heading_clues(page, heading),
+        *identity.choice_clues(page, lists),
+        *identity.action_clues(page, lists),
+        *state.row_clues(
+            page, lists, action.new_text(lists) if action else page.notice, action.typed if action else ()
+        ),
+        *state.field_clues(page, lists),
+        *state.text_clues(page, lists, node),
+    ]
+    if not page.is_record or not any(one.kind in CONTENT_KINDS for one in clues):
+        clues += state.list_clues(page, lists)
+    if action:
+        earlier = Visit("before", action.before, evidence=action.before.evidence)
+        has_changed = any(one.kind in {"heading", *CONTENT_KINDS} and not earlier.meets(one.check) for one in clues)
+        clues += action.change_clues(Lists(action.before, None), has_changed)
+    elif not any(one.kind in {"heading", *CONTENT_KINDS} for one in clues):
+        texts = filter(None, (phrase(page, line.text) for line in page.lines if page.is_fixture(line)))
+        clues += [clue("prose:0", "The page says little else.", {"text": text}) for text in texts][:1]
+    return Visit(name, page, clues, evidence=evidence)

@@ -1,0 +1,104 @@
+"""`learn_page`, `learn_step` and `learn_receipts`: the drivers, which look at the page and decide nothing."""
+
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+
+from postcond.checks.base import Cause
+from postcond.learn import learning
+from postcond.learn.draft import Draft
+from postcond.learn.learning import SURVEY, Learning, Receipts
+from postcond.learn.spoilers import LearnError
+from postcond.live import watching
+from postcond.live.options import Options
+from postcond.live.session import Gone
+from postcond.live.sources import AsyncTarget, Target
+
+_HOLD_AFTER_A_CHANGE = 0.3
+
+
+class Lesson:
+    """One action that is being learned from."""
+
+    def __init__(self) -> None:
+        self._draft: Draft | None = None
+
+    @property
+    def draft(self) -> Draft:
+        if self._draft is None:
+            raise RuntimeError("there is no draft until the `with` block has ended without an exception")
+        return self._draft
+
+
+def _drive(steps: Learning, target: Target, tab: str | None) -> Draft:
+    try:
+        contract, options = next(steps)
+        while True:
+            contract, options = steps.send(watching.check(target, contract, **options | Options(tab=tab)))
+    except StopIteration as end:
+        return end.value  # type: ignore[no-any-return]
+
+
+async def _drive_async(steps: Learning, target: AsyncTarget, tab: str | None) -> Draft:
+    try:
+        contract, options = next(steps)
+        while True:
+            contract, options = steps.send(await watching.check_async(target, contract, **options | Options(tab=tab)))
+    except StopIteration as end:
+        return end.value  # type: ignore[no-any-return]
+
+
+def learn_receipts(good: Receipts, bad: Receipts = ()) -> Draft:
+    """Learn a contract from the receipts of good visits, and of bad ones, with no browser."""
+    return learning.from_receipts(good, bad)
+
+
+def learn_page(
+    target: Target, *, good: Receipts = (), bad: Receipts = (), tab: str | None = None, timeout: float | None = None
+) -> Draft:
+    """Learn a contract from a page that is right. Raises `LearnError` on a blank, error or loading page."""
+    return _drive(learning.from_page(timeout, good, bad), target, tab)
+
+
+async def learn_page_async(
+    target: AsyncTarget,
+    *,
+    good: Receipts = (),
+    bad: Receipts = (),
+    tab: str | None = None,
+    timeout: float | None = None,
+) -> Draft:
+    """Learn a contract from a page that is right. Raises `LearnError` on a blank, error or loading page."""
+    return await _drive_async(learning.from_page(timeout, good, bad), target, tab)
+
+
+@contextmanager
+def learn_step(target: Target, *, tab: str | None = None, timeout: float | None = None) -> Iterator[Lesson]:
+    """Learn a contract from the action in the `with` block, done right. The result is in `lesson.draft`."""
+    lesson = Lesson()
+    with watching.watch(target, SURVEY, tab=tab, timeout=timeout, hold=_HOLD_AFTER_A_CHANGE, survey=True) as step:
+        yield lesson
+    lesson._draft = _drive(learning.from_page(timeout, (), (), step.receipt, step._unmasked), target, tab)
+
+
+@asynccontextmanager
+async def learn_step_async(
+    target: AsyncTarget, *, tab: str | None = None, timeout: float | None = None
+) -> AsyncIterator[Lesson]:
+    """Learn a contract from the action in the `async with` block, done right."""
+    lesson = Lesson()
+    options = Options(tab=tab, timeout=timeout, hold=_HOLD_AFTER_A_CHANGE, survey=True)
+    async with watching.watch_async(target, SURVEY, **options) as step:
+        yield lesson
+    lesson._draft = await _drive_async(learning.from_page(timeout, (), (), step.receipt, step._unmasked), target, tab)
+
+
+def open_and_learn(url: str, good: Receipts, bad: Receipts, timeout: float | None) -> Draft:
+    from postcond.live.launch import launched
+
+    try:
+        with launched() as browser:
+            options = Options(timeout=timeout, hold=_HOLD_AFTER_A_CHANGE, survey=True)
+            first = watching.visit(browser.endpoint, url, SURVEY, **options)
+            return _drive(learning.from_page(timeout, good, bad, first), browser.endpoint, None)
+    except Gone as error:
+        raise LearnError(Cause.EVIDENCE_MISSING, str(error)) from None
