@@ -97,7 +97,7 @@ TARGETS = [
         "filtered table",
         TABLE,
         "section.content",
-        "orders",
+        "orders 🔒",
         at(TABLE),
         [
             *usual(TABLE),
@@ -111,7 +111,7 @@ TARGETS = [
         "row",
         ROW,
         "section.content",
-        "orders: 7",
+        "orders: 7 🔒",
         at(ROW),
         [
             *usual(ROW),
@@ -127,7 +127,7 @@ TARGETS = [
         "saved query",
         QUERY,
         "section.content",
-        "shop: by_city",
+        "shop: by_city 🔒",
         at(QUERY),
         [
             *usual(QUERY),

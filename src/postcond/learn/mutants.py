@@ -85,7 +85,8 @@ def _with(evidence: Evidence, survey: Survey, *added: Element) -> Evidence:
 
 
 def _has_match(found: Found) -> bool:
-    return found.count is not None or any(one.sight == "shown" for one in (*found.elements, *found.passages))
+    sights = [one.sight for one in found.elements] + [one.sight for one in found.passages]
+    return found.count is not None or "shown" in sights
 
 
 def _cover(one: Seen) -> Seen:
@@ -94,10 +95,8 @@ def _cover(one: Seen) -> Seen:
 
 def _covered(good: Evidence, survey: Survey) -> Evidence:
     def all_of(whole: Found | Survey) -> dict[str, object]:
-        return {
-            "elements": [_cover(one) for one in whole.elements],
-            "passages": [_cover(one) for one in whole.passages],
-        }
+        elements, passages = [_cover(one) for one in whole.elements], [_cover(one) for one in whole.passages]
+        return {"elements": elements, "passages": passages}
 
     found = {query: replace(one, **all_of(one)) for query, one in good.found.items()}
     dialog = Element("dialog", ["Are you sure?"], tag="dialog", modal=True, sign="dialog")

@@ -126,11 +126,18 @@ def text_clues(page: Page, lists: Lists, heading: int | None) -> Iterator[Clue]:
             continue
         elif _STATE_WORD.fullmatch(line.text) or (_is_badge(page, line) and not line.text.isdigit()):
             state("", line.text, _in_place(page, line))
-        elif not (after and page.is_in(after.node, ("a",)) and line.node in page.up(after.node)):
+        elif not (after and _leads_to(page, lists, line, after)):
             prose.append(line)
     yield from (one for _, one in sorted(found, key=lambda ranked: ranked[0]))
     if page.is_record or not (found or lists.all or field_names):
         yield from _opening(page, prose, heading, _MOST_PROSE if page.is_record else 1)
+
+
+def _leads_to(page: Page, lists: Lists, line: Line, after: Line) -> bool:
+    """It only introduces a link or a list, and may go when that does."""
+    if page.is_in(line.node, ("heading",)) and lists.item_of(after.node) is not None:
+        return True
+    return page.is_in(after.node, ("a",)) and line.node in page.up(after.node)
 
 
 def _is_badge(page: Page, line: Line) -> bool:
