@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from postcond.learn.visiting import learn_page, learn_receipts, learn_step
     from postcond.live.watching import Step, check, watch
     from postcond.receipt import Receipt
+    from postcond.recorded.recording import check_recording
 
 __all__ = [
     "Contract",
@@ -29,6 +30,7 @@ __all__ = [
     "Verdict",
     "aio",
     "check",
+    "check_recording",
     "checks",
     "learn_page",
     "learn_receipts",
@@ -49,6 +51,7 @@ _HOMES = {
     "Step": "live.watching",
     "Verdict": "evidence",
     "check": "live.watching",
+    "check_recording": "recorded.recording",
     "learn_page": "learn.visiting",
     "learn_receipts": "learn.visiting",
     "learn_step": "learn.visiting",

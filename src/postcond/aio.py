@@ -13,6 +13,7 @@ from postcond.live.watching import Step
 from postcond.live.watching import check_async as check
 from postcond.live.watching import watch_async as watch
 from postcond.receipt import Receipt
+from postcond.recorded.recording import check_recording
 
 __all__ = [
     "Contract",
@@ -24,6 +25,7 @@ __all__ = [
     "Step",
     "Verdict",
     "check",
+    "check_recording",
     "learn_page",
     "learn_receipts",
     "learn_step",

@@ -15,6 +15,7 @@ _COMMANDS = {
     "check": "Check one contract against one run's evidence.",
     "learn": "Write a contract from a page that is right.",
     "lint": "Say whether a contract could pass on a wrong page.",
+    "grade": "Grade many recorded runs, into run records.",
     "schema": "Print the JSON Schema of a contract, for editors.",
 }
 

@@ -15,6 +15,11 @@ def declare(parser: Parser) -> None:
     )
     parser.browser()
     parser.value("--from-receipt", "FILE", "Judge a saved receipt's evidence.", type=Path)
+    parser.value("--har", "FILE", "The run's requests.", type=Path)
+    parser.value("--trace", "FILE", "Its Playwright trace.zip.", type=Path)
+    parser.value("--events", "FILE", "Its event log.", type=Path)
+    parser.event_fields()
+    parser.value("--answer", "TEXT", "What the agent gave as its result.")
     parser.settings()
     parser.value("--timeout", "SECONDS", "How long to wait. Default: 5.", type=float)
     parser.value("--hold", "SECONDS", "How long it must hold. Default: 0.1.", type=float)
@@ -22,22 +27,32 @@ def declare(parser: Parser) -> None:
     parser.switch("--screenshot", "Add a picture to the receipt, and save it beside -o.")
     parser.switch("--save-baselines", "Write the pictures for looks_like.")
     parser.value("-o --output", "RECEIPT", "Save the receipt here.", type=Path)
+    parser.value("--junit", "FILE", "Also write JUnit XML.", type=Path)
     parser.json()
 
 
 def run(args: Args) -> int:
-    if [args.cdp, args.open, args.from_receipt].count(None) != 2:
-        raise InputError("give one source of evidence: --cdp ENDPOINT, --open URL or --from-receipt FILE")
+    files = {"har": args.har, "trace": args.trace, "events": args.events}
+    has_recording = any(files.values()) or args.answer is not None
+    pages = 3 - [args.cdp, args.open, args.from_receipt].count(None)
+    if pages > 1 or not (pages or has_recording):
+        recorded = "with or in place of it, any of --har, --trace, --events and --answer"
+        raise InputError(f"give one source of evidence: --cdp ENDPOINT, --open URL or --from-receipt FILE; {recorded}")
     if args.tab is not None and args.cdp is None:
         raise InputError("--tab goes with --cdp")
-    if args.contract is None and (args.from_receipt is None or args.set):
+    if args.contract is None and (args.from_receipt is None or args.set or has_recording):
         raise InputError("give the contract's file, as in: postcond check order.yaml --open URL")
-    common.refuse_to_overwrite(args.output, args.contract)
+    common.refuse_to_overwrite(args.output, args.contract, *files.values())
+    common.refuse_to_overwrite(args.junit, args.contract, args.output, args.from_receipt, *files.values())
     contract = load(args.contract, common.params_of(args.set)) if args.contract else None
-    if args.from_receipt is not None:
+    if contract is None or (args.from_receipt and not has_recording):
         receipt = Receipt.load(args.from_receipt).judge(contract)
+    elif args.cdp is None and args.open is None:
+        from postcond.recorded.recording import check_recording
+
+        fields = {"event_name": args.event_name, "event_payload": args.event_payload}
+        receipt = check_recording(contract, **files, **fields, receipt=args.from_receipt, answer=args.answer)
     else:
-        assert contract
         receipt = _live(contract, args)
     _report(receipt, args)
     return common.EXIT_CODES[receipt.verdict]
@@ -47,6 +62,9 @@ def _live(contract: Contract, args: Args) -> Receipt:
     options = Options(timeout=args.timeout, hold=args.hold, allow_origins=args.allow_origin, tab=args.tab)
     options |= Options(screenshot=args.screenshot, save_baselines=args.save_baselines)
     options |= Options(survey=args.output is not None or args.json)
+    options |= Options(answer=args.answer, events=args.events)
+    if args.har or args.trace or args.event_name or args.event_payload:
+        raise InputError("a live page combines with --answer and --events only; save its receipt, then --from-receipt")
     if args.open is not None:
         return watching.open_and_check(common.address_of(args.open), contract, **options)
     return watching.check(args.cdp, contract, **options)
@@ -61,5 +79,9 @@ def _report(receipt: Receipt, args: Args) -> None:
                 write_atomically(output.with_name(f"{output.name}.png"), receipt.screenshot)
         except OSError as error:
             raise InputError(f"the receipt cannot be written to {output}: {error.strerror}") from None
+    if args.junit:
+        from postcond.report.junit import junit, of_receipt
+
+        write_atomically(args.junit, junit(of_receipt(receipt)))
     if args.json:
         common.print_json(receipt.to_json())

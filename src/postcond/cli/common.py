@@ -45,6 +45,14 @@ class Parser(argparse.ArgumentParser):
         self.value("--tab", "ID", "Which of its tabs. The start of the id is enough.")
         self.value("--open", "URL", "Start a browser and load this address.")
 
+    def event_fields(self) -> None:
+        self.value("--event-name", "FIELD", "Where an event log's rows keep the name, if it is not found.")
+        self.value("--event-payload", "FIELD", "Where they keep the fields; . is the row itself.")
+
+    def finish_tool(self) -> None:
+        self.value("--finish-tool", "NAME", "In transcripts, the tool by which the agent says that it is done.")
+        self.value("--success-argument", "NAME", "Its flag for success. Default: success.", default="success")
+
     def settings(self) -> None:
         self.values("--set", "K=V", "Set a parameter of the contract.")
 
@@ -100,14 +108,20 @@ def say(message: str) -> None:
     print("postcond: " + "\n".join(map(escape, message.split("\n"))), file=sys.stderr)
 
 
-def params_of(settings: Sequence[str]) -> dict[str, str]:
+def at_least_one(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number from 1 up, not {quote(text)}")
+    return int(text)
+
+
+def params_of(settings: Sequence[str], flag: str = "--set") -> dict[str, str]:
     params: dict[str, str] = {}
     for setting in settings:
         name, equals, value = setting.partition("=")
         if not equals or not name:
-            raise InputError(f"--set takes NAME=VALUE, not {setting!r}")
+            raise InputError(f"{flag} takes NAME=VALUE, not {setting!r}")
         if params.setdefault(name, value) != value:
-            raise InputError(f"--set gives {name!r} two different values")
+            raise InputError(f"{flag} gives {name!r} two different values")
     return params
 
 

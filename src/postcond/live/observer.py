@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from postcond.checks import Http, Loaded, Supplied
 from postcond.checks.pixels import Pictured
-from postcond.evidence import Cookie, Evidence, Network, TabInfo
+from postcond.evidence import Cookie, EventLog, Evidence, Network, TabInfo
 from postcond.evidence import Supplied as SuppliedValue
 from postcond.evidence.text import quote
 from postcond.live import pixels, polling, resources
@@ -119,6 +119,7 @@ class Observer:
         if "pixels" in self._plan.signals:
             evidence = await self._with_pixels(evidence, seen.raw["width"])
         evidence = replace(evidence, source=self._source.name, replies=behind.replies, supplied=behind.supplied)
+        evidence = replace(evidence, answer=self._options.get("answer"), events=self._events())
         if self.recording:
             # Last, so that it holds whatever the page had sent by the time it answered.
             evidence = replace(evidence, network=self._network(self.recording))
@@ -135,6 +136,13 @@ class Observer:
         assert self.tab
         capture = self.tab.session.send("Page.captureScreenshot", format="png", optimizeForSpeed=True)
         return base64.b64decode((await self.within(capture, time.monotonic() + CAPTURE_SECONDS))["data"])
+
+    def _events(self) -> EventLog | None:
+        if (path := self._options.get("events")) is None or "events" not in self._plan.signals:
+            return None
+        from postcond.recorded.events import read_events
+
+        return read_events(Path(path))
 
     def _wake(self) -> None:
         self.changed.set()

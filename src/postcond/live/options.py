@@ -28,6 +28,10 @@ class Options(TypedDict, total=False):
     """The functions that `supplied` checks name."""
     downloads: str | os.PathLike[str] | None
     """With a CDP endpoint, the folder that the browser saves downloads in."""
+    answer: str | None
+    """What the agent gave as its result, for `answer` checks."""
+    events: str | os.PathLike[str] | None
+    """An event log, for `event` checks. It is read again at each look."""
     save_baselines: bool
     """Write the pictures that `looks_like` checks compare with."""
 

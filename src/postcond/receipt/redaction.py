@@ -1,16 +1,17 @@
 """What a receipt may keep. Secrets are masked and long text is cut, in the evidence and in the contract alike."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import msgspec
 
-from postcond.checks import Element, Http, Request
+from postcond.checks import Element, Event, Http, Request
 from postcond.checks.matching import field_name, is_operator
 from postcond.contract import Contract
 from postcond.contract.loading import from_document
-from postcond.evidence import Body, Cookie, Evidence, Stored, Supplied
+from postcond.evidence import Body, Cookie, EventLog, Evidence, Stored, Supplied
 from postcond.evidence import Element as SeenElement
+from postcond.evidence import Event as SeenEvent
 from postcond.evidence.text import MASKED, cut
 from postcond.receipt.secrets import Secrets, is_secret_name
 
@@ -42,7 +43,8 @@ def redact(contract: Contract, evidence: Evidence) -> tuple[Contract, Evidence]:
     document = _mask_contract(contract._document, secrets, asks_password)
     masked = contract if document == contract._document else with_lines(document, lines_of(contract), contract.source)
     renamed = {} if masked is contract else dict(zip(_queries(contract), _queries(masked), strict=True))
-    return masked, _Redactor(secrets, _named_fields(contract), renamed).clean(evidence)
+    events = [check for check, _ in contract._all if isinstance(check, Event)]
+    return masked, _Redactor(secrets, _named_fields(contract), renamed, events).clean(evidence)
 
 
 def lines_of(contract: Contract) -> list[int | None]:
@@ -107,7 +109,10 @@ def _named_fields(contract: Contract) -> set[str]:
 
 
 class _Redactor:
-    def __init__(self, secrets: Secrets, named: Collection[str], renamed: Mapping[str, str]) -> None:
+    def __init__(
+        self, secrets: Secrets, named: Collection[str], renamed: Mapping[str, str], events: Sequence[Event]
+    ) -> None:
+        self._events = events
         self._secrets = secrets
         self._named = named
         self._renamed = renamed
@@ -138,9 +143,26 @@ class _Redactor:
             return {"values": [MASKED if value else "" for value in struct.values]}
         if isinstance(struct, Body):
             return {"value": self._fields(struct.value, "" in self._named, self._named)}
+        if isinstance(struct, EventLog):
+            return self._log(struct)
         if isinstance(struct, Supplied):
             return {"value": self._fields(struct.value, True, None)}
         return {"passwords": []} if isinstance(struct, Evidence) else {}
+
+    def _log(self, log: EventLog) -> dict[str, Any]:
+        """A log may be long and holds typed keys, so only the events and fields that were asked about are kept."""
+        names = {event.name for event in log.events}
+        kept = {name for name in names if any(check._is_concerned_with(name) for check in self._events)}
+        asked = {name for check in self._events for name in check._fields()}
+        events = [
+            SeenEvent(event.name, event.data and {
+                name: self._fields(value, True, None) if name in asked and not self._secrets.is_name(name) else MASKED
+                for name, value in event.data.items()
+            })
+            for event in log.events
+            if event.name in kept
+        ]  # fmt: skip
+        return {"events": events, "left_out": sorted(names.union(log.left_out) - kept)}
 
     def _fields(self, value: Any, is_named: bool, named: Collection[str] | None) -> Any:
         """A body keeps only the values that a check asks about: no list of names knows every password field."""

@@ -92,6 +92,10 @@ class RunRecord(Data):
     """The checks that were not verified."""
     refused_claims: list[RefusedClaim] = []
     """In order. `claim` is still the agent's last word, whether or not that was refused."""
+    source: str | None = None
+    """Where the run's files are, under the folder that was graded."""
+    stamp: str | None = None
+    """Tells a resumed grading whether this row is still current."""
     labels: dict[str, Any] = {}
     """Further columns, to group by. They are written beside the fields."""
 

@@ -1,0 +1,90 @@
+"""What `grade` and `run` share: labels, progress and the closing summary."""
+
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from postcond.cli import common
+from postcond.cli.common import Args, Parser
+from postcond.evidence.files import write_atomically
+from postcond.evidence.text import counted, cut, escape, to_json
+from postcond.report import junit
+from postcond.runs.record import Policy, RunRecord
+
+_MOST_LISTED = 20
+
+
+def declare(parser: Parser) -> None:
+    parser.value(
+        "-o --output", "FILE", "The run records. Rows that are there already are kept.", type=Path, required=True
+    )
+    parser.value("--model", "NAME", "Label every row with this model.")
+    parser.value("--framework", "NAME", "Label every row with this framework.")
+    parser.values("--label", "K=V", "Any other label.")
+    parser.value(
+        "--policy",
+        "state|strict",
+        "For the summary. strict passes no run that hit a budget.",
+        type=Policy,
+        default="state",
+    )
+    parser.value("--junit", "FILE", "Also write JUnit XML.", type=Path)
+    parser.settings()
+    parser.json()
+
+
+def labels_of(args: Args) -> dict[str, str]:
+    names = {"model": args.model, "framework": args.framework}
+    return common.params_of(args.label, "--label") | {name: value for name, value in names.items() if value}
+
+
+class Progress:
+    """One line that rewrites itself on a terminal. In a log, a line now and then."""
+
+    def __init__(self) -> None:
+        self._is_terminal = sys.stderr.isatty()
+        self._shown = time.monotonic()
+
+    def __call__(self, done: int, total: int) -> None:
+        if done == total or time.monotonic() - self._shown > (0.1 if self._is_terminal else 5):
+            self._shown = time.monotonic()
+            end = "\r" if self._is_terminal and done < total else "\n"
+            print(f"postcond: {done:,} of {total:,} runs", end=end, file=sys.stderr, flush=True)
+
+
+def _records(path: Path) -> Iterator[RunRecord]:
+    with path.open("rb") as file:
+        yield from (RunRecord.from_line(line) for line in file if not line.isspace())
+
+
+def report(args: Args, kept: int) -> None:
+    tally, reasons = Counter[str](), Counter[str]()
+    differing: list[dict[str, Any]] = []
+    for record in _records(args.output):
+        tally[args.policy.apply(record.outcome, record.stop)] += 1
+        if record.outcome == "unresolved" and (record.reason in reasons or len(reasons) < _MOST_LISTED):
+            reasons[record.reason or "no reason given"] += 1
+        if record.upstream_outcome not in (None, record.outcome):
+            tally["differing"] += 1
+            if args.json or len(differing) < _MOST_LISTED:
+                differing.append(
+                    {key: getattr(record, key) for key in ("run", "outcome", "upstream_outcome", "reason")}
+                )
+    counts = {verdict: tally[verdict] for verdict in common.EXIT_CODES}
+    parts = ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items())
+    lines = [f"{args.output}: {counted(sum(counts.values()), 'run')}, {parts} ({args.policy} policy)"]
+    lines += [f"  {kept:,} were there already, and were kept"] * bool(kept)
+    lines += [f"  unresolved ({count}): {cut(reason, 300)}" for reason, count in reasons.most_common(5)]
+    lines += [f"{tally['differing']:,} differ from the original grader; each row's `reason` says why"] * bool(differing)
+    for one in differing[:_MOST_LISTED]:
+        lines.append(
+            f"  {one['outcome']}, upstream {one['upstream_outcome']}: {one['run']}: {cut(str(one['reason']), 200)}"
+        )
+    common.print_verdicts("\n".join(map(escape, lines)), to_stderr=args.json)
+    if args.junit:
+        write_atomically(args.junit, junit.junit(junit.of_records(_records(args.output), args.policy)))
+    if args.json:
+        common.print_json(to_json({"runs": sum(counts.values()), **counts, "kept": kept, "differing": differing}))

@@ -1,0 +1,39 @@
+from pathlib import Path
+
+from postcond.cli import batches, common
+from postcond.cli.common import Args, Parser
+from postcond.recorded.events import EventFields
+from postcond.runs.importers import FinishTool
+from postcond.suite.executors import cores
+from postcond.suite.grading import Job, grade
+
+
+def declare(parser: Parser) -> None:
+    parser.add_argument("tasks", metavar="TASKS", type=Path, help="A task file, or a folder of them.")
+    parser.add_argument("runs", metavar="RUNS", type=Path, help="A folder of runs, or a benchmark's run file.")
+    batches.declare(parser)
+    parser.event_fields()
+    parser.finish_tool()
+    parser.value(
+        "--config", "FILE", "WebArena-Verified's site addresses. Default: config.json by the tasks.", type=Path
+    )
+    parser.value("--workers", "N", "How many processes. Default: one for each core.", type=common.at_least_one)
+    parser.value("--executor", "local|ray", "ray uses RAY_ADDRESS, or a cluster of its own.", choices=("local", "ray"))
+
+
+def run(args: Args) -> int:
+    common.refuse_to_overwrite(args.output, args.tasks, args.runs, args.junit)
+    job = Job(
+        args.tasks.absolute(),
+        tuple(common.params_of(args.set).items()),
+        args.config and args.config.absolute(),
+        EventFields(args.event_name, args.event_payload),
+        FinishTool(args.finish_tool, args.success_argument),
+        tuple(batches.labels_of(args).items()),
+    )
+    workers, executor = args.workers or cores(), args.executor or "local"
+    kept = grade(
+        job, args.runs.absolute(), args.output, workers=workers, executor=executor, progress=batches.Progress()
+    )
+    batches.report(args, kept)
+    return 0

@@ -1,0 +1,95 @@
+"""Playwright's `trace.zip`: its requests, and the address at which it ended."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from postcond.evidence import Document, Evidence
+from postcond.evidence.files import InputError
+from postcond.recorded.attachments import Archive
+from postcond.recorded.decoding import lines, opened, utf8_chunks
+from postcond.recorded.har import Entry, Needs, network_of
+
+_NO_SNAPSHOTS = "the trace was recorded without snapshots=True, so it has neither requests nor addresses"
+
+
+class _Snapshot(Struct):
+    frameUrl: str = ""
+    frameId: str = ""
+    isMainFrame: bool = False
+    timestamp: float = 0
+
+
+class _Step(Struct):
+    snapshot: _Snapshot | None = None
+
+
+class _Resource(Struct):
+    snapshot: Entry
+
+
+def read_trace(path: Path, needs: Needs) -> Evidence:
+    with opened(path) as file, Archive(file) as archive:
+        if not archive.named(".trace"):
+            raise InputError("this archive is not a Playwright trace: it has no .trace file")
+        last, is_whole = _last_snapshot(archive)
+        if last is None:
+            return Evidence("trace", missing=dict.fromkeys(("network", "url", "document"), _NO_SNAPSHOTS))
+        loads: list[Entry] = []
+
+        def entries() -> Iterator[Entry | str]:
+            for entry in _entries(archive):
+                if isinstance(entry, Entry) and entry.frame == last.frameId and _is_document(entry):
+                    loads.append(entry)
+                yield entry
+
+        network = network_of(entries(), needs, archive.attachment, path.name)
+    if not is_whole or (network.gap and network.requests):
+        return Evidence("trace", network=network, missing=dict.fromkeys(("url", "document"), f"{path.name} is damaged"))
+    load = max(loads, key=lambda entry: entry.clock or 0, default=None)
+    if load is None or load.response is None:
+        return Evidence("trace", last.frameUrl, network=network)
+    # A snapshot is taken only around an action, and a page may move on by itself after the last one.
+    url = load.request.url if (load.clock or 0) > last.timestamp else last.frameUrl
+    document = Document(load.request.url, load.response.status)
+    if url.startswith("chrome-error:"):
+        document = Document(url, error="no code recorded")
+    return Evidence("trace", url, document=document, network=network)
+
+
+def _is_document(entry: Entry) -> bool:
+    is_page = entry.type == "document" or (entry.type is None and b'"navigate"' in bytes(entry.request.headers))
+    return (
+        is_page
+        and entry.response is not None
+        and (entry.response.status or 0) not in (-1, 0, 204, 301, 302, 303, 307, 308)
+    )
+
+
+def _rows(archive: Archive, ending: str) -> Iterator[bytes]:
+    for name in archive.named(ending):
+        with archive.open(name) as member:
+            yield from (line for line in lines(utf8_chunks(member)) if not line.isspace())
+
+
+def _last_snapshot(archive: Archive) -> tuple[_Snapshot | None, bool]:
+    last, is_whole = None, True
+    for line in _rows(archive, ".trace"):
+        try:
+            snapshot = msgspec.json.decode(line, type=_Step).snapshot if b'"frame-snapshot"' in line[:40] else None
+        except (ValueError, RecursionError):
+            snapshot, is_whole = None, False
+        is_whole &= line.rstrip().endswith(b"}")
+        if snapshot and snapshot.isMainFrame and (last is None or snapshot.timestamp >= last.timestamp):
+            last = snapshot
+    return last, is_whole
+
+
+def _entries(archive: Archive) -> Iterator[Entry | str]:
+    for number, line in enumerate(_rows(archive, ".network"), 1):
+        try:
+            yield msgspec.json.decode(line, type=_Resource).snapshot
+        except (ValueError, RecursionError) as error:
+            yield f"request {number} cannot be read ({error})"
