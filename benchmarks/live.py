@@ -19,6 +19,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from statistics import median
 
+from measuring import run_parts, verdict
 from playwright.sync_api import expect, sync_playwright
 
 import postcond
@@ -129,10 +130,6 @@ def timed(work, before=lambda: None):
         return (time.perf_counter() - started) * 1000
 
     return side
-
-
-def verdict(is_met):
-    return "met" if is_met else "MISSED"
 
 
 def look(page, base, endpoint):
@@ -246,15 +243,6 @@ def memory(page, base, endpoint):
             yield "after {:>6,} checks: this process {:.1f} MiB, the page's heap {:.1f} MiB".format(done, *usage())
 
 
-def main(names):
-    parts = {part.__name__: part for part in (look, notice, cold, slowdown, memory)}
-    if unknown := set(names) - set(parts):
-        sys.exit(f"unknown part {unknown.pop()!r}; choose from {', '.join(parts)}")
-    with rig() as pieces:
-        for name in names or parts:
-            for line in parts[name](*pieces):
-                print(line, flush=True)
-
-
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    with rig() as pieces:
+        run_parts([look, notice, cold, slowdown, memory], lambda part: part(*pieces))

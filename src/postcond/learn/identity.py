@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from statistics import median
 from urllib.parse import unquote, unquote_plus
 
 from postcond.checks.outline import pieces_of
@@ -24,6 +25,7 @@ _NOT_PRIMARY = re.compile(
     r"^(go|ok|x|no|yes)$|search|filter|close|menu|toggle|log ?out|sign ?out|cancel|dismiss|next|prev|more|copy|help",
     re.IGNORECASE,
 )
+_ROWS = ("row", "listitem", "columnheader")
 _CHOSEN = re.compile(r"\b(active|selected|current)$")
 _CHOICE = re.compile(r"\b(tabs?|filters?|pills?|chips?|segment\w*|facets?)\b")
 
@@ -95,7 +97,8 @@ def main_heading(page: Page) -> Element | Line | None:
             page.nodes[i].alike > 2 and page.nodes[i].tag in ("li", "article") for i in page.up(heading.node)
         )
         area = {"content": 4, "shell": 0, "notice": -2}[page.area(heading.node)]
-        return area + echoes(heading.name) - 2 * min(heading.level or 2, 4) - 6 * is_repeated
+        is_at_the_side = page.nodes[heading.node or 0].box[0] > 0.6 * page.nodes[0].box[2]
+        return area + echoes(heading.name) - 2 * min(heading.level or 2, 4) - 6 * (is_repeated or is_at_the_side)
 
     headings = [h for h in page.with_role("heading") if whole(page, h.name) and not page.depends_on_width(h.node)]
     best = max(headings, key=rank, default=None)
@@ -103,13 +106,17 @@ def main_heading(page: Page) -> Element | Line | None:
         return best
     lines = [line for line in page.content[:40] if page.is_fixture(line) and not page.is_in(line.node, CONTROLS)]
     lines = [line for line in lines if page.volatility.longest(line.text) and len(line.text) < 80]
+    sizes = [line.passage.size or 0 for line in page.lines]
+    lines = [line for line in lines if (line.passage.size or 0) > median(sizes) or not page.is_in(line.node, _ROWS)]
 
     def prominence(line: Line) -> float:
         is_named = any(re.search(r"\b(title|heading|headline)$", name) for name in page.names(line.node))
         is_link = page.is_in(line.node, ("a",))
         return (line.passage.size or 0) + 2 * line.passage.bold + 3 * is_named + echoes(line.text) - 6 * is_link
 
-    return max(lines, key=prominence, default=best)
+    top = max(lines, key=prominence, default=None)
+    stands_out = top and (prominence(top) > median(sizes) + 2 or top is page.content[0])
+    return top if stands_out else best
 
 
 def heading_clues(page: Page, heading: Element | Line | None) -> Iterator[Clue]:
@@ -148,7 +155,7 @@ def choice_clues(page: Page, lists: Lists) -> Iterator[Clue]:
             state = "selected" if element.selected else "pressed"
             if element.role == "tab" or (element.pressed and _is_choice(page, element.node, element.name)):
                 yield clue(f"choice:{element.role}", "The tab or filter that is on.", {"element": own | {state: True}})
-        elif element.current and element.role != "generic":
+        elif element.current and element.role != "generic" and _names_the_page(page, element):
             # Said as an absence, since navigation often folds away in a narrow window.
             why = "Wherever its navigation item is shown, this page is the current one."
             around = (e for e in page.with_role("navigation") if e.node in page.up(element.node))
@@ -164,6 +171,12 @@ def choice_clues(page: Page, lists: Lists) -> Iterator[Clue]:
                 selector = f"{page.nodes[index].tag}.{name}"
                 why = "The tab or filter that is marked as on."
                 yield clue(f"choice:{selector}", why, {"element": {"selector": selector, "text": text}})
+
+
+def _names_the_page(page: Page, item: Element) -> bool:
+    """Page numbers and a table of contents have a current item too, which follows the data and the scrolling."""
+    own = " ".join([page.evidence.title or "", *page.segments]).casefold()
+    return not item.name.isdigit() and (page.is_in(item.node, ("navigation",)) or item.name.casefold() in own)
 
 
 def _is_choice(page: Page, index: int | None, text: str) -> bool:

@@ -124,7 +124,8 @@ class Page:
     def is_record(self) -> bool:
         """Whether the address names one record, so that the page's values are its state and not a passing total."""
         last = self.segments[-3:]
-        has_id = any(re.search(r"\d", one) and not re.fullmatch(r"v\d+|\d\.\d+", one) for one in last)
+        has_id = any(re.search(r"\d|‹", one) and not re.fullmatch(r"v\d+|\d\.\d+", one) for one in last)
+        has_id = has_id and not re.fullmatch(r"[a-z-]+[^su]s", last[-1])  # a record's /orders is a list
         is_file = bool(last and re.search(r"\.(?!html?$|php$|aspx?$|jsp$)\w{2,5}$", last[-1]))
         is_keyed = any(map(_ID_KEY.search, query_of(self.evidence.url or "")))
         return "page" not in last and (has_id or is_file or is_keyed or bool(_ACTION_SEGMENT.intersection(last)))

@@ -22,7 +22,7 @@ _STATE_WORD = re.compile(
 _STATE_NAME = re.compile(r"\b(status|state|badge|pill|chip|tag|lozenge|price|total|amount)\b")
 _SETTING_OF_THE_VIEW = re.compile(
     r"search|filter|language|locale|theme|per page|page size|entries|^rows|^page\b|sort|^actions?\b"
-    r"|select (all|row|this)|remember|captcha|dark mode|zoom",
+    r"|select (all|row|this)|^select$|selection|remember|captcha|dark mode|zoom",
     re.IGNORECASE,
 )
 _NO_CHOICE = re.compile(r"\W*|\W*(select|choose|please)\b.*|-+ .* -+", re.IGNORECASE)

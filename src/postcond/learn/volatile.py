@@ -25,7 +25,8 @@ _TIME = re.compile(
 _COUNTER = re.compile(
     r"[(\[]\d[\d,.]*\+?[)\]]|\b\d[\d,]*(?: ?(?:[-–]|to) ?\d[\d,]*)? ?(?:of|/|von|sur|de) ?\d[\d,]*"
     r"|(?<![\w#.,-])\d[\d,.]*[kKM+]? (?:(?:new|unread|more|total|open|online|people|selected|found)\b"
-    r"|(?!(?:is|was|has|details|settings|status|address)\b)[a-zäöüé]+s\b)|(?<![\w#.,-])1 (?!is|was|has)[a-z]{3,}\b"
+    r"|(?:[a-z]+(?:ing|ed) )?(?!(?:is|was|has|details|settings|status|address)\b)[a-zäöüé]+s\b)"
+    r"|(?<![\w#.,-])1 (?!is|was|has)[a-z]{3,}\b"
     r"|^\d[\d,.]* (?=[^\W\d]+$)|\bv\d+(?:\.\d+)+|\b\d+\.\d+\.\d+\b"
 )
 _TOKEN = re.compile(

@@ -18,6 +18,8 @@ _SECRET_NAME = re.compile(
 )
 _LEADS_TO_TOKEN = re.compile(r"token|reset|verify|confirm|invit|magic|activat|unsubscribe|secret", re.IGNORECASE)
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_HEX_ID = re.compile(r"[0-9a-f]{24,40}")
+_COLLECTION = re.compile(r"(?!sess|key|share|link|hook|webhook|code)[a-z-]{2,}[^s]s")
 _JWT = re.compile(r"eyJ[\w-]{5,}\.[\w-]{5,}\.[\w-]*")
 _ORIGIN = re.compile(r"\b([a-z][a-z0-9+.-]{0,20}://)([^/\s?#]*@)?([^/\s?#'\"]*)", re.IGNORECASE)
 _PAIR = re.compile(r"(?<=[?&#;])([^=&#?;/\s]{1,80})=([^&#\s'\"]+)")
@@ -92,8 +94,9 @@ class Secrets:
                 continue
             text = unquote(segment)
             announced = any(_LEADS_TO_TOKEN.search(earlier) for earlier in segments[max(0, index - 2) : index])
+            is_id = _UUID.fullmatch(text) or (_HEX_ID.fullmatch(text) and _COLLECTION.fullmatch(segments[index - 1]))
             if (announced and any(map(str.isdigit, text))) or (
-                _looks_random(text, 24) and not _UUID.fullmatch(text) and "." not in text and text not in self._public
+                _looks_random(text, 24) and not is_id and "." not in text and text not in self._public
             ):
                 self.learn(text)
                 segments[index] = MASKED

@@ -231,7 +231,7 @@ def _sites(config: Path, params: Mapping[str, str], *, must_exist: bool) -> dict
 
 def _tasks_in(file: Path, params: Mapping[str, str], sites: webarena.Sites, *, is_alone: bool) -> Iterator[Gradable]:
     document = read_json(file) if file.suffix.lower() == ".json" else None
-    listed = document if isinstance(document, list) else [document]
+    listed: list[Any] = document if isinstance(document, list) else [document]
     try:
         if webpagebench.is_task(document):
             yield PageBenchTask(file.stem, listed[0])

@@ -18,10 +18,15 @@ from postcond.runs.record import RunRecord
 from postcond.suite.catalogue import Run
 
 _BY_NAME = {
-    folders.FACTS: "facts", folders.ANSWER: "answer", folders.RECEIPT: "receipt", folders.HAR: "har",
+    folders.FACTS: "facts",
+    folders.ANSWER: "answer",
+    folders.RECEIPT: "receipt",
+    folders.HAR: "har",
     **dict.fromkeys((folders.EVENTS, "events.json"), "events"),
     **dict.fromkeys(("agent_response.json", "eval_result.json"), "response"),
-    folders.TRACE: "trace", "base_state.json": "conversation", "history.json": "log",
+    folders.TRACE: "trace",
+    "base_state.json": "conversation",
+    "history.json": "log",
 }
 _BY_ENDING = {".har.zip": "har", ".har": "har", ".zip": "trace", ".db": "events", ".txt": "answer", ".eval": "log"}
 _BY_ENDING |= {".jsonl": "events", ".ndjson": "events", ".json": "log"}

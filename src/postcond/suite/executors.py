@@ -1,5 +1,6 @@
 """One function over many batches: here, on every core, or on a Ray cluster. Results come back in order."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -11,7 +12,9 @@ from typing import Any, TypeVar
 
 from postcond.evidence.files import InputError
 
-Shared, Batch, Result = TypeVar("Shared"), TypeVar("Batch"), TypeVar("Result")
+Shared = TypeVar("Shared")
+Batch = TypeVar("Batch")
+Result = TypeVar("Result")
 
 _IN_FLIGHT_PER_WORKER = 3
 
@@ -67,12 +70,13 @@ def _on_ray(work: Callable[[Shared, Batch], Result], shared: Shared, batches: It
         raise InputError("--executor ray needs Ray: install postcond[ray]") from None
     local: dict[str, Any] = {"address": "local", "include_dashboard": False, "_node_ip_address": "127.0.0.1"}
     try:
-        ray.init(log_to_driver=False, logging_level="ERROR", **({} if os.environ.get("RAY_ADDRESS") else local))
+        ray.init(log_to_driver=False, logging_level=logging.ERROR, **({} if os.environ.get("RAY_ADDRESS") else local))
     except ConnectionError as error:
         raise InputError(f"no Ray cluster answers at RAY_ADDRESS: {error}") from None
     try:
         remote: Any = ray.remote(work)
-        workers = max(1, int(ray.cluster_resources().get("CPU", 1)))  # type: ignore[no-untyped-call,unused-ignore]
-        yield from _in_order((remote.remote(shared, batch) for batch in batches), ray.get, workers)
+        wait: Any = ray.get
+        workers = max(1, int(ray.cluster_resources().get("CPU", 1)))
+        yield from _in_order((remote.remote(shared, batch) for batch in batches), wait, workers)
     finally:
         ray.shutdown()

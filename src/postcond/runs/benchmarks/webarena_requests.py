@@ -196,9 +196,8 @@ class Expectation:
                 if part == "headers"
                 else cookies
             )
-            fields[part] = (
-                given if given == MASKED else self._values[part].read({key: _pick(given, key) for key in wanted})
-            )
+            is_read = given and given != MASKED
+            fields[part] = self._values[part].read({key: _pick(given, key) for key in wanted}) if is_read else given
         return fields
 
     def _content(self, body: Body | None) -> Any:

@@ -69,7 +69,7 @@ def _number(text: str) -> float:
 
 
 def _distance(text: str) -> float:
-    [(amount, unit)] = re.findall(r"^(\d[\d,]*\.?\d*) ?([a-z]+)$", text)
+    [(amount, unit)] = re.findall(r"^(\d[\d,]*\.?\d*) ?([a-z]+)\.?$", text)
     return _number(amount) * _METRES[unit[:3]]
 
 
@@ -97,7 +97,7 @@ _FROM_FOLDED: Mapping[str, Callable[[str], Any]] = {
     "month": _month,
     "boolean": _FLAGS.__getitem__,
     "string_list": lambda text: sorted(filter(None, map(str.strip, text.split(",")))),
-    "json": lambda text: json.dumps(json.loads(text), sort_keys=True, separators=",:"),
+    "json": lambda text: json.dumps(json.loads(text), sort_keys=True, separators=(",", ":")),
 }
 _FROM_RAW: Mapping[str, Callable[[str], Any]] = {"markdown": _markdown, "url": _address}
 
@@ -109,7 +109,7 @@ class Values:
         self, schema: Mapping[str, Any] | None, expected: Sequence[Any], neutral: Callable[[str], str], *,
         ordered: bool = False, credulous: bool = False,
     ) -> None:  # fmt: skip
-        """`neutral` takes the sites' addresses out of a text. `credulous` reads a given list or pattern as upstream does."""
+        """`neutral` takes the sites' addresses out of a text. `credulous` reads lists and patterns as upstream does."""
         schema = schema or {}
         self._kind = schema.get("format") or schema.get("type") or "string"
         self._neutral, self._ordered, self._credulous = neutral, ordered, credulous
@@ -117,7 +117,7 @@ class Values:
         self._options = [one for value in self._expected for one in (value if isinstance(value, list) else [value])]
         properties = schema.get("properties") or {}
         if self._kind == "coordinates":
-            self._kind, properties = "object", dict.fromkeys(("latitude", "longitude"), {"format": "coordinate"})
+            self._kind, properties = "object", {name: {"format": "coordinate"} for name in ("latitude", "longitude")}
         options = {"ordered": ordered, "credulous": credulous}
         self._fields = {
             name: Values(
@@ -143,7 +143,8 @@ class Values:
         if isinstance(expected, dict) and self._fields:
             return {escaped(name): self._fields[name].matcher(item) for name, item in expected.items()}
         if is_pattern(expected):
-            return {"$pattern": self._neutral(expected), "$ignore_case": True}
+            pattern = {"$pattern": self._neutral(expected), "$ignore_case": True}
+            return {"$one_of": [pattern, self._scalar(expected)]} if self._credulous else pattern
         value = self._scalar(expected)
         if self._kind in _TOLERANCES and isinstance(value, float):
             least, share = _TOLERANCES[self._kind]
@@ -197,10 +198,10 @@ class Values:
             }
             best = max(likeness, key=likeness.__getitem__, default=None)
             return self._scalar(best) if best and likeness[best] >= _LIKE_NAMES else None
-        if self._kind == "string" and self._credulous and is_pattern(given):
+        if self._kind in ("string", "url") and self._credulous and is_pattern(given):
             with suppress(ContractError):
                 pattern = TEXT.read({"$pattern": given})
-                texts = (self._scalar(one) for one in self._options if not is_pattern(one))
+                texts = (self._scalar(one) for one in self._options)
                 return next((text for text in texts if match(pattern, text, Mode(ignore_case=True)) is VERIFIED), None)
         return None
 

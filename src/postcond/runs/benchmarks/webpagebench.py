@@ -172,7 +172,7 @@ def _upstream_value(operator: str, wanted: object, value: object) -> Any:
     if _is_wildcard(operator, wanted):
         return _spelled_out("" if value is None else str(value))
     return (
-        json.dumps(_comparable(value), separators=",:").replace(" ", "\\u0020")
+        json.dumps(_comparable(value), separators=(",", ":")).replace(" ", "\\u0020")
         if operator == "equal"
         else _as_float(value)
     )

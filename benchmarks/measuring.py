@@ -1,0 +1,37 @@
+"""What the benchmarks share."""
+
+import subprocess
+import sys
+import time
+
+# A child inherits its parent's peak memory across a fork, so a small process in between starts it.
+_PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def verdict(is_met):
+    return "met" if is_met else "MISSED"
+
+
+def timed_command(*arguments):
+    """The seconds and the peak MiB of `python ARGUMENTS`."""
+    started = time.perf_counter()
+    result = subprocess.run(
+        [sys.executable, "-c", _PEAK, sys.executable, *map(str, arguments)], capture_output=True, text=True
+    )
+    if result.returncode:
+        raise RuntimeError(result.stderr)
+    return time.perf_counter() - started, int(result.stdout) / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def run_parts(parts, start):
+    """Print the lines of each part that the command line names, or of all. `start` is given the part."""
+    named = {part.__name__: part for part in parts}
+    if unknown := set(sys.argv[1:]) - set(named):
+        sys.exit(f"unknown part {unknown.pop()!r}; choose from {', '.join(named)}")
+    for name in sys.argv[1:] or named:
+        for line in start(named[name]):
+            print(line, flush=True)
