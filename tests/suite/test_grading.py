@@ -56,7 +56,7 @@ def test_every_run_and_every_planned_task_is_a_row(folder):
     run(folder, "mug/outage", fault="the site was down")
     run(folder, "stray")
     summary = json.loads(graded(folder, "--model", "m", "--policy", "strict", "--json", "--junit", "j.xml").stdout)
-    found = {row.get("run", row.get("task")): row for row in rows(folder)}
+    found = {row.get("source", row.get("task")): row for row in rows(folder)}
     assert {name: row["outcome"] for name, row in found.items()} == {
         "mug/right": "verified",
         "mug/undone": "failed",
@@ -64,7 +64,10 @@ def test_every_run_and_every_planned_task_is_a_row(folder):
         **dict.fromkeys(("mug/cut", "mug/broken", "mug/outage", "stray", "jug"), "unresolved"),
     }
     assert (summary["verified"], summary["failed"], found["mug/slow"]["stop"]) == (1, 2, "step_cap")
-    assert found["mug/right"].items() >= {"model": "m", "claim": "success", "site": "shop", "team": "a"}.items()
+    assert (
+        found["mug/right"].items()
+        >= {"run": "m/mug/right", "model": "m", "claim": "success", "site": "shop", "team": "a"}.items()
+    )
     assert (found["mug/undone"]["checks_met"], found["jug"]["variant_of"]) == (0.5, "mug"), "G5: half is no success"
     assert "but then 'remove'" in found["mug/undone"]["findings"][0]["observed"]
     assert "run.json" in found["mug/broken"]["reason"]

@@ -16,6 +16,8 @@ _COMMANDS = {
     "learn": "Write a contract from a page that is right.",
     "lint": "Say whether a contract could pass on a wrong page.",
     "grade": "Grade many recorded runs, into run records.",
+    "audit": "Set claims against outcomes.",
+    "compare": "Compare two systems on the same tasks.",
     "schema": "Print the JSON Schema of a contract, for editors.",
 }
 

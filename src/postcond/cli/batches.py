@@ -87,4 +87,4 @@ def report(args: Args, kept: int) -> None:
     if args.junit:
         write_atomically(args.junit, junit.junit(junit.of_records(_records(args.output), args.policy)))
     if args.json:
-        common.print_json(to_json({"runs": sum(counts.values()), **counts, "kept": kept, "differing": differing}))
+        common.print_document(to_json({"runs": sum(counts.values()), **counts, "kept": kept, "differing": differing}))

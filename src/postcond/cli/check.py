@@ -84,4 +84,4 @@ def _report(receipt: Receipt, args: Args) -> None:
 
         write_atomically(args.junit, junit(of_receipt(receipt)))
     if args.json:
-        common.print_json(receipt.to_json())
+        common.print_document(receipt.to_json())

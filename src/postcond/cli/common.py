@@ -100,7 +100,7 @@ def reporting_errors(as_json: bool) -> Iterator[None]:
 def _stop(message: str, code: int, as_json: bool) -> NoReturn:
     say(message)
     if as_json:
-        print_json(to_json({"error": message, **({} if code == BAD_INPUT else {"verdict": "unresolved"})}))
+        print_document(to_json({"error": message, **({} if code == BAD_INPUT else {"verdict": "unresolved"})}))
     sys.exit(code)
 
 
@@ -144,8 +144,8 @@ def address_of(text: str) -> str:
     raise InputError(f"--open takes a URL that starts with http:// or https://, or a file; {text!r} is neither")
 
 
-def print_json(document: str) -> None:
-    """JSON is UTF-8, whatever the terminal's encoding."""
+def print_document(document: str) -> None:
+    """In UTF-8, whatever the terminal's encoding."""
     sys.stdout.flush()
     sys.stdout.buffer.write(f"{document}\n".encode())
     sys.stdout.flush()

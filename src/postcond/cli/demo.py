@@ -1,5 +1,5 @@
 from postcond import demo
-from postcond.cli.common import EXIT_CODES, Args, Parser, print_json, print_verdicts
+from postcond.cli.common import EXIT_CODES, Args, Parser, print_document, print_verdicts
 from postcond.evidence.text import to_json
 
 
@@ -11,5 +11,5 @@ def run(args: Args) -> int:
     visits = demo.run()
     print_verdicts(demo.render(visits), to_stderr=args.json)
     if args.json:
-        print_json(to_json({"pages": [visit.as_data() for visit in visits]}))
+        print_document(to_json({"pages": [visit.as_data() for visit in visits]}))
     return EXIT_CODES["unresolved"] if any(visit.receipt.verdict == "unresolved" for visit in visits) else 0

@@ -38,16 +38,16 @@ def run(args: Args) -> int:
         is_unresolved = error.cause in (Cause.EVIDENCE_MISSING, Cause.STILL_LOADING)
         common.say(str(error))
         if args.json:
-            common.print_json(to_json({"error": str(error), "cause": error.cause}))
+            common.print_document(to_json({"error": str(error), "cause": error.cause}))
         return common.EXIT_CODES["unresolved"] if is_unresolved else common.BAD_INPUT
     if args.output:
         draft.save(args.output, force=args.force)
     if args.json:
-        common.print_json(
+        common.print_document(
             to_json({"contract": draft.contract._document, "text": draft.text, "warnings": draft.warnings})
         )
     else:
-        common.print_json(draft.text.rstrip())
+        common.print_document(draft.text.rstrip())
     for warning in draft.warnings:
         common.say(f"warning: {warning}")
     if args.output:

@@ -24,5 +24,7 @@ def run(args: Args) -> int:
     )
     common.print_verdicts("\n".join([escape(f"{args.contract}: {summary}"), *rows]), to_stderr=args.json)
     if args.json:
-        common.print_json(to_json({"gaps": [{"kind": g.kind, "advice": g.advice, "mutant": g.mutant} for g in gaps]}))
+        common.print_document(
+            to_json({"gaps": [{"kind": g.kind, "advice": g.advice, "mutant": g.mutant} for g in gaps]})
+        )
     return 1 if gaps else 0

@@ -1,4 +1,4 @@
-from postcond.cli.common import Args, Parser, print_json
+from postcond.cli.common import Args, Parser, print_document
 from postcond.contract import schema
 from postcond.evidence.text import to_json
 
@@ -8,5 +8,5 @@ def declare(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
-    print_json(to_json(schema()))
+    print_document(to_json(schema()))
     return 0

@@ -1,12 +1,49 @@
-from math import sqrt
+from math import exp, lgamma, log, sqrt
 from statistics import NormalDist
 
+LEVEL = 0.95
+Z = NormalDist().inv_cdf((1 + LEVEL) / 2)
 
-def wilson(successes: int, trials: int, level: float = 0.95) -> tuple[float, float]:
+
+def wilson(successes: int, trials: int) -> tuple[float, float]:
     """Wilson's score interval for a rate. With no trials, it is all of 0 to 1."""
     if not trials:
         return 0.0, 1.0
-    z = NormalDist().inv_cdf((1 + level) / 2)
-    centre = (successes + z * z / 2) / (trials + z * z)
-    half = z * sqrt(successes * (trials - successes) / trials + z * z / 4) / (trials + z * z)
+    centre = (successes + Z * Z / 2) / (trials + Z * Z)
+    half = Z * sqrt(successes * (trials - successes) / trials + Z * Z / 4) / (trials + Z * Z)
     return 0.0 if successes == 0 else centre - half, 1.0 if successes == trials else centre + half
+
+
+def paired_difference(only_first: int, only_second: int, pairs: int) -> tuple[float, float]:
+    """Bonett and Price's interval for the difference of two rates that were measured on the same runs."""
+    first, second = (only_first + 1) / (pairs + 2), (only_second + 1) / (pairs + 2)
+    half = Z * sqrt((first + second - (first - second) ** 2) / (pairs + 2))
+    return max(-1.0, first - second - half), min(1.0, first - second + half)
+
+
+def clopper_pearson(successes: float, trials: float) -> tuple[float, float]:
+    """The exact interval for a rate: it covers at least as often as it says, however few the trials."""
+    tail = (1 - LEVEL) / 2
+    low = _beta_quantile(tail, successes, trials - successes + 1) if successes > 0 else 0.0
+    high = 1 - _beta_quantile(tail, trials - successes, successes + 1) if successes < trials else 1.0
+    return low, high
+
+
+def _beta_quantile(share: float, a: float, b: float) -> float:
+    low, high = 0.0, 1.0
+    for _ in range(40):
+        middle = (low + high) / 2
+        low, high = (middle, high) if _beta_cdf(middle, a, b) < share else (low, middle)
+    return low
+
+
+def _beta_cdf(x: float, a: float, b: float) -> float:
+    if x > (a + 1) / (a + b + 2):
+        return 1 - _beta_cdf(1 - x, b, a)
+    # The hypergeometric series, whose terms are all positive and, on this side of the mean, shrink.
+    term = total = 1.0
+    step = 0
+    while term > 1e-15 * total:
+        term *= (a + b + step) * x / (a + 1 + step)
+        total, step = total + term, step + 1
+    return exp(lgamma(a + b) - lgamma(a + 1) - lgamma(b) + a * log(x) + b * log(1 - x)) * total

@@ -75,6 +75,9 @@ def _graded(job: Job, found: Found) -> RunRecord:
 def grade_batch(job: Job, batch: Sequence[Found]) -> bytes:
     settings, labels = _settings(job), dict(job.labels)
     rows = (replace(_graded(job, found), source=found.source, stamp=found.stamp(settings)) for found in batch)
+    # Another system's runs may well have the same paths.
+    system = "".join(f"{labels[name]}/" for name in ("model", "framework") if name in labels)
+    rows = (replace(row, run=f"{system}{row.run}") if row.run == row.source else row for row in rows)
     return b"".join(labelled(row, labels).to_line() for row in rows)
 
 

@@ -13,7 +13,7 @@ from postcond.runs.importers import browser_use, inspect, openhands, phoneshell,
 from postcond.runs.importers.documents import FinishTool, decode, read_json
 from postcond.runs.record import RunRecord
 
-__all__ = ["FinishTool", "Source", "find_sources", "imported", "read_runs"]
+__all__ = ["FinishTool", "Source", "find_sources", "imported", "written_lines"]
 
 LINE_SUFFIXES = (".jsonl", ".ndjson")
 _ONE_IN_EACH_FOLDER = ("history", "agenthistory", "agent_history", "result", "messages", "transcript", "trajectory")
@@ -46,12 +46,6 @@ def find_sources(path: Path, below: tuple[str, ...] = ()) -> Iterator[Source]:
             loops = child.is_symlink() and path.resolve().is_relative_to(child.resolve())
             if not child.name.startswith(".") and not loops:
                 yield from find_sources(child, (*below, child.name))
-
-
-def read_runs(path: Path, finish: FinishTool = _NO_FINISH_TOOL) -> Iterator[RunRecord]:
-    """The runs in a file or under a folder. Files in no known format are passed over; a broken one raises."""
-    for source in find_sources(path):
-        yield from imported(source, finish) or ()
 
 
 def imported(source: Source, finish: FinishTool = _NO_FINISH_TOOL) -> list[RunRecord] | None:
@@ -104,7 +98,7 @@ def _from_rows(rows: dict[int, Any], name: str, finish: FinishTool) -> list[RunR
 
 def holds_lines(path: Path) -> bool:
     """Whether a `.json` file is really JSON Lines: its first line is a whole value, and more follows."""
-    lines = _written_lines(path)
+    lines = written_lines(path)
     first, second = next(lines, None), next(lines, None)
     try:
         return first is not None and second is not None and isinstance(decode(first[1].encode(), path), dict)
@@ -112,7 +106,7 @@ def holds_lines(path: Path) -> bool:
         return False
 
 
-def _written_lines(path: Path) -> Iterator[tuple[int, str]]:
+def written_lines(path: Path) -> Iterator[tuple[int, str]]:
     with path.open("rb") as file:
         encoding = encoding_of(file.read(4))
     with path.open(encoding=encoding, errors="replace") as text:
@@ -120,4 +114,4 @@ def _written_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def _lines(path: Path) -> Iterator[tuple[int, Any]]:
-    return ((row, decode(line.encode(), f"{path}, row {row}")) for row, line in _written_lines(path))
+    return ((row, decode(line.encode(), f"{path}, row {row}")) for row, line in written_lines(path))

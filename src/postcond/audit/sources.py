@@ -1,0 +1,232 @@
+"""From the paths that a user names to files that DuckDB can scan.
+
+Plain JSON Lines and Parquet are scanned where they lie. Everything else is rewritten as JSON Lines first.
+"""
+
+import re
+import shutil
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any, Literal
+
+import msgspec
+
+from postcond.audit import counts, tables
+from postcond.audit.columns import FACTS, NAMES, Columns, plain
+from postcond.evidence.files import InputError
+from postcond.evidence.text import listing, quote
+from postcond.recorded.decoding import value_of
+from postcond.runs import importers
+from postcond.runs.importers import FinishTool
+from postcond.runs.importers.documents import at, read_json
+
+_SAMPLE = 500
+_TABLES = (".csv", ".tsv", ".tab")
+
+Rows = Iterable[tuple[int, Mapping[str, Any]]]
+
+
+@dataclass
+class Scan:
+    """One file to scan."""
+
+    file: Path
+    name: str
+    """What messages call it. Rows that were rewritten carry their own file and row."""
+    kind: Literal["lines", "parquet", "rewritten"]
+    header: list[str] = field(default_factory=list)
+
+
+class Sources:
+    def __init__(self, scratch: Path, columns: Columns, finish: FinishTool, encoding: str | None) -> None:
+        self.scans: list[Scan] = []
+        self.notes: list[str] = []
+        self.flags: list[str] = []
+        self.headers: set[str] = set()
+        self._scratch, self._columns, self._finish, self._encoding = scratch, columns, finish, encoding
+        self._rewritten: Scan | None = None
+        self._output: IO[bytes] | None = None
+        self._imported: dict[str, Path] = {}
+        self._seen: set[Path] = set()
+
+    def read(self, paths: Sequence[Path]) -> None:
+        passed_over = []
+        try:
+            for path in paths:
+                for source in importers.find_sources(path):
+                    if source.path.resolve() in self._seen:
+                        self.notes.append(f"{source.path} was named twice, and is counted once")
+                    elif not self._add(source, path):
+                        passed_over.append(str(source.path))
+                    self._seen.add(source.path.resolve())
+        finally:
+            if self._output:
+                self._output.close()
+        if passed_over:
+            self.notes.append(f"passed over, as holding no runs: {listing(passed_over)}")
+
+    def _add(self, source: importers.Source, named: Path) -> bool:
+        path, is_named = source.path, source.path == named
+        if path.is_file() and not path.stat().st_size:
+            return self._refuse(path, "the file is empty", is_named)
+        records = importers.imported(source, self._finish)
+        if records is not None:
+            rows = [msgspec.json.decode(record.to_line()) for record in records]
+            for row in rows:
+                # Names that come from paths repeat from one folder of runs to the next.
+                if self._imported.setdefault(row.get("run", ""), named) != named:
+                    row["run"] = f"{named}/{row['run']}"
+            self._rewrite(str(path), enumerate(rows, 1), Columns())
+            return True
+        with path.open("rb") as file:
+            start = file.read(256)
+        suffix = path.suffix.lower()
+        if start.startswith(b"PAR1"):
+            self.scans.append(Scan(self._unglobbed(path), str(path), "parquet"))
+        elif start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
+            return self._refuse(path, "this is a workbook or an archive; save it as CSV, or unpack it", is_named)
+        elif suffix == ".json" and not importers.holds_lines(path):
+            return self._add_document(path, is_named)
+        elif suffix in (*importers.LINE_SUFFIXES, ".json") or (
+            is_named and start.lstrip(b"\xef\xbb\xbf \r\n")[:1] == b"{"
+        ):
+            return self._add_lines(path, start, is_named)
+        elif suffix in _TABLES or is_named:
+            encoding = tables.text_encoding(path, self._encoding, self.notes)
+            header, table = tables.read_table(path, self._columns, encoding, self.notes)
+            self._add_rows(str(path), header, table)
+        else:
+            return False
+        return True
+
+    def _refuse(self, path: Path, why: str, is_named: bool) -> bool:
+        if is_named:
+            raise InputError(f"{path}: {why}")
+        return False
+
+    def _unknown(self, path: Path, header: Sequence[str], is_named: bool) -> bool:
+        advice = "Name yours with --map FIELD=COLUMN"
+        return self._refuse(
+            path,
+            f"no field such as claim or outcome was found; it has {listing(map(quote, header), 8)}. {advice}",
+            is_named,
+        )
+
+    def _add_document(self, path: Path, is_named: bool) -> bool:
+        document = read_json(path)
+        if isinstance(at(document, "metrics"), dict) and "total_tasks" in document["metrics"]:
+            document = {**document, **document["metrics"]}
+        elif at(document, "verdict") or at(document, "expect") or at(document, "test_data"):
+            return self._refuse(path, "this is a receipt, a contract or a task, and no record of runs", is_named)
+        rows = (
+            [(n, _flat(row, path, n)) for n, row in enumerate(document, 1)]
+            if isinstance(document, list)
+            else [(1, _flat(document, path, 1))]
+        )
+        header = list({key: None for _, row in rows for key in row})
+        if not self._columns.known(header):
+            return self._unknown(path, header, is_named)
+        self._add_rows(str(path), header, rows)
+        return True
+
+    def _add_lines(self, path: Path, start: bytes, is_named: bool) -> bool:
+        rows = json_lines(path)
+        sample = list(islice(rows, _SAMPLE))
+        header = list({key: None for _, row in sample for key in row})
+        if not self._columns.known(header) and any(row for _, row in sample):
+            return self._unknown(path, header, is_named)
+        is_nested = any("." in name for name in self._columns.mapped.values())
+        is_irregular = len({name.lower() for name in header}) < len(header) or any(
+            n != plain(n) for n in header if plain(n) in FACTS
+        )
+        if (
+            start[:1] == b"{"
+            and b"\0" not in start
+            and not (is_nested or is_irregular or self._columns.are_counts(header))
+        ):
+            self.scans.append(
+                Scan(self._unglobbed(path), str(path), "lines", [name for name in header if "." not in name])
+            )
+            self.headers.update(header)
+        else:
+            self._add_rows(str(path), header, chain(sample, rows))
+        return True
+
+    def rewrite_lines(self, scan: Scan) -> None:
+        """For a file that DuckDB refuses. Reading it here either works or names the row."""
+        self.scans.remove(scan)
+        try:
+            self._rewrite(scan.name, json_lines(Path(scan.name)), self._columns)
+        finally:
+            if self._output:
+                self._output.close()
+
+    def _add_rows(self, file: str, header: Sequence[str], rows: Rows) -> None:
+        self.headers.update(header)
+        if not self._columns.are_counts(header):
+            self._rewrite(file, rows, self._columns)
+            return
+        listed = list(rows)
+        for (number, _), (row, tally) in zip(
+            listed, counts.tallies(listed, header, self._columns, file, self.flags), strict=True
+        ):
+            # A row of counts names a group of runs, so its `run` is only a label.
+            cells = (
+                {**row, "claim": claim, "outcome": outcome, "@runs": n} for (claim, outcome), n in tally.items() if n
+            )
+            self._rewrite(file, ((number, cell) for cell in cells), self._columns)
+
+    def _rewrite(self, file: str, rows: Rows, columns: Columns) -> None:
+        if self._rewritten is None:
+            self._rewritten = Scan(self._scratch / "rewritten.jsonl", "", "rewritten")
+            self.scans.append(self._rewritten)
+        if self._output is None or self._output.closed:
+            self._output = self._rewritten.file.open("ab")
+        layouts: dict[tuple[str, ...], dict[str, str]] = {}
+        for number, row in rows:
+            if (keys := tuple(row)) not in layouts:
+                fields = {
+                    field: found[0]
+                    for field in (*FACTS, *NAMES, *columns.mapped)
+                    if (found := columns.find(field, keys))
+                }
+                layouts[keys] = {plain(key): key for key in keys} | fields
+                self._rewritten.header += layouts[keys].keys() - set(self._rewritten.header)
+            cells = {name: row[key] for name, key in layouts[keys].items()}
+            self._output.write(
+                msgspec.json.encode(cells | {"@file": file.encode(errors="replace").decode(), "@row": number}) + b"\n"
+            )
+
+    def _unglobbed(self, path: Path) -> Path:
+        """DuckDB would take * and [ in a name for a pattern, and .gz for a promise."""
+        if re.fullmatch(r"[^*?\[\]\\\udc80-\udcff]*\.(jsonl|ndjson|json|parquet)", str(path.resolve())):
+            return path.resolve()
+        link = self._scratch / f"{len(self.scans)}.data"
+        try:
+            link.symlink_to(path.resolve())
+        except OSError:
+            shutil.copyfile(path, link)
+        return link
+
+
+def json_lines(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    for number, line in importers.written_lines(path):
+        try:
+            yield number, _flat(value_of(line), path, number)
+        except ValueError as error:
+            raise (
+                error
+                if isinstance(error, InputError)
+                else InputError(f"{path}, row {number}: this is not whole JSON: {error}")
+            ) from None
+
+
+def _flat(row: object, path: Path, number: int) -> dict[str, Any]:
+    """With the fields of an inner object under dotted names too."""
+    if not isinstance(row, dict):
+        raise InputError(f"{path}, row {number}: a run is a JSON object, and this is {quote(row, 40)}")
+    return row | {
+        f"{key}.{name}": item for key, value in row.items() if isinstance(value, dict) for name, item in value.items()
+    }

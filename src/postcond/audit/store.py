@@ -1,0 +1,272 @@
+"""All the runs that were named, counted by DuckDB.
+
+One scan gives the counts, every word that was used, and a hash of each run's id. Only a fault, or ids that two files
+share, costs another.
+"""
+
+import tempfile
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from difflib import get_close_matches
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import duckdb
+
+from postcond.audit.columns import FACTS, MISSING, Columns, plain
+from postcond.audit.sources import Scan, Sources
+from postcond.evidence.files import InputError
+from postcond.evidence.text import listing, normalise, quote
+from postcond.runs import importers
+from postcond.runs.importers import FinishTool
+from postcond.runs.record import VERSION, newer_version
+
+_MEMORY_LIMIT = "640MB"
+_DETAILS = ("task", "answer", "reason", "findings")
+_FACTS = ", ".join(f"f_{field}" for field in FACTS)
+
+
+class Reading(NamedTuple):
+    """How to read the files."""
+
+    maps: Sequence[str] = ()
+    finish: FinishTool = FinishTool()
+    encoding: str | None = None
+
+
+class Cell(NamedTuple):
+    """Runs that are alike."""
+
+    labels: tuple[str | None, ...]
+    claim: str
+    claim_source: str
+    stop: str
+    outcome: str
+
+
+def _text(value: str) -> str:
+    return "'" + value.replace("\0", "").replace("'", "''") + "'"
+
+
+def _name(column: str) -> str:
+    return '"' + column.replace('"', '""') + '"'
+
+
+def _label(value: str | None) -> str | None:
+    return value and (normalise(value) or None)
+
+
+class Store:
+    def __init__(
+        self, database: duckdb.DuckDBPyConnection, sources: Sources, columns: Columns, labels: Sequence[str]
+    ) -> None:
+        self.notes, self.flags, self.labels = sources.notes, sources.flags, labels
+        self.cells: Counter[Cell] = Counter()
+        self._database, self._sources, self._columns = database, sources, columns
+        self._keys = ", ".join(f"l{place}" for place in range(len(labels)))
+        self._words: dict[str, dict[str, str]] = {field: {} for field in FACTS}
+        self._is_joined = False
+        for scan in sources.scans:
+            if scan.kind == "parquet":
+                with _naming(scan):
+                    scan.header = [
+                        row[0] for row in self._query(f"DESCRIBE FROM read_parquet({_text(str(scan.file))})")
+                    ]
+                sources.headers.update(scan.header)
+        self._count()
+
+    def require(self, fields: Sequence[str]) -> None:
+        """Refuse a field that no file has: every run would fall in one group, as if that were a finding."""
+        header = sorted({*self._sources.headers, *(name for scan in self._sources.scans for name in scan.header)})
+        for field in fields:
+            place = self.labels.index(field)
+            if (
+                field not in FACTS
+                and not self._columns.find(field, header)
+                and not any(c.labels[place] for c in self.cells)
+            ):
+                names = [name for name in header if name[:1] != "@"]
+                near = get_close_matches(field, names, n=1)
+                advice = f"did you mean {quote(near[0])}?" if near else f"there are {listing(map(quote, names), 12)}"
+                raise InputError(f"no run has the field {quote(field)}; {advice}")
+        for field, column in self._columns.mapped.items():
+            if plain(column) not in map(plain, header):
+                raise InputError(
+                    f"--map {field}={column}: no file has that column; there are {listing(map(quote, header), 12)}"
+                )
+
+    def _query(self, sql: str) -> list[tuple[Any, ...]]:
+        return self._database.execute(sql).fetchall()
+
+    def _select(self, scan: Scan, *, in_detail: bool = False) -> str:
+        """Every file's rows under the same names, as text."""
+        columns = Columns() if scan.kind == "rewritten" else self._columns
+        wanted = {"run": "run", "version": "postcond", **{f"f_{field}": field for field in FACTS}}
+        wanted |= {f"l{place}": label for place, label in enumerate(self.labels)}
+        wanted |= {f"d_{field}": field for field in _DETAILS} if in_detail else {}
+        if scan.kind == "rewritten":
+            wanted |= {"file": "@file", "ordinal": "@row", "runs": "@runs"}
+        # A field of JSON Lines may first turn up long after the rows that were sampled.
+        found = {
+            alias: columns.find(field, scan.header)[:1] or [field] * (scan.kind != "parquet")
+            for alias, field in wanted.items()
+        }
+        values = {alias: f"{_name(names[0])}::VARCHAR" if names else "NULL::VARCHAR" for alias, names in found.items()}
+        if scan.kind == "rewritten":
+            values["is_count"] = f"{values['runs']} IS NOT NULL"
+            values["run"] = f"CASE WHEN {values['runs']} IS NULL THEN {values['run']} END"
+            values |= {"runs": f"coalesce({values['runs']}::BIGINT, 1)", "ordinal": f"{values['ordinal']}::BIGINT"}
+        else:
+            values |= {
+                "file": _text(scan.name.encode(errors="replace").decode()),
+                "runs": "1::BIGINT",
+                "is_count": "false",
+            }
+            values["ordinal"] = "row_number() OVER ()" if in_detail else "0::BIGINT"
+        if scan.kind == "parquet":
+            table = f"read_parquet({_text(str(scan.file))}, hive_partitioning = false)"
+        else:
+            types = ", ".join(
+                f"{_text(name)}: 'VARCHAR'" for name in sorted({n for names in found.values() for n in names})
+            )
+            table = f"read_ndjson({_text(str(scan.file))}, columns = {{{types}}}, hive_partitioning = false)"
+        return f"SELECT {', '.join(f'{value} AS {alias}' for alias, value in sorted(values.items()))} FROM {table}"
+
+    def _count(self) -> None:
+        grouped = f"{self._keys}, {_FACTS}, version"
+        raw: list[tuple[Any, ...]] = []
+        self._query("CREATE TABLE ids (hashes UBIGINT[])")
+        pending = sorted(self._sources.scans, key=lambda scan: scan.kind == "rewritten")
+        while pending:
+            scan = pending.pop(0)
+            hashes = "list(hash(run)) FILTER (run <> '') AS hashes"
+            try:
+                with _naming(scan):
+                    self._query(
+                        f"CREATE OR REPLACE TABLE cells AS SELECT {grouped}, sum(runs) AS runs, {hashes} FROM ({self._select(scan)}) GROUP BY ALL"
+                    )
+            except InputError:
+                if scan.kind != "lines":
+                    raise
+                self._sources.rewrite_lines(scan)
+                pending += [one for one in self._sources.scans if one.kind == "rewritten" and one not in pending]
+                continue
+            self._query("INSERT INTO ids SELECT hashes FROM cells")
+            cells = self._query(f"SELECT {grouped}, runs FROM cells")
+            self._learn_words(scan, cells)
+            raw += cells
+        self._query("DROP TABLE IF EXISTS cells")
+        [(repeats,)] = self._query(
+            "SELECT count(*) - count(DISTINCT hash) FROM (SELECT unnest(hashes) AS hash FROM ids)"
+        )
+        if repeats:
+            self._join()
+            raw = self._query(f"SELECT {self._keys}, {_FACTS}, NULL, sum(runs) FROM joined GROUP BY ALL")
+        for *labels, claim, source, stop, outcome, _, runs in raw:
+            words = zip(FACTS, (claim, source, stop, outcome), strict=True)
+            facts = [word if repeats else self._words[field][word or ""] for field, word in words]
+            self.cells[Cell(tuple(map(_label, labels)), *facts)] += int(runs)
+
+    def _learn_words(self, scan: Scan, cells: Sequence[tuple[Any, ...]]) -> None:
+        for place, field in enumerate(FACTS, len(self.labels)):
+            for word in sorted({cell[place] or "" for cell in cells}):
+                if (value := self._columns.value(field, word)) is None:
+                    raise InputError(f"{self._first(scan, f'f_{field}', word)}: {self._columns.advice(field, word)}")
+                self._words[field][word] = value
+        for version in {cell[-2] for cell in cells}:
+            if version and version.isdecimal() and int(version) > VERSION:
+                raise InputError(f"{self._first(scan, 'version', version)}: {newer_version(version)}")
+
+    def _first(self, scan: Scan, column: str, word: str) -> str:
+        rows = self._select(scan, in_detail=True)
+        sql = f"SELECT file, ordinal FROM ({rows}) WHERE {column} = ? LIMIT 1"
+        return self._where(*self._database.execute(sql, [word]).fetchall()[0])
+
+    def _where(self, file: str, ordinal: int) -> str:
+        if any(scan.kind == "lines" and scan.name == file for scan in self._sources.scans):
+            ordinal = next(islice(importers.written_lines(Path(file)), ordinal - 1, None))[0]
+        return f"{file}, row {ordinal}"
+
+    def _detailed(self) -> str:
+        """Every row, with its facts in our own words."""
+        if self._is_joined:
+            return "FROM joined"
+
+        def translated(field: str) -> str:
+            cases = " ".join(f"WHEN {_text(word)} THEN {_text(value)}" for word, value in self._words[field].items())
+            return f"CASE coalesce(f_{field}, '') {cases} END AS f_{field}"
+
+        rows = " UNION ALL ".join(self._select(scan, in_detail=True) for scan in self._sources.scans)
+        return f"SELECT * REPLACE ({', '.join(map(translated, FACTS))}) FROM ({rows})"
+
+    def _join(self) -> None:
+        """Two files may each tell part of one run. Two rows that both give its outcome are a duplicate."""
+        self._query(f"CREATE TABLE detailed AS {self._detailed()}")
+        graded = "f_outcome <> 'unresolved'"
+        disagree = "count(DISTINCT nullif(f_claim, 'unknown')) > 1"
+        for run, places in self._query(
+            f"SELECT run, list((file, ordinal) ORDER BY file, ordinal) FROM detailed WHERE run <> '' GROUP BY run"
+            f" HAVING count(*) > count(DISTINCT file) OR count(*) FILTER ({graded}) > 1 OR {disagree} ORDER BY 2 LIMIT 1"
+        ):
+            first, second = (self._where(*place) for place in places[:2])
+            raise InputError(f"{second}: the run id {quote(run)} is a duplicate; it is also at {first}")
+        texts = ["file", "ordinal", *self._keys.split(", "), *(f"d_{field}" for field in _DETAILS)]
+        merged = [f"first({name} ORDER BY {graded} DESC, file) FILTER ({name} IS NOT NULL) AS {name}" for name in texts]
+        merged += [
+            f"coalesce(max(nullif(f_{field}, '{none}')), '{none}') AS f_{field}" for field, none in MISSING.items()
+        ]
+        self._query(
+            f"CREATE TABLE joined AS SELECT run, 1 AS runs, false AS is_count, {', '.join(merged)} FROM detailed WHERE run <> '' GROUP BY run"
+            " UNION ALL BY NAME FROM detailed WHERE run IS NULL OR run = ''"
+        )
+        self._is_joined = True
+        [(joined,)] = self._query("SELECT (SELECT count(*) FROM detailed) - (SELECT count(*) FROM joined)")
+        self.notes.append(f"{joined:,} rows were joined with another file's by run id")
+
+    def runs_with(self, pairs: Sequence[tuple[str, str]], most: int) -> Iterator[tuple[Cell, dict[str, Any]]]:
+        """The first runs of each group that have one of these claims and outcomes. A row of counts is no run."""
+        wanted = " OR ".join(f"(f_claim = '{claim}' AND f_outcome = '{outcome}')" for claim, outcome in pairs)
+        details = ", ".join(f"d_{field}" for field in _DETAILS)
+        rows = self._query(
+            f"SELECT {self._keys}, {_FACTS}, run, file, ordinal, {details} FROM ({self._detailed()})"
+            f" WHERE ({wanted}) AND NOT is_count"
+            f" QUALIFY row_number() OVER (PARTITION BY {self._keys}, f_outcome ORDER BY file, ordinal) <= {most}"
+            " ORDER BY file, ordinal"
+        )
+        width = len(self.labels)
+        for row in rows:
+            run, file, ordinal, *more = row[width + len(FACTS) :]
+            cell = Cell(tuple(map(_label, row[:width])), *row[width : width + len(FACTS)])
+            yield cell, {"run": run or f"{file}:{ordinal}", **dict(zip(_DETAILS, more, strict=True))}
+
+
+@contextmanager
+def _naming(scan: Scan) -> Iterator[None]:
+    try:
+        yield
+    except (
+        duckdb.InvalidInputException,
+        duckdb.IOException,
+        duckdb.BinderException,
+        duckdb.ConversionException,
+    ) as error:
+        raise InputError(f"{scan.name}: this cannot be read: {str(error).splitlines()[0]}") from None
+
+
+@contextmanager
+def opened(paths: Sequence[Path], labels: Sequence[str], reading: Reading) -> Iterator[Store]:
+    """`labels` are the fields to keep apart, besides the four facts."""
+    columns = Columns(reading.maps)
+    with tempfile.TemporaryDirectory(prefix="postcond-") as scratch:
+        sources = Sources(Path(scratch), columns, reading.finish, reading.encoding)
+        sources.read(paths)
+        config: dict[str, Any] = {"memory_limit": _MEMORY_LIMIT, "temp_directory": f"{scratch}/spill"}
+        config |= {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+        with duckdb.connect(config=config) as database:
+            database.execute("SET enable_progress_bar = false")
+            store = Store(database, sources, columns, labels)
+            if not store.cells:
+                raise InputError("\n".join([f"no runs were found in {listing(map(str, paths))}", *store.notes]))
+            yield store

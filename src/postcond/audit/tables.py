@@ -1,0 +1,100 @@
+"""CSV as people and spreadsheets save it."""
+
+import codecs
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from postcond.audit.columns import Columns, plain
+from postcond.evidence.files import InputError, encoding_of
+from postcond.evidence.text import listing, normalise, quote
+
+_LINES_ABOVE_THE_HEADER = 50
+_FORMULA = re.compile(r'="(.*)"|\'([=+@-].*)', re.DOTALL)
+
+Row = tuple[int, dict[str, str]]
+
+
+def text_encoding(path: Path, given: str | None, notes: list[str]) -> str:
+    with path.open("rb") as file:
+        found = encoding_of(file.read(4))
+        if found != "utf-8" or given:
+            return found if found != "utf-8" else str(given)
+        file.seek(0)
+        try:
+            for _ in codecs.iterdecode(iter(lambda: file.read(1 << 20), b""), "utf-8"):
+                pass
+        except UnicodeDecodeError:
+            notes.append(
+                f"{path} is not UTF-8, and was read as Windows-1252; if its letters look wrong, pass --encoding"
+            )
+            return "cp1252"
+    return found
+
+
+def read_table(path: Path, columns: Columns, encoding: str, notes: list[str]) -> tuple[list[str], Iterator[Row]]:
+    """The header, and each row with the line that it starts on."""
+    csv.field_size_limit(64 << 20)
+    with path.open(encoding=encoding, errors="replace", newline="") as file:
+        start = list(islice(file, _LINES_ABOVE_THE_HEADER))
+    choices = [
+        (columns.known(cells), -number, len(cells), delimiter, cells)
+        for delimiter in ",;\t|"
+        for number, line in enumerate(start)
+        if (
+            cells := [
+                normalise(cell)
+                for cell in next(csv.reader([line.replace("\0", "")], delimiter=delimiter, skipinitialspace=True), [])
+            ]
+        )
+    ]
+    known, above, _, delimiter, header = max(choices, default=(0, 0, 0, "", []))
+    if not known:
+        first = max((one[4] for one in choices), key=len, default=[])
+        seen = f"it has {listing(map(quote, first), 8)}" if first else "it is empty"
+        raise InputError(
+            f"{path}: no column such as claim or outcome was found; {seen}. Name yours with --map FIELD=COLUMN"
+        )
+    names = [plain(name) for name in header if name]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise InputError(f"{path}, row {1 - above}: the column {quote(twice)} is there twice")
+    return header, _rows(path, encoding, delimiter, -above, header, notes)
+
+
+def _rows(path: Path, encoding: str, delimiter: str, above: int, header: list[str], notes: list[str]) -> Iterator[Row]:
+    with path.open(encoding=encoding, errors="replace", newline="") as file:
+        reader = csv.reader(islice(file, above + 1, None), delimiter=delimiter, skipinitialspace=delimiter != "\t")
+        end, width = 0, max(place for place, name in enumerate(header, 1) if name)
+        try:
+            for written in reader:
+                number, end = above + 2 + end, reader.line_num
+                cells = list(map(_cell, written))
+                filled = [cell for cell in cells if cell]
+                if (
+                    any(cell.count(delimiter) >= max(width - 1, 2) and "\n" in cell for cell in written[-1:])
+                    and len(written) < width
+                ):
+                    raise InputError(f"{path}, row {number}: a quote opens here and swallows the rows after it")
+                if any(cells[len(header) :]):
+                    raise InputError(
+                        f"{path}, row {number}: it has {len(cells)} cells, and the header has {len(header)}"
+                    )
+                is_remark = len(filled) == 1 and cells[0] and (len(cells) < width - 1 or " " in cells[0]) and width > 2
+                is_total = filled and plain(filled[0]).rstrip(":") in ("total", "totals", "sum", "grand_total")
+                if is_remark or is_total or (filled and list(map(plain, cells)) == list(map(plain, header))):
+                    notes.append(
+                        f"{path}, row {number} was passed over as a remark, total or header: {quote(filled[0], 60)}"
+                    )
+                elif filled and filled != ["\x1a"]:
+                    yield number, {name: cell for name, cell in zip(header, cells, strict=False) if name}
+        except csv.Error as error:
+            raise InputError(f"{path}, row {above + 2 + end}: {error}") from None
+
+
+def _cell(text: str) -> str:
+    """Without what keeps a spreadsheet from taking it for a number or a formula."""
+    text = text.strip() if text.isascii() else normalise(text)
+    found = _FORMULA.fullmatch(text) if text[:1] in ("=", "'") else None
+    return found[1] or found[2] or "" if found else text

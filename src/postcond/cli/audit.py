@@ -1,0 +1,98 @@
+import codecs
+from pathlib import Path
+
+import msgspec
+
+from postcond.audit.auditing import Audit, audit
+from postcond.audit.store import Reading
+from postcond.audit.thresholds import Threshold, breaches
+from postcond.cli import common
+from postcond.cli.common import Args, Parser
+from postcond.evidence.files import InputError, write_atomically
+from postcond.evidence.text import to_json
+from postcond.evidence.verdict import every
+from postcond.report import sheets
+from postcond.report.audits import audit_rows, audit_sheets
+from postcond.runs.importers import FinishTool
+
+_FORMATS = {".txt": "text", ".json": "json", ".csv": "csv", ".md": "markdown", ".html": "html", ".htm": "html"}
+
+
+def declare_reading(parser: Parser) -> None:
+    parser.add_argument("paths", metavar="PATH", type=Path, nargs="+", help="Run records, tables, logs or folders.")
+    parser.values("--map", "FIELD=COLUMN", "Another name for a column; FIELD:WORD=VALUE gives one for a value.")
+    parser.value("--encoding", "NAME", "For tables that are not Unicode, such as cp1251.")
+    parser.finish_tool()
+    parser.json()
+
+
+def reading_of(args: Args) -> Reading:
+    try:
+        codecs.lookup(args.encoding or "utf-8")
+    except LookupError:
+        raise InputError(f"--encoding: there is no encoding {args.encoding!r}") from None
+    return Reading(args.map, FinishTool(args.finish_tool, args.success_argument), args.encoding)
+
+
+def fields_of(args: Args) -> list[str]:
+    return [field for given in args.by for field in given.split(",") if field.strip()]
+
+
+def declare(parser: Parser) -> None:
+    parser.values("--by", "FIELD", "Group by this field, or by several with commas between.")
+    declare_reading(parser)
+    parser.switch("--count-admitted", 'Count runs that stopped and admitted failure as "said done" too.')
+    parser.switch("--estimate", "Estimate the true success rate, taking the resolved runs for a random sample.")
+    parser.value("--width", "POINTS", "The width wanted of that estimate's interval. Default: 10.", type=float)
+    parser.values("--fail-if", "LIMIT", "Exit with 1 if this holds for any group, as 'over_claims>5%%'.")
+    parser.value(
+        "--format", "NAME", "text, json, csv, markdown or html, on standard output.", choices=_FORMATS.values()
+    )
+    parser.values("-o --output", "FILE", "Write a report; .html, .md, .csv, .json or .txt gives its format.", type=Path)
+
+
+def run(args: Args) -> int:
+    thresholds = list(map(Threshold.parse, args.fail_if))
+    for output in args.output:
+        common.refuse_to_overwrite(output, *args.paths)
+        if output.suffix.lower() not in _FORMATS:
+            raise InputError(f"-o {output}: the name has to end in one of {', '.join(_FORMATS)}")
+    if args.width is not None and not 0 < args.width <= 100:
+        raise InputError("--width is a number of percentage points, above 0 and up to 100")
+    printed = "json" if args.json else args.format or "text"
+    formats = [_FORMATS[output.suffix.lower()] for output in args.output]
+    width = (args.width or 10) / 100 if args.estimate or args.width else None
+    result = audit(
+        args.paths,
+        fields_of(args),
+        reading_of(args),
+        counts_admitted=args.count_admitted,
+        width=width,
+        lists_disputed="html" in (printed, *formats),
+    )
+    for output, name in zip(args.output, formats, strict=True):
+        write_atomically(output, _render(result, name).encode())
+    if printed == "text":
+        print(_render(result, printed), end="")
+    else:
+        common.print_document(_render(result, printed).rstrip("\n"))
+        for line in (*result.flags, *result.notes):
+            common.say(line)
+    broken = list(breaches(thresholds, result))
+    for verdict, message in broken:
+        common.say(f"{verdict}: {message}")
+    return common.EXIT_CODES[every(verdict for verdict, _ in broken)]
+
+
+def _render(result: Audit, name: str) -> str:
+    if name == "html":
+        from postcond.report.audit_page import audit_page
+
+        return audit_page(result)
+    if name == "json":
+        return (
+            to_json({key: value for key, value in msgspec.structs.asdict(result).items() if key != "disputed"}) + "\n"
+        )
+    if name == "csv":
+        return sheets.as_csv(audit_rows(result))
+    return (sheets.as_markdown if name == "markdown" else sheets.as_text)(audit_sheets(result))

@@ -1,0 +1,46 @@
+"""An audit as one HTML file."""
+
+from postcond.audit.auditing import Audit, Disputed
+from postcond.report import audits
+from postcond.report.pages import render_page
+from postcond.report.sheets import percent, points
+
+_COLOURS = 8
+_MOST_BARS = 60
+
+
+def audit_page(audit: Audit) -> str:
+    groups = audit.groups or [audit.total]
+    numbered = list(enumerate(groups))
+    field = "framework" if "framework" in audit.by else audit.by[0] if audit.by else ""
+    families = list(dict.fromkeys(group.key.get(field) for group in groups))
+    disputed: dict[int, list[Disputed]] = {}
+    for run in audit.disputed:
+        disputed.setdefault(run.group, []).append(run)
+    measured = sorted((one for one in numbered if one[1].gap is not None), key=lambda one: -(one[1].gap or 0))
+    half = _MOST_BARS // 2
+    bars = measured if len(measured) <= _MOST_BARS else measured[:half] + measured[-half:]
+    over, under = (
+        max((getattr(g, name) / g.runs for _, g in bars), default=0) for name in ("over_claims", "under_claims")
+    )
+    return render_page(
+        "audit.html",
+        styles=("audit.css",),
+        script="sorting.js",
+        audit=audit,
+        groups=groups,
+        dots=[(place, group, families.index(group.key.get(field)) % _COLOURS) for place, group in measured],
+        families=families if 1 < len(families) <= _COLOURS else [],
+        bars=bars,
+        are_all_bars=len(bars) == len(measured),
+        reach=max(over + under, 1e-9),
+        left=under,
+        disputed=disputed,
+        overall=list(audits.overall(audit)),
+        table=audits.by_group(audit),
+        further=list(audits.further(audit)),
+        warnings=list(audits.warnings(audit)),
+        percent=percent,
+        points=points,
+        span=audits.span,
+    )
