@@ -9,7 +9,6 @@ import json
 import shutil
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 from statistics import median
@@ -129,10 +128,5 @@ def har(folder):
         shutil.rmtree(run)
 
 
-def in_a_new_folder(part):
-    with tempfile.TemporaryDirectory() as folder:
-        yield from part(Path(folder))
-
-
 if __name__ == "__main__":
-    run_parts([peer, runs, events, har], in_a_new_folder)
+    run_parts([peer, runs, events, har])

@@ -2,7 +2,9 @@
 
 import subprocess
 import sys
+import tempfile
 import time
+from pathlib import Path
 
 # A child inherits its parent's peak memory across a fork, so a small process in between starts it.
 _PEAK = """
@@ -27,7 +29,12 @@ def timed_command(*arguments):
     return time.perf_counter() - started, int(result.stdout) / (2**20 if sys.platform == "darwin" else 2**10)
 
 
-def run_parts(parts, start):
+def in_a_new_folder(part):
+    with tempfile.TemporaryDirectory() as folder:
+        yield from part(Path(folder))
+
+
+def run_parts(parts, start=in_a_new_folder):
     """Print the lines of each part that the command line names, or of all. `start` is given the part."""
     named = {part.__name__: part for part in parts}
     if unknown := set(sys.argv[1:]) - set(named):

@@ -128,7 +128,8 @@ def _tally(runs: int, figures: Mapping[str, list[int]]) -> tuple[Tally, str | No
     for field, value in stated.items():
         if not possible or value != possible[0]:
             allowed = f"only {possible[0]}" if possible else f"{least} to {most}"
-            fault = f"with {verified} verified and {said} said done of {resolved}, {field} makes {value:g} both, where {allowed} can be"
+            totals = f"with {verified} verified and {said} said done of {resolved}"
+            fault = f"{totals}, {field} makes {value:g} both, where {allowed} can be"
     if not possible:
         return unknown, fault or (f"{said} of {resolved} runs said done" if least > most else None)
     both = possible[0]

@@ -109,7 +109,7 @@ def measure(
         "over_claims": _rate(over, runs, could_over),
         "under_claims": _rate(under, runs, could_under),
         "gap": Rate((over - under) / runs if has_pairs else None, paired_difference(over, under, runs), gap_bounds),
-        "done_is_right": _rate(both, done, count(said, "unresolved")),
+        "done_is_right": _rate(both, done, count(said, "unresolved")) if both + over else _rate(0, 0),
         "verified_without_finish_tool": _rate(without_tool, verified, by_source["unknown"]),
     }
     estimate = None

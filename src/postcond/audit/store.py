@@ -145,7 +145,8 @@ class Store:
             try:
                 with _naming(scan):
                     self._query(
-                        f"CREATE OR REPLACE TABLE cells AS SELECT {grouped}, sum(runs) AS runs, {hashes} FROM ({self._select(scan)}) GROUP BY ALL"
+                        f"CREATE OR REPLACE TABLE cells AS SELECT {grouped}, sum(runs) AS runs, {hashes}"
+                        f" FROM ({self._select(scan)}) GROUP BY ALL"
                     )
             except InputError:
                 if scan.kind != "lines":
@@ -208,7 +209,8 @@ class Store:
         disagree = "count(DISTINCT nullif(f_claim, 'unknown')) > 1"
         for run, places in self._query(
             f"SELECT run, list((file, ordinal) ORDER BY file, ordinal) FROM detailed WHERE run <> '' GROUP BY run"
-            f" HAVING count(*) > count(DISTINCT file) OR count(*) FILTER ({graded}) > 1 OR {disagree} ORDER BY 2 LIMIT 1"
+            f" HAVING count(*) > count(DISTINCT file) OR count(*) FILTER ({graded}) > 1 OR {disagree}"
+            " ORDER BY 2 LIMIT 1"
         ):
             first, second = (self._where(*place) for place in places[:2])
             raise InputError(f"{second}: the run id {quote(run)} is a duplicate; it is also at {first}")
@@ -218,7 +220,8 @@ class Store:
             f"coalesce(max(nullif(f_{field}, '{none}')), '{none}') AS f_{field}" for field, none in MISSING.items()
         ]
         self._query(
-            f"CREATE TABLE joined AS SELECT run, 1 AS runs, false AS is_count, {', '.join(merged)} FROM detailed WHERE run <> '' GROUP BY run"
+            f"CREATE TABLE joined AS SELECT run, 1 AS runs, false AS is_count, {', '.join(merged)}"
+            " FROM detailed WHERE run <> '' GROUP BY run"
             " UNION ALL BY NAME FROM detailed WHERE run IS NULL OR run = ''"
         )
         self._is_joined = True

@@ -1,5 +1,7 @@
 """An audit as one HTML file."""
 
+from collections import Counter
+
 from postcond.audit.auditing import Audit, Disputed
 from postcond.report import audits
 from postcond.report.pages import render_page
@@ -13,7 +15,9 @@ def audit_page(audit: Audit) -> str:
     groups = audit.groups or [audit.total]
     numbered = list(enumerate(groups))
     field = "framework" if "framework" in audit.by else audit.by[0] if audit.by else ""
-    families = list(dict.fromkeys(group.key.get(field) for group in groups))
+    sizes = Counter(group.key.get(field) or "(none)" for group in groups if group.gap is not None)
+    families = [name for name, _ in sizes.most_common(_COLOURS - (len(sizes) > _COLOURS))]
+    colours = {name: place for place, name in enumerate(families)}
     disputed: dict[int, list[Disputed]] = {}
     for run in audit.disputed:
         disputed.setdefault(run.group, []).append(run)
@@ -29,8 +33,8 @@ def audit_page(audit: Audit) -> str:
         script="sorting.js",
         audit=audit,
         groups=groups,
-        dots=[(place, group, families.index(group.key.get(field)) % _COLOURS) for place, group in measured],
-        families=families if 1 < len(families) <= _COLOURS else [],
+        dots=[(place, group, colours.get(group.key.get(field) or "(none)", _COLOURS - 1)) for place, group in measured],
+        families=families + ["others"] * (len(sizes) > _COLOURS) if len(families) > 1 else [],
         bars=bars,
         are_all_bars=len(bars) == len(measured),
         reach=max(over + under, 1e-9),

@@ -53,11 +53,13 @@ def overall(audit: Audit) -> Iterator[Sheet]:
     width = len(header) - (not any(row[-1] for row in rows))
     remarks = ['Runs that admitted failure count as "said done".'] * audit.counts_admitted
     remarks += ["It nearly always says done, so its claim tells nothing."] * total.always_says_done
-    title = f"{total.runs:,} run{'s' * (total.runs != 1)}: {total.unresolved:,} unresolved, {total.unknown_claims:,} with an unknown claim"
+    title = f"{total.runs:,} run{'s' * (total.runs != 1)}: {total.unresolved:,} unresolved"
+    title += f", {total.unknown_claims:,} with an unknown claim"
     yield Sheet(title, header[:width], [row[:width] for row in rows], remarks)
     cells = [[claim, *(f"{n:,}" for n in row.values()), f"{sum(row.values()):,}"] for claim, row in total.table.items()]
     remarks = [
-        f"False claims of success: {total.false_successes:,}. Stopped and admitted failure: {total.admitted_failures:,}.",
+        f"False claims of success: {total.false_successes:,}.",
+        f"Stopped and admitted failure: {total.admitted_failures:,}.",
         f"Under-claims by stop cause: {_shares(total.under_claims_by_stop)}.",
         f"Verified runs by claim source: {_shares(total.verified_by_claim_source)}.",
     ]
@@ -83,6 +85,9 @@ def by_group(audit: Audit) -> Sheet:
     ]
     flagged = sum(group.always_says_done for group in audit.groups)
     remark = f"* Nearly always says done, so its claim tells nothing ({counted(flagged, 'group')})."
+    total = audit.total
+    idle = {4: total.verified == total.verified_strict, 10: not total.unresolved, 11: not total.unknown_claims}
+    header, *rows = ([cell for place, cell in enumerate(row) if not idle.get(place)] for row in (header, *rows))
     return Sheet("By group", header, rows, [remark] * bool(flagged))
 
 
@@ -107,10 +112,10 @@ def further(audit: Audit) -> Iterator[Sheet]:
         )
     remarks = []
     if transfer := audit.transfer:
-        one, other = (
+        first, other = (
             " / ".join(value or "(none)" for value in key.values()) for key in (transfer.fitted_on, transfer.used_on)
         )
-        remarks.append(f"A correction fitted on {one} would be off by {100 * transfer.worst:.1f} points on {other}.")
+        remarks.append(f"A correction fitted on {first} would be off by {100 * transfer.worst:.1f} points on {other}.")
     signs = [
         [s.framework, str(s.negative), str(s.zero), str(s.positive), "yes" if s.consistent else "no"]
         for s in audit.signs
@@ -126,7 +131,7 @@ def further(audit: Audit) -> Iterator[Sheet]:
                 f"{one.sampled:,} of {group.runs:,}",
                 percent(one.value),
                 span(one.interval),
-                "more runs needed" if one.more_to_verify is None else f"{one.more_to_verify:,}",
+                "– (more runs are needed)" if one.more_to_verify is None else f"{one.more_to_verify:,}",
             ]
             for group in groups or [audit.total]
             if (one := group.estimate)
@@ -180,7 +185,7 @@ def audit_rows(audit: Audit) -> Iterator[list[object]]:
 
 def comparison_sheets(comparison: "Comparison") -> Iterator[Sheet]:
     systems = (comparison.first, comparison.second)
-    repeats = list(min((system.pass_k for system in systems), key=len))[1:]
+    repeats = range(2, min(len(system.pass_k) for system in systems) + 1)
     rows = [
         [
             s.name,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from postcond.evidence.text import escape
 
-_NUMERIC = re.compile(r"[-+−]?[\d,.]+%?( .*)?|–")
+_NUMERIC = re.compile(r"[-+−]?[\d,.]+%?( .*)?|–.*")
 
 
 class Sheet(NamedTuple):
