@@ -12,7 +12,7 @@ Tally = dict[tuple[str, str], int]
 """How many runs have each claim and outcome."""
 
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([., '’])\d{3})(?:\1\d{3})*")
-_DECIMAL = re.compile(r"(-?\d*)(?:[.,](\d*))?(?:[eE]([-+]?\d))?")
+_DECIMAL = re.compile(r"(-?\d*)(?:[.,](\d*))?(?:[eE]([-+]?\d\d?))?")
 _NO_VALUE = ("", "-", "–", "—", "n/a", "na", "null", "none", "nan")
 
 

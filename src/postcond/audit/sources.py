@@ -83,11 +83,12 @@ class Sources:
         with path.open("rb") as file:
             start = file.read(256)
         suffix = path.suffix.lower()
+        is_lines = suffix in importers.LINE_SUFFIXES
         if start.startswith(b"PAR1"):
             self.scans.append(Scan(self._unglobbed(path), str(path), "parquet"))
         elif start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
             return self._refuse(path, "this is a workbook or an archive; save it as CSV, or unpack it", is_named)
-        elif suffix == ".json" and not importers.holds_lines(path):
+        elif (suffix == ".json" and not importers.holds_lines(path)) or (is_lines and start.lstrip()[:1] == b"["):
             return self._add_document(path, is_named)
         elif suffix in (*importers.LINE_SUFFIXES, ".json") or (
             is_named and start.lstrip(b"\xef\xbb\xbf \r\n")[:1] == b"{"

@@ -17,7 +17,7 @@ from postcond.checks.matchers import Matcher, NumberMatcher, TextMatcher
 from postcond.checks.matching import ABSENT, Spec, describe, field_name, is_operator, match, match_count
 from postcond.checks.order import Happening, Occurrences
 from postcond.checks.shapes import COUNT, FIELDS, FLAG, PHRASE, WORDS, Definitions, ListOf, Schema, Shape
-from postcond.evidence.text import counted, is_partial, listing, quote
+from postcond.evidence.text import counted, is_partial, listing, normalise, quote
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every, some
 
 _NAME = about(PHRASE, "The event's name.")
@@ -286,7 +286,7 @@ def _fits(where: Spec, event: seen.Event) -> Verdict:
 def _spelled(value: object) -> str:
     if isinstance(value, dict):
         return str(sorted((name, _spelled(item)) for name, item in value.items()))
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    return normalise(str(int(value) if isinstance(value, float) and value.is_integer() else value))
 
 
 def _named(spec: Spec) -> list[str]:

@@ -65,6 +65,14 @@ class _Response(Struct, gc=False):
     failure: str | None = msgspec.field(default=None, name="_failureText")
 
 
+class _Pair(Struct, gc=False):
+    name: str
+    value: str
+
+
+_PAIRS = msgspec.json.Decoder(list[_Pair])
+
+
 class Entry(Struct, gc=False):
     request: _Request
     response: _Response | None = None
@@ -227,6 +235,8 @@ def _listed(raw: Raw) -> list[dict[str, Any]]:
 
 
 def _pairs(raw: Raw, lower: bool = True) -> dict[str, str]:
+    with suppress(ValueError):
+        return {pair.name.lower() if lower else pair.name: pair.value for pair in _PAIRS.decode(raw)}
     return {item["name"].lower() if lower else item["name"]: str(item.get("value", "")) for item in _listed(raw)}
 
 

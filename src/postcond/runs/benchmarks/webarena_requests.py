@@ -157,7 +157,7 @@ class Expectation:
 
     def is_about(self, request: Request) -> bool:
         if self.is_of_last_page:
-            return request.method == "GET" and request.type in ("document", "other", "fetch", "xhr")
+            return request.method == "GET" and request.type in ("document", "fetch", "xhr")
         return (
             request.method == self.method
             and not request.url.partition("?")[0].endswith(_STATIC)

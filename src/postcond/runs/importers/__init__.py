@@ -64,6 +64,8 @@ def _imported(path: Path, name: str, finish: FinishTool) -> list[RunRecord] | No
     if suffix == ".eval":
         return list(inspect.archived(path, finish))
     if suffix in LINE_SUFFIXES:
+        if next(written_lines(path), (0, ""))[1].lstrip()[:1] == "[" and not _is_whole_line(path):
+            return None
         _, first = next(_lines(path), (0, None))
         known = phoneshell.matches(first) or transcripts.is_message(first) or transcripts.matches(first)
         return _from_rows(dict(_lines(path)), name, finish) if known else None
@@ -94,6 +96,14 @@ def _from_rows(rows: dict[int, Any], name: str, finish: FinishTool) -> list[RunR
                 return list(phoneshell.records(named))
             return [transcripts.record(value, run, finish) for run, value in named.items()]
     return None
+
+
+def _is_whole_line(path: Path) -> bool:
+    try:
+        next(_lines(path))
+    except InputError:
+        return False
+    return True
 
 
 def holds_lines(path: Path) -> bool:

@@ -1,0 +1,270 @@
+"""The gate, for async and for sync callers. The sync one only runs the other."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Awaitable, Callable, Coroutine, Hashable
+from enum import StrEnum
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self, TypeVar, Unpack, cast
+
+from postcond.contract import ContractLike, load
+from postcond.evidence import Evidence
+from postcond.evidence.files import InputError
+from postcond.evidence.text import listing, quote
+from postcond.gates.following import Following
+from postcond.gates.ledger import REFUSALS, Decision, Ledger, Names, append, as_evidence
+from postcond.live.blocking import Bridge
+from postcond.live.observer import Caller
+from postcond.live.options import Options
+from postcond.live.sources import AsyncTarget, Target, source_of
+from postcond.live.watching import _call
+from postcond.receipt import Receipt, issue
+from postcond.runs.record import Claim, ClaimSource, RunRecord, Stop
+
+T = TypeVar("T")
+E = TypeVar("E", bound=StrEnum)
+
+_log = logging.getLogger("postcond")
+
+
+class GateOptions(Options, Names, total=False):
+    """The keyword arguments of a gate: those of `watch`, the run's names, and these."""
+
+    refusals: int
+    """How many claims may be sent back. The next one ends the run, with whatever verdict it has."""
+    stop_early: bool
+    """Look after every step, and end the run once the goal holds."""
+    output: str | os.PathLike[str] | None
+    """A JSON Lines file to add the run record to."""
+
+
+class _Run:
+    def __init__(
+        self, target: object, contract: ContractLike, options: GateOptions, caller: Caller, is_async: bool
+    ) -> None:
+        self.contract = load(contract)
+        self.stops_early = options.get("stop_early", False)
+        self.receipt: Receipt | None = None
+        names = cast(Names, {name: value for name, value in options.items() if name in Names.__annotations__})
+        own = {*names, "refusals", "stop_early", "output"}
+        watching = cast(Options, {name: value for name, value in options.items() if name not in own})
+        self.ledger = Ledger.new(options.get("refusals", REFUSALS), self.contract.name or self.contract.source, names)
+        self._target, self._is_async = target, is_async
+        tab = options.get("tab")
+        source = source_of(target, tab, is_async=is_async)
+        self._following = Following(self.contract, watching, caller, _key(tab or target), source)
+        self._output = Path(output) if (output := options.get("output")) else None
+        self._has_begun = False
+        self._has_stopped_it = False
+        self._fault: str | None = None
+        self._lock = asyncio.Lock()
+
+    @property
+    def ended(self) -> tuple[Receipt, RunRecord]:
+        if self.receipt is None:
+            raise RuntimeError("there is no receipt or record until the gate has ended")
+        return self.receipt, self.ledger.record
+
+    async def begin(self) -> None:
+        if self._has_begun:
+            raise RuntimeError("a gate watches one run; make a new one for the next")
+        self._has_begun = True
+        try:
+            if self._output:
+                append(self._output)
+            await self._guarded(self._following.begin, is_setup=True)
+        except BaseException:
+            await self._following.close()
+            raise
+
+    def follow(self, tab: object) -> Coroutine[Any, Any, object]:
+        """Not a coroutine itself: a sync driver is asked for its tab on the caller's own stack."""
+        if isinstance(tab, str) != isinstance(self._target, str):
+            raise TypeError("a gate on a CDP endpoint follows a tab's id, and any other gate follows a page or driver")
+        target, name = (self._target, tab) if isinstance(tab, str) else (tab, None)
+        key, source = _key(tab), source_of(target, name, is_async=self._is_async)
+        return self._in_turn(lambda: self._guarded(lambda: self._following.move(key, source)))
+
+    async def step(self) -> bool:
+        async def work() -> bool:
+            self.ledger.step()
+            if self.stops_early and await self._guarded(self._following.seems_to_hold):
+                self._has_stopped_it = bool(await self._check(None, waits=False))
+                return self._has_stopped_it
+            return False
+
+        return await self._in_turn(work)
+
+    async def claim(self, answer: object, success: bool | None, source: str, is_last: bool = False) -> Decision:
+        if success not in (True, False, None):
+            raise TypeError(f"success is True, False or None, not {quote(success)}")
+        claim_source = _member(ClaimSource, source, "source")
+
+        async def work() -> Decision:
+            if success is not None and not success:
+                return self.ledger.admit(answer, claim_source)
+            receipt = await self._check(as_evidence(answer))
+            is_final = is_last or self._fault is not None or self._following.is_gone
+            return self.ledger.decide(Claim.SUCCESS if success else Claim.DONE, claim_source, answer, receipt, is_final)
+
+        return await self._in_turn(work)
+
+    async def end(self, stop: str | None) -> RunRecord:
+        cause = _member(Stop, stop, "stop") if stop is not None else None
+        async with self._lock:
+            if self.receipt is not None:
+                return self.ledger.record
+            self._require_running()
+            ledger = self.ledger
+            if cause is None and self._has_stopped_it and not ledger.may_stop:
+                cause = Stop.CANCELLED
+            receipt = ledger.last_word
+            try:
+                if receipt is None:
+                    # An agent that says it has failed, or says nothing, has not asked for the page to be waited for.
+                    waits = ledger.may_stop and ledger.record.claim is not Claim.FAILURE
+                    receipt = await self._last_look(as_evidence(ledger.record.answer), waits)
+            finally:
+                self.receipt = self._blind("the last check was cancelled") if receipt is None else receipt
+                record = ledger.close(self.receipt, cause)
+                try:
+                    if self._output:
+                        append(self._output, record.to_line())
+                finally:
+                    await self._following.close()
+            return record
+
+    async def _last_look(self, answer: str | None, waits: bool) -> Receipt:
+        receipt = await self._check(answer, waits=waits)
+        timing = receipt.evidence.timing
+        is_under_way = timing is not None and (timing.in_flight or timing.arriving or timing.unsettled)
+        return await self._check(answer) if is_under_way and not waits and not receipt else receipt
+
+    async def _check(self, answer: str | None, *, waits: bool = True) -> Receipt:
+        receipt = await self._guarded(lambda: self._following.receipt(answer, waits=waits))
+        return self._blind(self._fault or "") if receipt is None else receipt
+
+    def _blind(self, why: str) -> Receipt:
+        return issue(self.contract, Evidence(missing={"page": why, "answer": why}))
+
+    async def _guarded(self, work: Callable[[], Awaitable[T]], is_setup: bool = False) -> T | None:
+        """An error of ours must neither end the agent's run nor let it pass. After one, nothing is verified."""
+        if self._fault is None:
+            try:
+                return await work()
+            except Exception as error:
+                if is_setup and isinstance(error, InputError):
+                    raise
+                _log.exception("the gate failed, so this run is unresolved")
+                self._fault = f"the gate failed: {type(error).__name__}: {quote(str(error), 200)}"
+        return None
+
+    async def _in_turn(self, work: Callable[[], Awaitable[T]]) -> T:
+        async with self._lock:
+            self._require_running()
+            return await work()
+
+    def _require_running(self) -> None:
+        if not self._has_begun:
+            raise RuntimeError("the gate is not watching: use it in a `with` block that starts before the agent acts")
+        if self.receipt is not None:
+            raise RuntimeError("the gate has ended")
+
+
+def _key(tab: object) -> Hashable:
+    """What tells one tab from another. A Selenium driver stands for whichever window it is in."""
+    return tab.upper() if isinstance(tab, str) else getattr(tab, "current_window_handle", tab)
+
+
+def _member(kind: type[E], value: str, name: str) -> E:
+    try:
+        return kind(value)
+    except ValueError:
+        raise InputError(f"{name} is one of {listing(kind, 9)}, not {quote(value)}") from None
+
+
+def stop_after(error: BaseException | None) -> Stop | None:
+    if error is None:
+        return None
+    if isinstance(error, TimeoutError):
+        return Stop.TIMEOUT
+    return Stop.ERROR if isinstance(error, Exception) else Stop.CANCELLED
+
+
+class _Ended:
+    _run: _Run
+
+    @property
+    def receipt(self) -> Receipt:
+        """The receipt of the last check, which decides the outcome."""
+        return self._run.ended[0]
+
+    @property
+    def record(self) -> RunRecord:
+        """The run record, with every refused claim."""
+        return self._run.ended[1]
+
+    def __bool__(self) -> bool:
+        # Left to the default, `assert gate` could never fail.
+        return bool(self.receipt)
+
+
+class AsyncGate(_Ended):
+    """`Gate` for async callers: use `async with`, and await its methods."""
+
+    def __init__(self, target: AsyncTarget, contract: ContractLike, **options: Unpack[GateOptions]) -> None:
+        self._run = _Run(target, contract, options, _call, is_async=True)
+
+    async def __aenter__(self) -> Self:
+        await self._run.begin()
+        return self
+
+    async def __aexit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        await self._run.end(stop_after(error))
+
+    async def claim(
+        self, answer: object = None, *, success: bool | None = True, source: str = "finish_tool"
+    ) -> Decision:
+        return await self._run.claim(answer, success, source)
+
+    async def step(self) -> bool:
+        return await self._run.step()
+
+    async def follow(self, tab: AsyncTarget) -> None:
+        await self._run.follow(tab)
+
+    async def end(self, stop: str | None = None) -> RunRecord:
+        return await self._run.end(stop)
+
+
+class Gate(_Ended):
+    """Watches one run of an agent, from the start of a `with` block, and answers its claims."""
+
+    def __init__(self, target: Target, contract: ContractLike, **options: Unpack[GateOptions]) -> None:
+        self._bridge = Bridge(target, has_errands=bool(options.get("supply")))
+        self._run = _Run(target, contract, options, self._bridge.call, is_async=False)
+
+    def __enter__(self) -> Self:
+        self._bridge.run(self._run.begin())
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        self.end(stop_after(error))
+
+    def claim(self, answer: object = None, *, success: bool | None = True, source: str = "finish_tool") -> Decision:
+        """The agent wants to stop. `success=None` is a stop with no word on success, and is checked all the same."""
+        return self._bridge.run(self._run.claim(answer, success, source))
+
+    def step(self) -> bool:
+        """Count a step. True if the agent should be stopped now, which needs `stop_early`."""
+        return self._bridge.run(self._run.step())
+
+    def follow(self, tab: Target) -> None:
+        """The agent is now in this tab: a page, or with a CDP endpoint a tab's id."""
+        self._bridge.run(self._run.follow(tab))
+
+    def end(self, stop: str | None = None) -> RunRecord:
+        """Check once more and write the record. Leaving the block does this, but cannot know of a `step_cap`."""
+        return self._bridge.run(self._run.end(stop))
