@@ -13,11 +13,14 @@ from postcond.cli.common import Parser, reporting_errors
 _COMMANDS = {
     "demo": 'Watch a real browser on one right page and five wrong ones that all say "ready".',
     "check": "Check one contract against one run's evidence.",
+    "show": "Show a receipt, in the terminal or as HTML.",
     "learn": "Write a contract from a page that is right.",
     "lint": "Say whether a contract could pass on a wrong page.",
     "grade": "Grade many recorded runs, into run records.",
     "audit": "Set claims against outcomes.",
     "compare": "Compare two systems on the same tasks.",
+    "mcp": "Serve watch, check and learn to an agent, over standard input and output.",
+    "hook": "Gate OpenHands, as its Stop hook.",
     "schema": "Print the JSON Schema of a contract, for editors.",
 }
 

@@ -108,6 +108,14 @@ def say(message: str) -> None:
     print("postcond: " + "\n".join(map(escape, message.split("\n"))), file=sys.stderr)
 
 
+@contextmanager
+def needing_extra(extra: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise InputError(f"this needs {error.name}: pip install 'postcond[{extra}]'") from None
+
+
 def at_least_one(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a whole number from 1 up, not {quote(text)}")

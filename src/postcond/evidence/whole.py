@@ -42,6 +42,8 @@ class Evidence(Data):
     found: dict[str, Found] = {}
     """Answers from the DOM, by the query that was asked."""
     survey: Survey | None = None
+    pixel_ratio: float = 1
+    """Pixels of a screenshot to a CSS pixel."""
     network: Network | None = None
     events: EventLog | None = None
     answer: str | None = None

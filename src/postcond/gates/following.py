@@ -38,6 +38,12 @@ class Following:
     def is_gone(self) -> bool:
         return self._current._observer.is_gone
 
+    @property
+    def blindness(self) -> str | None:
+        """Why the page could not be read when watching began."""
+        before = self._first._before
+        return self._first._failure or (before.missing.get("page") if before else None)
+
     async def begin(self) -> None:
         await self._first.begin()
         self._addresses = await self._first.addresses()

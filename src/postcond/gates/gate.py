@@ -13,13 +13,15 @@ from postcond.contract import ContractLike, load
 from postcond.evidence import Evidence
 from postcond.evidence.files import InputError
 from postcond.evidence.text import listing, quote
+from postcond.gates.finishing import MALFORMED, read_arguments
 from postcond.gates.following import Following
 from postcond.gates.ledger import REFUSALS, Decision, Ledger, Names, append, as_evidence
+from postcond.live import selenium
 from postcond.live.blocking import Bridge
 from postcond.live.observer import Caller
 from postcond.live.options import Options
 from postcond.live.sources import AsyncTarget, Target, source_of
-from postcond.live.watching import _call
+from postcond.live.watching import call
 from postcond.receipt import Receipt, issue
 from postcond.runs.record import Claim, ClaimSource, RunRecord, Stop
 
@@ -40,7 +42,7 @@ class GateOptions(Options, Names, total=False):
     """A JSON Lines file to add the run record to."""
 
 
-class _Run:
+class Run:
     def __init__(
         self, target: object, contract: ContractLike, options: GateOptions, caller: Caller, is_async: bool
     ) -> None:
@@ -56,10 +58,14 @@ class _Run:
         source = source_of(target, tab, is_async=is_async)
         self._following = Following(self.contract, watching, caller, _key(tab or target), source)
         self._output = Path(output) if (output := options.get("output")) else None
-        self._has_begun = False
+        self._has_begun = self._was_malformed = False
         self._has_stopped_it = False
         self._fault: str | None = None
         self._lock = asyncio.Lock()
+
+    @property
+    def blindness(self) -> str | None:
+        return self._fault or self._following.blindness
 
     @property
     def ended(self) -> tuple[Receipt, RunRecord]:
@@ -110,6 +116,13 @@ class _Run:
             return self.ledger.decide(Claim.SUCCESS if success else Claim.DONE, claim_source, answer, receipt, is_final)
 
         return await self._in_turn(work)
+
+    async def finish(self, arguments: object) -> Decision:
+        if (read := read_arguments(arguments)) is not None:
+            return await self.claim(*read, "finish_tool")
+        # A call that cannot be read is sent back once. A second is taken for a claim, so that the budget still ends it.
+        self._was_malformed = not self._was_malformed
+        return Decision(True, MALFORMED) if self._was_malformed else await self.claim(None, None, "finish_tool")
 
     async def end(self, stop: str | None) -> RunRecord:
         cause = _member(Stop, stop, "stop") if stop is not None else None
@@ -175,7 +188,7 @@ class _Run:
 
 def _key(tab: object) -> Hashable:
     """What tells one tab from another. A Selenium driver stands for whichever window it is in."""
-    return tab.upper() if isinstance(tab, str) else getattr(tab, "current_window_handle", tab)
+    return tab.upper() if isinstance(tab, str) else selenium.window_of(tab) if selenium.is_driver(tab) else tab
 
 
 def _member(kind: type[E], value: str, name: str) -> E:
@@ -194,7 +207,7 @@ def stop_after(error: BaseException | None) -> Stop | None:
 
 
 class _Ended:
-    _run: _Run
+    _run: Run
 
     @property
     def receipt(self) -> Receipt:
@@ -215,7 +228,7 @@ class AsyncGate(_Ended):
     """`Gate` for async callers: use `async with`, and await its methods."""
 
     def __init__(self, target: AsyncTarget, contract: ContractLike, **options: Unpack[GateOptions]) -> None:
-        self._run = _Run(target, contract, options, _call, is_async=True)
+        self._run = Run(target, contract, options, call, is_async=True)
 
     async def __aenter__(self) -> Self:
         await self._run.begin()
@@ -228,6 +241,9 @@ class AsyncGate(_Ended):
         self, answer: object = None, *, success: bool | None = True, source: str = "finish_tool"
     ) -> Decision:
         return await self._run.claim(answer, success, source)
+
+    async def finish(self, arguments: object) -> Decision:
+        return await self._run.finish(arguments)
 
     async def step(self) -> bool:
         return await self._run.step()
@@ -244,7 +260,7 @@ class Gate(_Ended):
 
     def __init__(self, target: Target, contract: ContractLike, **options: Unpack[GateOptions]) -> None:
         self._bridge = Bridge(target, has_errands=bool(options.get("supply")))
-        self._run = _Run(target, contract, options, self._bridge.call, is_async=False)
+        self._run = Run(target, contract, options, self._bridge.call, is_async=False)
 
     def __enter__(self) -> Self:
         self._bridge.run(self._run.begin())
@@ -256,6 +272,10 @@ class Gate(_Ended):
     def claim(self, answer: object = None, *, success: bool | None = True, source: str = "finish_tool") -> Decision:
         """The agent wants to stop. `success=None` is a stop with no word on success, and is checked all the same."""
         return self._bridge.run(self._run.claim(answer, success, source))
+
+    def finish(self, arguments: object) -> Decision:
+        """A claim by a call of `finish_tool`, whose arguments are JSON text or an object."""
+        return self._bridge.run(self._run.finish(arguments))
 
     def step(self) -> bool:
         """Count a step. True if the agent should be stopped now, which needs `stop_early`."""

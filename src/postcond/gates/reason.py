@@ -47,11 +47,17 @@ def reason_for(receipt: Receipt) -> str:
 
 def _unmet(receipt: Receipt) -> Iterator[tuple[Finding, bool]]:
     """Each finding that is not verified, with whether it could give the answer away."""
+    told = may_be_told(receipt)
+    return ((finding, finding not in told) for finding in receipt.findings if finding.verdict is not VERIFIED)
+
+
+def may_be_told(receipt: Receipt) -> list[Finding]:
     expect, abort_if = receipt.contract.expect, receipt.contract.abort_if or ()
-    for place, finding in enumerate(receipt.findings):
-        if finding.verdict is not VERIFIED:
-            checks = abort_if if finding.kind == "abort_if" else expect[place : place + 1]
-            yield finding, _asks_for_answer(checks)
+    return [
+        finding
+        for place, finding in enumerate(receipt.findings)
+        if not _asks_for_answer(abort_if if finding.kind == "abort_if" else expect[place : place + 1])
+    ]
 
 
 def _asks_for_answer(checks: Sequence[Check]) -> bool:

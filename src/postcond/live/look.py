@@ -101,7 +101,7 @@ async def _find_shadow_roots(tab: Tab, reader: PageReader, top_nodes: int, seen:
         try:
             surplus = (top_nodes if session is tab.session else await tab.count_nodes(session)) - reached
             # Hidden frames are counted too, so a surplus is only a reason to look.
-            if surplus != tab.unreachable.get(session, 0):
+            if surplus != tab.unreachable.get(session, 0) or not session.counts_nodes:
                 worlds = [world for world in reader.worlds if world.session is session]
                 if any([await world.find_shadow_roots() for world in worlds]):
                     is_news = True
@@ -128,6 +128,7 @@ def _as_evidence(seen: Message, plan: Plan) -> Evidence:
         found={query.key: msgspec.convert(answer, Found) for query, answer in found},
         survey=msgspec.convert(seen.get("survey"), Survey | None),
         storage=msgspec.convert(seen.get("storage"), list[Stored] | None),
+        pixel_ratio=seen["pixelRatio"],
         passwords=[(name, value) for name, value in seen["passwords"]],
         missing=missing,
     )

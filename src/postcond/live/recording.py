@@ -40,6 +40,7 @@ class Recording:
         self._wake = wake
         self._folder = folder
         self._downloads: dict[str, Download] = {}
+        self._paths: dict[str, Path] = {}
         self._began = time.time()
 
     async def start(self, source: Source, watched: bool) -> None:
@@ -85,8 +86,8 @@ class Recording:
 
     def _saved(self, guid: str, download: Download) -> Path | None:
         """The file in the caller's folder. An older file of the same name is not it."""
-        if self._folder is None or not self._folder.is_dir():
-            return None
+        if guid in self._paths or self._folder is None or not self._folder.is_dir():
+            return self._paths.get(guid)
         stem = Path(download.name).stem
         files = [path for path in self._folder.iterdir() if path.name == guid or path.name.startswith(stem)]
         fresh = [
@@ -141,7 +142,10 @@ class Recording:
     def _download_went_on(self, event: Message) -> None:
         if download := self._downloads.get(event["guid"]):
             state = {"completed": "finished", "canceled": "cancelled"}.get(event["state"], "running")
-            self._downloads[event["guid"]] = replace(download, state=state, size=int(event["receivedBytes"]))
+            size = event.get("receivedBytes")
+            if size is None and event.get("filePath") and (path := Path(event["filePath"])).is_file():
+                self._paths[event["guid"]], size = path, path.stat().st_size
+            self._downloads[event["guid"]] = replace(download, state=state, size=None if size is None else int(size))
             self._wake()
 
 

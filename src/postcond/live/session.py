@@ -7,9 +7,12 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import msgspec
+
+if TYPE_CHECKING:
+    from postcond.live.world import World
 
 Message = dict[str, Any]
 Listener = Callable[[Message], object]
@@ -28,6 +31,9 @@ class Refused(BrowserError):
 
 
 class Session:
+    counts_nodes = True
+    """It can count a page's nodes, which is the cheap way to know that it has no closed shadow root."""
+
     def __init__(self) -> None:
         self.gone: str | None = None
         self._listeners: dict[str, list[Listener]] = defaultdict(list)
@@ -35,6 +41,12 @@ class Session:
 
     async def send(self, method: str, **params: Any) -> Message:
         raise NotImplementedError
+
+    async def world(self, frame: str) -> "World":
+        """A new probe in a frame."""
+        from postcond.live.world import World
+
+        return await World.create(self, frame)
 
     async def close(self) -> None:
         self.lose("the session was closed")

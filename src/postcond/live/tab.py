@@ -87,7 +87,7 @@ class Tab:
             except Refused:
                 self._worlds.pop(frame, None)
         documents = self.documents
-        world = await World.create(session, frame)
+        world = await session.world(frame)
         if documents != self.documents:
             raise Refused("the page navigated")
         self._worlds[frame] = world
@@ -95,6 +95,8 @@ class Tab:
 
     async def count_nodes(self, session: Session) -> int:
         """Every node in the session's documents, those in closed shadow roots too. The empty search matches all."""
+        if not session.counts_nodes:
+            return 0
         searches = self._searches.get(session, 0)
         self._searches[session] = searches + 1
         # The browser keeps each search's nodes until it is told otherwise.

@@ -43,16 +43,16 @@ def _blocking(target: Target, contract: ContractLike, options: Options) -> tuple
 
 
 def _awaitable(target: AsyncTarget, contract: ContractLike, options: Options) -> Verification:
-    return Verification(source_of(target, options.get("tab"), is_async=True), load(contract), options, _call)
+    return Verification(source_of(target, options.get("tab"), is_async=True), load(contract), options, call)
 
 
-async def _call(function: Callable[[], object]) -> object:
+async def call(function: Callable[[], object]) -> object:
     value = function()
     return await value if inspect.isawaitable(value) else value
 
 
 def check(target: Target, contract: ContractLike, **options: Unpack[Options]) -> Receipt:
-    """Check a Playwright page or a CDP endpoint after the fact. `timeout=0, hold=0` takes one look."""
+    """Check a page, a driver or a CDP endpoint after the fact. `timeout=0, hold=0` takes one look."""
     verification, bridge = _blocking(target, contract, options)
     return bridge.run(verification.finish())
 
@@ -73,7 +73,7 @@ def watch(target: Target, contract: ContractLike, **options: Unpack[Options]) ->
 
 
 async def check_async(target: AsyncTarget, contract: ContractLike, **options: Unpack[Options]) -> Receipt:
-    """Check a Playwright page or a CDP endpoint after the fact. `timeout=0, hold=0` takes one look."""
+    """Check a page, a driver or a CDP endpoint after the fact. `timeout=0, hold=0` takes one look."""
     return await _awaitable(target, contract, options).finish()
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import msgspec
 
@@ -139,11 +139,14 @@ class World:
 
 def _result(reply: Message) -> Message:
     if details := reply.get("exceptionDetails"):
-        description = details.get("exception", {}).get("description") or details["text"]
-        if "Maximum call stack" in description:
-            raise Refused("the page is nested too deeply to read")
-        raise ProbeError(description)
+        raise_for(details.get("exception", {}).get("description") or details["text"])
     return dict(reply["result"])
+
+
+def raise_for(thrown: str) -> NoReturn:
+    if "Maximum call stack" in thrown or "too much recursion" in thrown:
+        raise Refused("the page is nested too deeply to read")
+    raise ProbeError(thrown)
 
 
 def _closed_roots(document: Message) -> Iterator[int]:

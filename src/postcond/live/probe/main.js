@@ -8,9 +8,21 @@ import { report, sightOfElement, sightOfRect } from "./sight.js";
 import { signs } from "./signs.js";
 import { survey } from "./survey.js";
 import { corpus, findText } from "./text.js";
-import { allRoots, attributeOf, closedRoots, forget, nodeCount, selectAll, shadows, styleOf } from "./tree.js";
+import {
+  allRoots,
+  attributeOf,
+  closedRoots,
+  forget,
+  nodeCount,
+  selectAll,
+  shadowOf,
+  shadows,
+  styleOf,
+  tagOf,
+} from "./tree.js";
 
 const TIMING_BUFFER = 250;
+const MAY_HOST = /-|^(article|aside|blockquote|body|div|footer|h[1-6]|header|main|nav|p|section|span)$/;
 
 class Budget {
   constructor(milliseconds) {
@@ -102,13 +114,15 @@ function timingOf(entry) {
 
 function documentFacts() {
   const [navigation] = performance.getEntriesByType("navigation");
+  const firefoxError = /^about:(?:net|cert|httpsonly)error\?e=(\w+)/.exec(document.documentURI)?.[1];
   const isError = location.protocol === "chrome-error:";
   const isParsed = document.readyState === "complete" || navigation?.domContentLoadedEventEnd > 0;
   return {
     url: isError ? navigation?.name ?? location.href : location.href,
     title: document.title.toWellFormed(),
     loading: !isParsed,
-    error: isError ? document.querySelector(".error-code")?.textContent.trim() || "no code given" : undefined,
+    error: isError ? document.querySelector(".error-code")?.textContent.trim() || "no code given" : firefoxError,
+    pixelRatio: devicePixelRatio,
     navigation: navigation && timingOf(navigation),
     born: performance.timeOrigin,
     now: performance.timeOrigin + performance.now(),
@@ -193,6 +207,11 @@ export function probe(roles) {
     foundOpenRoots: once(() => shadows.hadNone && allRoots().length > 1),
     closedCount: once(() => allRoots().filter(({ root }) => root.mode === "closed").length),
     nextChange,
+    possibleHosts: () => {
+      const hosts = selectAll("*").filter((element) => MAY_HOST.test(tagOf(element)) && !shadowOf(element));
+      forget();
+      return hosts;
+    },
     adopt: (root) => !closedRoots.has(root.host) && Boolean(closedRoots.set(root.host, root)),
     frame: (number) => lastFrames.get(number)?.deref(),
     doubted: (place) => doubted[place],

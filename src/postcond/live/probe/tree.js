@@ -157,7 +157,7 @@ export const TEXT = NodeFilter.SHOW_TEXT | NodeFilter.SHOW_CDATA_SECTION;
 
 /** How many nodes can be reached. The browser's own count is higher when a shadow root went unread. */
 export function nodeCount() {
-  let count = document.evaluate("count(/*/descendant-or-self::node())", document).numberValue;
+  let count = document.evaluate("count(/*/descendant-or-self::node())", document, null, 1).numberValue;
   for (const { root, elements } of allRoots().slice(1)) {
     const walker = document.createTreeWalker(root, TEXT | NodeFilter.SHOW_COMMENT);
     for (count += elements.length; walker.nextNode();) count++;

@@ -1,0 +1,43 @@
+from pathlib import Path
+
+from postcond.cli import common
+from postcond.cli.common import Args, Parser
+from postcond.contract import load
+from postcond.evidence.files import InputError
+from postcond.gates.ledger import REFUSALS, append
+from postcond.live.endpoint import Endpoint
+from postcond.live.readback import origins_of
+
+
+def declare(parser: Parser) -> None:
+    parser.value("--cdp", "ENDPOINT", "The browser. Default: http://127.0.0.1:9222.", default="http://127.0.0.1:9222")
+    parser.value("--tab", "ID", "Use this tab only.")
+    parser.values("--pin", "[NAME=]FILE", "A contract that the agent may name and cannot change.")
+    parser.switch("--only-pinned", "Take no contract from the agent.")
+    parser.settings()
+    parser.values("--allow-origin", "ORIGIN", "Let http checks read this.")
+    parser.value(
+        "--refusals",
+        "N",
+        f"How many failed checks keep a watch going. Default: {REFUSALS}.",
+        type=int,
+        default=REFUSALS,
+    )
+    parser.value("-o --output", "FILE", "Add a run record here for each watch.", type=Path)
+
+
+def run(args: Args) -> int:
+    with common.needing_extra("mcp"):
+        from postcond.gates.mcp_server import Settings, serve
+
+    if args.only_pinned and not args.pin:
+        raise InputError("--only-pinned needs a --pin")
+    pins = common.params_of([pin if "=" in pin else f"{Path(pin).stem}={pin}" for pin in args.pin], "--pin")
+    pinned = {name: load(file, common.params_of(args.set)) for name, file in pins.items()}
+    # So that the operator hears of a mistake, and not the agent.
+    Endpoint(args.cdp, args.tab)
+    origins = origins_of(args.allow_origin)
+    if args.output:
+        append(args.output)
+    serve(Settings(args.cdp, args.tab, pinned, args.only_pinned, origins, args.refusals, args.output))
+    return 0

@@ -1,0 +1,123 @@
+"""The gate for browser-use.
+
+That framework has no veto. But its step hook runs before the loop asks whether the history is done, so a `done` can be
+taken back there. That rests on the order of calls, and is tested against each release that the docs name.
+"""
+
+import sys
+from typing import Any, Unpack
+
+from postcond.contract import ContractLike, load
+from postcond.gates.gate import GateOptions, Run, stop_after
+from postcond.live.watching import call
+from postcond.receipt import Receipt
+from postcond.runs.record import RunRecord, Stop
+
+__all__ = ["GatedRun", "run"]
+
+_DEFAULT_MAX_STEPS = 500
+
+
+class GatedRun:
+    """How a gated run ended. Like a receipt, it is true only when verified."""
+
+    def __init__(self, history: Any, receipt: Receipt, record: RunRecord) -> None:
+        self.history = history
+        """What `agent.run` returned. Its success flag is only the agent's claim."""
+        self.receipt = receipt
+        self.record = record
+
+    def __bool__(self) -> bool:
+        return bool(self.receipt)
+
+
+async def run(
+    agent: Any,
+    contract: ContractLike,
+    *,
+    max_steps: int = _DEFAULT_MAX_STEPS,
+    on_step_start: Any = None,
+    on_step_end: Any = None,
+    **options: Unpack[GateOptions],
+) -> GatedRun:
+    """In place of `agent.run`. A false `done` is refused, and the agent is told why."""
+    contract, session = load(contract), agent.browser_session
+    # Before the agent's own start, whose first actions may already go to the goal.
+    await session.start()
+    names = GateOptions(framework="browser-use", model=str(agent.llm.model), tab=session.agent_focus_target_id)
+    gated = _Gated(agent, Run(session.cdp_url, contract, names | options, call, is_async=True), max_steps)
+    await gated.gate.begin()
+
+    async def step_starts(_: Any) -> None:
+        await gated.step_starts()
+        if on_step_start:
+            await on_step_start(agent)
+
+    async def step_ends(_: Any) -> None:
+        if on_step_end:
+            await on_step_end(agent)
+        await gated.step_ends()
+
+    close = agent.close
+
+    async def check_then_close() -> None:
+        # `agent.run` ends by closing the browser, so this is the last moment to look.
+        try:
+            await gated.end(sys.exception())
+        finally:
+            await close()
+
+    agent.close = check_then_close
+    try:
+        history = await agent.run(max_steps=max_steps, on_step_start=step_starts, on_step_end=step_ends)
+    finally:
+        del agent.close
+        await gated.end(sys.exception())
+    return GatedRun(history, *gated.gate.ended)
+
+
+class _Gated:
+    def __init__(self, agent: Any, gate: Run, max_steps: int) -> None:
+        self.gate, self._agent, self._max_steps = gate, agent, max_steps
+        self._tab = agent.browser_session.agent_focus_target_id
+        self._forced: Stop | None = None
+        self._items = 0
+
+    async def step_starts(self) -> None:
+        state, settings = self._agent.state, self._agent.settings
+        is_failing = state.consecutive_failures >= settings.max_failures
+        self._forced = Stop.STEP_CAP if state.n_steps >= self._max_steps else Stop.ERROR if is_failing else None
+        self._items = len(self._agent.history.history)
+        await self._follow()
+
+    async def step_ends(self) -> None:
+        await self._follow()
+        items = self._agent.history.history[self._items :]
+        result = items[-1].result[-1] if items and items[-1].result else None
+        if result is None or not result.is_done:
+            if await self.gate.step():
+                self._agent.stop()
+            return
+        self.gate.ledger.step()
+        # With an output schema the model is never shown the success flag.
+        source = "forced" if self._forced else "defaulted" if self._agent.output_model_schema else "finish_tool"
+        decision = await self.gate.claim(result.extracted_content, result.success, source, self._forced is not None)
+        if decision.receipt is not None:
+            result.metadata = {**(result.metadata or {}), "postcond": decision.receipt.verdict.value}
+        if decision.refused:
+            # Not in `error`, which is cut to 200 characters and counts as a failure.
+            result.is_done, result.success, result.extracted_content = False, None, None
+            result.long_term_memory = decision.reason
+
+    async def end(self, error: BaseException | None) -> None:
+        if self.gate.receipt is None:
+            await self._follow()
+            state = self._agent.state
+            is_failing = state.consecutive_failures >= self._agent.settings.max_failures
+            stop = Stop.CANCELLED if state.stopped else self._forced or (Stop.ERROR if is_failing else None)
+            await self.gate.end(stop_after(error) or stop)
+
+    async def _follow(self) -> None:
+        if (tab := self._agent.browser_session.agent_focus_target_id) and tab != self._tab:
+            self._tab = tab
+            await self.gate.follow(tab)

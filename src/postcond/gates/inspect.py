@@ -1,0 +1,53 @@
+"""A scorer for Inspect. An unresolved sample is left unscored, which Inspect keeps apart from incorrect."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+from inspect_ai.scorer import CORRECT, INCORRECT, Score, accuracy, scorer, stderr
+
+from postcond.contract import load
+from postcond.evidence.files import InputError
+from postcond.evidence.verdict import UNRESOLVED
+from postcond.gates.reason import reason_for
+from postcond.live import watching
+from postcond.receipt import Receipt
+from postcond.recorded.recording import check_recording
+
+__all__ = ["contract_scorer"]
+
+_FILES = ("har", "trace", "events", "receipt")
+
+
+@scorer(metrics=[accuracy(), stderr()], name="postcond")  # type: ignore[untyped-decorator]
+def contract_scorer(contract: Any = None, cdp: str | None = None, timeout: float | None = None) -> Callable[..., Any]:
+    """Score each sample by a contract, on a browser or on recordings. The output is the answer.
+
+    A sample's metadata or store may give `contract`, `params`, and either `cdp` and `tab`, or any of `har`, `trace`,
+    `events` and `receipt`.
+    """
+
+    async def judged(state: Any) -> Receipt:
+        given = {"contract": contract, "cdp": cdp, **state.metadata, **dict(state.store.items())}
+        if given["contract"] is None:
+            raise InputError("there is no contract: give one to the scorer, or in the sample's metadata")
+        loaded, answer = load(given["contract"], given.get("params")), state.output.completion or None
+        if given["cdp"] is None:
+            files = {name: given[name] for name in _FILES if name in given}
+            return await asyncio.to_thread(check_recording, loaded, answer=answer, **files)
+        options = {"tab": given.get("tab"), "events": given.get("events"), "timeout": timeout, "answer": answer}
+        return await watching.check_async(given["cdp"], loaded, **options)
+
+    async def score(state: Any, target: Any) -> Any:
+        try:
+            receipt = await judged(state)
+        except Exception as error:  # noqa: BLE001 - a grader's crash is not the agent's failure
+            return Score.unscored(explanation=f"Not checked: {error}", metadata={"verdict": UNRESOLVED.value})
+        # The explanation may go back to the model, so it is the gate's, which gives no answer away.
+        metadata = {"verdict": receipt.verdict.value, "receipt": str(receipt)}
+        details = {"answer": state.output.completion, "explanation": reason_for(receipt), "metadata": metadata}
+        if receipt.verdict is UNRESOLVED:
+            return Score.unscored(**details)
+        return Score(value=CORRECT if receipt else INCORRECT, **details)
+
+    return score

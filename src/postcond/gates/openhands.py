@@ -1,0 +1,152 @@
+"""The gate for OpenHands, as command hooks.
+
+Only exit code 2 refuses a stop there; 1 and a timeout allow it. Each call is a new process and is told nothing of the
+earlier ones, so what they share is kept in a file. A finish on the last iteration skips the Stop hook, so the outcome
+comes from one more check when the session ends.
+"""
+
+import hashlib
+import os
+import shlex
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from postcond.contract import Contract, load
+from postcond.evidence import Evidence
+from postcond.evidence.files import InputError, write_atomically
+from postcond.evidence.text import quote
+from postcond.gates.ledger import REFUSALS, Ledger, Names, append, as_evidence
+from postcond.live import watching
+from postcond.live.options import Options, seconds
+from postcond.receipt import Receipt, issue
+from postcond.runs.importers import openhands as conversations
+from postcond.runs.record import Claim, ClaimSource, RunRecord
+
+__all__ = ["hooks"]
+
+_SPARE_SECONDS = 60
+
+
+def hooks(
+    contract: str | os.PathLike[str],
+    cdp: str,
+    *,
+    output: str | os.PathLike[str] | None = None,
+    persistence_dir: str | os.PathLike[str] | None = None,
+    refusals: int = REFUSALS,
+    params: dict[str, object] | None = None,
+    tab: str | None = None,
+) -> dict[str, Any]:
+    """What `HookConfig` takes. With the conversation's `persistence_dir`, the record has its answer and stop cause."""
+    loaded = load(contract, params)
+    files = {"--output": output, "--persistence-dir": persistence_dir}
+    words = [sys.executable, "-m", "postcond", "hook", str(Path(contract).resolve()), "--cdp", cdp]
+    words += [f"{flag}={Path(path).resolve()}" for flag, path in files.items() if path is not None]
+    words += [f"--refusals={refusals}", *(f"--set={name}={value}" for name, value in (params or {}).items())]
+    timeout = int(seconds("timeout", {}, loaded) + seconds("hold", {}, loaded)) + _SPARE_SECONDS
+    hook = {"command": shlex.join([*words, *([f"--tab={tab}"] if tab else [])]), "timeout": timeout}
+    return {event: [{"hooks": [hook]}] for event in ("session_start", "stop", "session_end")}
+
+
+class Settings(NamedTuple):
+    contract: Path
+    params: dict[str, str]
+    cdp: str
+    options: Options
+    refusals: int
+    output: Path | None
+    persistence_dir: Path | None
+
+
+class _Kept(msgspec.Struct):
+    record: RunRecord
+    began: float
+    held_before: bool = False
+    may_stop: bool = False
+    last_word: str | None = None
+    """The receipt of a claim that was let through although it was not verified."""
+
+
+class Hook:
+    def __init__(self, settings: Settings, session: str) -> None:
+        self._settings, self._session = settings, session
+        name = hashlib.sha256(repr((session, str(settings.contract), settings.cdp)).encode()).hexdigest()[:32]
+        self._file = _own_folder() / f"{name}.json"
+        names = Names(run=session or None, framework="openhands")
+        try:
+            self._kept = msgspec.json.decode(self._file.read_bytes(), type=_Kept)
+        except (OSError, ValueError):
+            fresh = Ledger.new(settings.refusals, settings.contract.stem, names)
+            self._kept = _Kept(fresh.record, fresh.began)
+        self._ledger = Ledger(settings.refusals, self._kept.record, self._kept.began)
+
+    def start(self) -> None:
+        self._kept.held_before = bool(self._check(None, Options(timeout=0, hold=0)))
+        self._save()
+
+    def stop(self) -> tuple[bool, str]:
+        """Whether the stop is refused, and why."""
+        said = self._conversation()
+        receipt = self._check(said.answer, Options())
+        source = said.claim_source if said.claim is Claim.DONE else ClaimSource.UNKNOWN
+        # A fault of the rig is refused too: the agent's last word must not be an unchecked "done".
+        decision = self._ledger.decide(Claim.DONE, source, said.answer, receipt, is_final=False)
+        last_word = self._ledger.last_word
+        self._kept.may_stop, self._kept.last_word = (
+            self._ledger.may_stop,
+            None if last_word is None else last_word.to_json(),
+        )
+        self._save()
+        return decision.refused, decision.reason
+
+    def end(self) -> None:
+        said, ledger = self._conversation(), self._ledger
+        if said.claim is Claim.DONE:
+            ledger.record = replace(ledger.record, claim=said.claim, claim_source=said.claim_source, answer=said.answer)
+        elif said.claim is Claim.UNKNOWN and ledger.record.claim is Claim.NONE:
+            ledger.record = replace(ledger.record, claim=said.claim, claim_source=said.claim_source)
+        ledger.record, ledger.may_stop = replace(ledger.record, model=said.model, steps=said.steps), self._kept.may_stop
+        if self._kept.last_word:
+            self._file.write_text(self._kept.last_word, encoding="utf-8")
+            receipt = Receipt.load(self._file)
+        else:
+            receipt = self._check(ledger.record.answer, Options())
+        record = ledger.close(receipt, None if said.stop == "unknown" else said.stop)
+        self._file.unlink(missing_ok=True)
+        if self._settings.output:
+            append(self._settings.output, record.to_line())
+
+    def _save(self) -> None:
+        write_atomically(self._file, msgspec.json.encode(replace(self._kept, record=self._ledger.record)))
+
+    def _conversation(self) -> RunRecord:
+        root = self._settings.persistence_dir
+        folders = (root / name for name in (self._session.replace("-", ""), self._session) if root and name)
+        try:
+            return next((conversations.record(one, "") for one in folders if conversations.matches(one)), RunRecord())
+        except InputError:
+            return RunRecord()
+
+    def _check(self, answer: object, options: Options) -> Receipt:
+        contract: Contract = load({"expect": [{"url": "/"}]})
+        try:
+            contract = load(self._settings.contract, self._settings.params)
+            options = self._settings.options | options | Options(answer=as_evidence(answer))
+            receipt = watching.check(self._settings.cdp, contract, **options)
+        except Exception as error:  # noqa: BLE001 - any other exit than a refusal would let the agent stop
+            why = f"the gate failed: {quote(str(error), 300)}"
+            return issue(contract, Evidence(missing={"page": why, "answer": why}))
+        if receipt and self._kept.held_before:
+            return issue(receipt.contract, replace(receipt.evidence, before=receipt.evidence))
+        return receipt
+
+
+def _own_folder() -> Path:
+    folder = Path(tempfile.gettempdir()) / f"postcond-hooks-{os.getuid() if hasattr(os, 'getuid') else 0}"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    return folder

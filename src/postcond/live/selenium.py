@@ -1,0 +1,57 @@
+"""A Selenium driver, as the tab that it is in: Chromium through its CDP endpoint, and Firefox through WebDriver BiDi.
+
+Either way the connection is our own, so the driver's commands never wait behind a look.
+"""
+
+from typing import Any
+
+from postcond.evidence.files import InputError
+from postcond.live.endpoint import Endpoint
+from postcond.live.session import Gone, Session, Source
+
+_CHROMIUM = ("goog:chromeOptions", "ms:edgeOptions")
+
+
+def is_driver(target: object) -> bool:
+    return any(kind.__module__ == "selenium.webdriver.remote.webdriver" for kind in type(target).__mro__)
+
+
+def window_of(driver: Any) -> str | None:
+    """None once the window, the browser or the driver is gone."""
+    from selenium.common.exceptions import WebDriverException
+    from urllib3.exceptions import HTTPError
+
+    try:
+        return str(driver.current_window_handle)
+    except (WebDriverException, HTTPError, OSError):
+        return None
+
+
+class _Lost(Endpoint):
+    async def session(self) -> Session:
+        raise Gone("the driver's window or browser was closed")
+
+
+def source_of_driver(driver: Any) -> Source:
+    capabilities = driver.capabilities
+    browser = capabilities.get("browserName")
+    addresses = (capabilities.get(key, {}).get("debuggerAddress") for key in _CHROMIUM)
+    # A grid passes the protocol through, since its browser's own address is on another machine.
+    address = capabilities.get("se:cdp") or next(filter(None, addresses), None)
+    if browser == "firefox":
+        address = capabilities.get("webSocketUrl")
+        if not isinstance(address, str):
+            raise InputError("postcond reads Firefox through WebDriver BiDi; start it with options.enable_bidi = True")
+    elif not address:
+        raise InputError(
+            f"postcond reads Selenium drivers of Chrome, Chromium, Edge and Firefox, and this is {browser}"
+        )
+    if (window := window_of(driver)) is None:
+        return _Lost(address, None)
+    if browser == "firefox":
+        from postcond.live.bidi.connection import BidiTab
+
+        return BidiTab(address, window)
+    source = Endpoint(address, window.removeprefix("CDwindow-"))
+    source.name = "selenium"
+    return source

@@ -1,0 +1,39 @@
+"""A receipt as one HTML file, with the elements that its findings are about marked on the screenshot."""
+
+import struct
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
+
+from postcond.checks.base import Finding
+from postcond.evidence.text import to_json
+from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED
+from postcond.receipt import Receipt
+from postcond.report.pages import render_page
+
+_PNG = b"\x89PNG\r\n\x1a\n"
+
+
+def receipt_page(receipt: Receipt) -> str:
+    findings = sorted(receipt.findings, key=lambda finding: (FAILED, UNRESOLVED, VERIFIED).index(finding.verdict))
+    rows = list(_rows(findings, 0, is_unmet=True))
+    png = receipt.screenshot or b""
+    has_picture = png.startswith(_PNG) and len(png) > 24
+    ratio = receipt.evidence.pixel_ratio or 1
+    return render_page(
+        "receipt.html",
+        styles=("receipt.css",),
+        receipt=receipt,
+        rows=rows,
+        marks=[(number, row[0]) for number, row in enumerate(rows, 1) if row[2]],
+        picture=b64encode(png).decode() if has_picture else None,
+        size=[side / ratio for side in struct.unpack(">II", png[16:24])] if has_picture else None,
+        contract=to_json(receipt.contract._document),
+    )
+
+
+def _rows(findings: Sequence[Finding], depth: int, is_unmet: bool) -> Iterator[tuple[Finding, int, bool]]:
+    """Each finding with its depth, and whether it has a place to mark. A part of what held is never marked."""
+    for finding in findings:
+        counts = is_unmet and finding.verdict is not VERIFIED
+        yield finding, depth, counts and finding.box is not None
+        yield from _rows(finding.parts, depth + 1, counts)
