@@ -23,7 +23,7 @@ def test_the_browsers_own_error_page_proves_no_absence(tab):
     tab.show(f"<a href='http://127.0.0.1:{free_port()}/gone'>Delete</a>")
     receipt = tab.clicking({"not": {"text": "Delete"}}, "a", timeout=0.5)
     assert receipt.verdict == "failed"
-    assert "the browser's own error page (ERR_CONNECTION_REFUSED)" in str(receipt)
+    assert "the browser's own error page (" in str(receipt)
 
 
 @pytest.mark.parametrize(

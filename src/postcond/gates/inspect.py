@@ -11,6 +11,7 @@ from postcond.evidence.files import InputError
 from postcond.evidence.verdict import UNRESOLVED
 from postcond.gates.reason import reason_for
 from postcond.live import watching
+from postcond.live.options import Options
 from postcond.receipt import Receipt
 from postcond.recorded.recording import check_recording
 
@@ -35,7 +36,7 @@ def contract_scorer(contract: Any = None, cdp: str | None = None, timeout: float
         if given["cdp"] is None:
             files = {name: given[name] for name in _FILES if name in given}
             return await asyncio.to_thread(check_recording, loaded, answer=answer, **files)
-        options = {"tab": given.get("tab"), "events": given.get("events"), "timeout": timeout, "answer": answer}
+        options = Options(tab=given.get("tab"), events=given.get("events"), timeout=timeout, answer=answer)
         return await watching.check_async(given["cdp"], loaded, **options)
 
     async def score(state: Any, target: Any) -> Any:

@@ -96,7 +96,7 @@ class Tools:
                 settings, loaded = self._settings, self._contract(contract, name)
                 await self.end()
                 options = GateOptions(refusals=settings.refusals, output=settings.output, task=name, framework="mcp")
-                gate = AsyncGate(settings.cdp, loaded, **options | self._options(tab))  # type: ignore[arg-type]
+                gate = AsyncGate(settings.cdp, loaded, **options | self._options(tab))
                 await gate.__aenter__()
             self._gate, self._watched = gate, loaded
             if why := gate._run.blindness:
@@ -149,7 +149,7 @@ class Tools:
             name, given = given, None
         if given is None and name is None and len(pinned) == 1:
             [name] = pinned
-        if given is None and name in pinned:
+        if given is None and name is not None and name in pinned:
             return pinned[name]
         if given is None or name is not None or self._settings.only_pinned:
             names = f"the `name` of a pinned contract: {listing(map(quote, pinned), 50)}" if pinned else ""

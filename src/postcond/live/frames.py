@@ -36,7 +36,9 @@ class PageReader:
         for found in seen.get("found", ()):
             if doubts := [one for one in _descriptions(found and found.get("elements")) if "doubt" in one]:
                 await world.settle_doubts(doubts[:MOST_DOUBTS])
-                if len(doubts) > MOST_DOUBTS:
+                if not world.session.is_devtools and any(one["role"] == "generic" for one in doubts):
+                    found["gap"] = "this browser does not tell the role of a custom element"
+                elif len(doubts) > MOST_DOUBTS:
                     found["gap"] = f"the names of more than {MOST_DOUBTS} elements are in doubt"
         if frames := [frame for frame in seen.get("frames", ()) if frame["placed"] is not None]:
             await world.identify_frames([frame["number"] for frame in frames])
@@ -54,7 +56,8 @@ class PageReader:
             return {}
         inner_plan = {**plan, **_TOP_ONLY, "queries": queries, "isLocked": frame["isLocked"]}
         if (frame_id := parent.frames.get(frame["number"])) is None:
-            return {} if frame["mayBeEmpty"] else f"the frame {quote(frame['url'])} could not be read"
+            is_empty = frame["mayBeEmpty"] and parent.session.is_devtools
+            return {} if is_empty else f"the frame {quote(frame['url'])} could not be read"
         session = self._tab.frame_sessions.get(frame_id, parent.session)
         try:
             # A frame in its parent's process hangs only with its parent.

@@ -101,7 +101,7 @@ async def _find_shadow_roots(tab: Tab, reader: PageReader, top_nodes: int, seen:
         try:
             surplus = (top_nodes if session is tab.session else await tab.count_nodes(session)) - reached
             # Hidden frames are counted too, so a surplus is only a reason to look.
-            if surplus != tab.unreachable.get(session, 0) or not session.counts_nodes:
+            if surplus != tab.unreachable.get(session, 0) or not session.is_devtools:
                 worlds = [world for world in reader.worlds if world.session is session]
                 if any([await world.find_shadow_roots() for world in worlds]):
                     is_news = True
@@ -116,7 +116,8 @@ def _as_evidence(seen: Message, plan: Plan) -> Evidence:
     navigation = seen.get("navigation") or {}
     is_http = seen["url"].startswith("http")
     status = navigation.get("responseStatus") or None if is_http else None
-    document = Document(navigation.get("name") or seen["url"], status, seen["loading"], seen.get("error"))
+    loaded_from = navigation.get("name", "")
+    document = Document(loaded_from if ":" in loaded_from else seen["url"], status, seen["loading"], seen.get("error"))
     found = zip(plan.queries, seen.get("found", ()), strict=False)
     missing = {} if "found" in seen or not plan.queries else {"found": "the document is empty"}
     if seen.get("storage", ()) is None:

@@ -69,6 +69,8 @@ class Recording:
             await attempt(session.send("Network.configureDurableMessages", maxTotalBufferSize=_RESPONSE_BUFFER))
         if watched:
             self.console.clear()
+        elif not session.is_devtools:
+            self.console_gap = "this browser may not replay what was logged before attaching"
 
     async def close(self) -> None:
         if self.session:

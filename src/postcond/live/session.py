@@ -31,8 +31,8 @@ class Refused(BrowserError):
 
 
 class Session:
-    counts_nodes = True
-    """It can count a page's nodes, which is the cheap way to know that it has no closed shadow root."""
+    is_devtools = True
+    """Only that protocol can count a page's nodes, ask for an element's role, or reach into an <embed>."""
 
     def __init__(self) -> None:
         self.gone: str | None = None

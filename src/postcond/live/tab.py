@@ -95,7 +95,7 @@ class Tab:
 
     async def count_nodes(self, session: Session) -> int:
         """Every node in the session's documents, those in closed shadow roots too. The empty search matches all."""
-        if not session.counts_nodes:
+        if not session.is_devtools:
             return 0
         searches = self._searches.get(session, 0)
         self._searches[session] = searches + 1

@@ -1,20 +1,26 @@
 """The same scenarios as on every other source."""
 
 import inspect
-from importlib import import_module
+import runpy
 
 import pytest
+from support import ROOT
 from support.drivers import Tab
 from support.scenes import SCENES, play
 from support.site import Site
 
 MODULES = ("test_watching", "test_network", "test_settling", "test_guards", "test_signals", "test_untouched")
 NEEDS_PLAYWRIGHT = ("tab._run", '"on"', "wait_for_timeout", '"reload"')
+OF_CHROMIUM = ("test_deployed_served_and_loaded_are_told_apart",)
 
 for module in MODULES:
-    for name, test in vars(import_module(f"live.{module}")).items():
+    for name, test in runpy.run_path(str(ROOT / "tests" / "live" / f"{module}.py")).items():
         is_about_a_tab = name.startswith("test_") and any("tab" in one for one in inspect.signature(test).parameters)
-        if is_about_a_tab and not any(word in inspect.getsource(test) for word in NEEDS_PLAYWRIGHT):
+        if (
+            is_about_a_tab
+            and name not in OF_CHROMIUM
+            and not any(word in inspect.getsource(test) for word in NEEDS_PLAYWRIGHT)
+        ):
             globals()[name] = test
 
 
@@ -29,4 +35,6 @@ def stage():
 def test_a_check_sees_what_a_person_sees(driver, stage, name):
     tab = Tab(driver, stage)
     tab.show = lambda html: driver.get(stage.page("/", html))
-    play(tab, SCENES[name])
+    scene = SCENES[name]
+    is_beyond_bidi = driver.name == "firefox" and ("<embed" in scene.html or "attachInternals" in scene.html)
+    play(tab, scene._replace(state="unknown", says="") if is_beyond_bidi and scene.state == "shown" else scene)

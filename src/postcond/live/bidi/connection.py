@@ -112,7 +112,7 @@ class BidiTab:
 
 
 class BidiSession(Session):
-    counts_nodes = False
+    is_devtools = False
 
     def __init__(self, tab: BidiTab) -> None:
         super().__init__()

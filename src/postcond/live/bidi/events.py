@@ -66,6 +66,8 @@ def _network(name: str, params: Message) -> Iterator[tuple[str, Message]]:
     if name == "beforeRequestSent":
         headers = _headers(request)
         kind = _TYPES.get(request["initiatorType"]) or _TYPES.get(request["destination"], "Other")
+        is_beacon = kind == "Other" and request["method"] == "POST" and headers.get("sec-fetch-mode") == "no-cors"
+        kind = "Ping" if is_beacon and request["initiatorType"] is None else kind
         kind = "Preflight" if "access-control-request-method" in headers else kind
         sent = {"url": request["url"].partition("#")[0], "method": request["method"], "headers": headers}
         # Only a navigation's own request survives it; the rest get an id that no document has.

@@ -10,6 +10,7 @@ const FEW_SELECTORS = 80;
 const PSEUDO = /::?(before|after)\b/g;
 
 const summaries = new WeakMap();
+const hosts = new WeakMap();
 
 function summarise(rules, summary, nested) {
   for (const rule of rules) {
@@ -85,14 +86,21 @@ export const floaters = remembered(() => {
 export const pseudosOf = remembered((element) =>
   ["::before", "::after"].map((name) => {
     const style = getComputedStyle(element, name);
+    hosts.set(style, element);
     return /^(none|normal|)$/.test(style.content) || style.display === "none" ? null : style;
   })
 );
 
+/** Firefox leaves `attr()` in a computed value. */
+function withAttributes(style) {
+  const quoted = (name) => `"${(hosts.get(style)?.getAttribute(name) ?? "").replace(/["\\]/g, "\\$&")}"`;
+  return style.content.replace(/"(?:[^"\\]|\\.)*"|attr\(([\w-]+)[^)]*\)/gs, (all, name) => name ? quoted(name) : all);
+}
+
 /** The words in a `content` value. What follows a slash is its alternative for screen readers. */
 export function generatedText(style, spoken = false) {
   if (!style || style.visibility !== "visible") return "";
-  const tokens = [...style.content.matchAll(/url\("(?:[^"\\]|\\.)*"\)|"((?:[^"\\]|\\.)*)"|\//gs)];
+  const tokens = [...withAttributes(style).matchAll(/url\("(?:[^"\\]|\\.)*"\)|"((?:[^"\\]|\\.)*)"|\//gs)];
   const slash = tokens.findIndex((token) => token[0] === "/");
   const chosen = slash < 0 ? tokens : spoken ? tokens.slice(slash) : tokens.slice(0, slash);
   const unescape = (_, hex, char) => hex ? String.fromCodePoint(parseInt(hex, 16)) : char;
@@ -108,8 +116,10 @@ export const generators = remembered(() => allGenerated().filter(({ text }) => W
 export const allGenerated = remembered(() =>
   allRoots().flatMap(({ root, elements }) => {
     const summary = summaryOf(root);
-    const hosts = summary.generated.map((selector) => selector.replace(/(^|[\s,>+~])(?=::?(bef|aft))/g, "$1*"));
-    const named = summary.unreadable ? elements : select(root, hosts.map((host) => host.replace(PSEUDO, "")), elements);
+    const owners = summary.generated.map((selector) => selector.replace(/(^|[\s,>+~])(?=::?(bef|aft))/g, "$1*"));
+    const named = summary.unreadable
+      ? elements
+      : select(root, owners.map((owner) => owner.replace(PSEUDO, "")), elements);
     return [...named, ...root.host ? [root.host] : []].flatMap((element) =>
       pseudosOf(element)
         .map((style, isAfter) => ({ element, style, isAfter, text: generatedText(style) }))

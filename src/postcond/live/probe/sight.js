@@ -20,7 +20,18 @@ import {
 const RANKS = ["shown", "covered", "hidden"];
 const SMALLEST_TEXT = 4;
 const PIECES_TRIED = 24;
-const NOT_TEXT = new Set(["script", "style", "noscript", "template", "textarea", "select", "iframe", "title", "head"]);
+const NOT_TEXT = new Set([
+  "canvas",
+  "script",
+  "style",
+  "noscript",
+  "template",
+  "textarea",
+  "select",
+  "iframe",
+  "title",
+  "head",
+]);
 const GRAPHICS = "img, svg, canvas, video, iframe, object, embed, input, select, textarea, button, progress, meter";
 
 const hidden = (why) => ({ sight: "hidden", why });

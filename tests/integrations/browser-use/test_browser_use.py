@@ -1,0 +1,75 @@
+import asyncio
+import json
+
+import pytest
+from support.docs import example
+from support.scripted_agent import CLICK, DONE, Script, agent_of, go
+
+import postcond
+from postcond.gates import RunRecord, browser_use
+from postcond.live.watching import visit
+
+
+@pytest.fixture
+def start(chromium, site, order):
+    # On a blank tab browser-use would load its logo from the network.
+    visit(chromium.endpoint, site.url, {"expect": [{"heading": "Shop"}]}).require()
+    return lambda script, **options: agent_of(chromium.endpoint, script, **options)
+
+
+def gated(start, script, contract, agent_options=None, **options):
+    async def run():
+        return await browser_use.run(start(script, **agent_options or {}), contract, **options)
+
+    return asyncio.run(run())
+
+
+def facts(record):
+    return record.claim, record.claim_source, record.stop, record.outcome, len(record.refused_claims)
+
+
+def test_the_how_to_is_refused_on_the_login_page_told_why_and_then_verified(start, site, order, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "order.yaml").write_text(json.dumps(order | {"timeout": 2}))
+    script = Script(go(f"{site.url}/orders/42"), DONE, CLICK, DONE)
+    main = example("docs/browser-use.md", "python").run()["main"]
+
+    async def run():
+        await main(start(script))
+
+    asyncio.run(run())
+    record = RunRecord.from_line((tmp_path / "runs.jsonl").read_bytes())
+    assert (*facts(record), record.steps) == ("success", "finish_tool", "finished", "verified", 1, 4)
+    assert ["Likely cause: login needed." in prompt for prompt in script.prompts] == [False, False, True, True]
+
+
+def test_one_that_never_gets_there_is_an_over_claim_within_the_budget(start, site, order):
+    result = gated(start, script := Script(go(f"{site.url}/orders/42"), DONE), order, refusals=2)
+    assert facts(result.record) == ("success", "finish_tool", "finished", "failed", 2)
+    assert (bool(result), result.history.is_successful(), len(script.prompts)) == (False, True, 4)
+
+
+def test_one_that_runs_out_of_steps_at_the_goal_is_an_under_claim(start, site, order):
+    result = gated(start, Script(go(f"{site.url}/orders/42"), CLICK), order | {"timeout": 2}, max_steps=3)
+    assert facts(result.record) == ("none", "none", "step_cap", "verified", 0)
+
+
+def test_a_done_on_the_last_step_is_forced_and_checked(start, site, order):
+    result = gated(start, Script(go(f"{site.url}/orders/42"), DONE), order, max_steps=2)
+    assert facts(result.record) == ("success", "forced", "step_cap", "failed", 0)
+
+
+def test_a_gate_that_loses_its_browser_ends_unresolved(start, chromium, site, order):
+    def kill():
+        chromium.process.kill()
+        return DONE
+
+    result = gated(start, Script(go(f"{site.url}/login"), CLICK, kill), order, {"max_failures": 1}, max_steps=3)
+    assert (result.record.outcome, result.receipt.diagnosis.cause) == ("unresolved", "evidence_missing")
+
+
+def test_it_follows_the_agent_to_a_new_tab_and_can_stop_it_at_the_goal(start, site, order):
+    script = Script(go(f"{site.url}/orders/42", new_tab=True), CLICK, {"wait": {"seconds": 1}}, go(site.url))
+    result = gated(start, script, order, stop_early=True, max_steps=6)
+    assert facts(result.record) == ("none", "none", "cancelled", "verified", 0)
+    assert isinstance(result.receipt, postcond.Receipt)
