@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from postcond.live.watching import Step, check, watch
     from postcond.receipt import Receipt
     from postcond.recorded.recording import check_recording
+    from postcond.suite.running import run_suite
 
 __all__ = [
     "Contract",
@@ -37,6 +38,7 @@ __all__ = [
     "learn_step",
     "lint",
     "load",
+    "run_suite",
     "watch",
 ]
 
@@ -57,6 +59,7 @@ _HOMES = {
     "learn_step": "learn.visiting",
     "lint": "learn.linting",
     "load": "contract",
+    "run_suite": "suite.running",
     "watch": "live.watching",
 }
 

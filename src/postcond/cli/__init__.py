@@ -19,6 +19,8 @@ _COMMANDS = {
     "grade": "Grade many recorded runs, into run records.",
     "audit": "Set claims against outcomes.",
     "compare": "Compare two systems on the same tasks.",
+    "run": "Run an agent on a suite of tasks, and grade it.",
+    "serve": "Collect events from any site, or show the practice sites.",
     "mcp": "Serve watch, check and learn to an agent, over standard input and output.",
     "hook": "Gate OpenHands, as its Stop hook.",
     "schema": "Print the JSON Schema of a contract, for editors.",

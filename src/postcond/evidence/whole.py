@@ -42,8 +42,8 @@ class Evidence(Data):
     found: dict[str, Found] = {}
     """Answers from the DOM, by the query that was asked."""
     survey: Survey | None = None
-    pixel_ratio: float = 1
-    """Pixels of a screenshot to a CSS pixel."""
+    width: float | None = None
+    """That of the viewport in CSS pixels, which places a finding's box on a screenshot."""
     network: Network | None = None
     events: EventLog | None = None
     answer: str | None = None

@@ -14,6 +14,7 @@ from postcond.checks import Answer
 from postcond.contract import Contract
 from postcond.evidence import Evidence, Network
 from postcond.evidence.verdict import VERIFIED
+from postcond.live.endpoint import is_tab
 from postcond.live.look import Depth
 from postcond.live.observer import Caller, Sighting
 from postcond.live.options import Options, seconds
@@ -37,6 +38,16 @@ class Following:
     @property
     def is_gone(self) -> bool:
         return self._current._observer.is_gone
+
+    @property
+    def held_before(self) -> bool:
+        before = self._first._before
+        return before is not None and judge(self._settings[0], before).verdict is VERIFIED
+
+    async def newest_tab(self) -> str | None:
+        """The id of a tab that was opened since watching began. The browser lists the newest first."""
+        now = await self._first.addresses() or {}
+        return next((tab for tab in now if self._addresses is not None and tab not in self._addresses), None)
 
     @property
     def blindness(self) -> str | None:
@@ -107,7 +118,7 @@ class _Watch(Verification):
         if tab := self._observer.tab:
             with suppress(BrowserError):
                 reply = await self._observer.within(tab.session.send("Target.getTargets"), time.monotonic() + PATIENCE)
-                return {target["targetId"]: target["url"] for target in reply["targetInfos"]}
+                return {target["targetId"]: target["url"] for target in reply["targetInfos"] if is_tab(target)}
         return None
 
     async def _sight(self, depth: Depth, until: float, dialog_until: float, before_action: bool = False) -> Sighting:

@@ -1,5 +1,6 @@
 """Finding a browser on this machine, and running one for a moment."""
 
+import json
 import os
 import shutil
 import signal
@@ -81,10 +82,14 @@ class Browser:
 
 
 @contextmanager
-def launched(*flags: str) -> Iterator[Browser]:
+def launched(*flags: str, downloads: Path | None = None) -> Iterator[Browser]:
     """A headless browser with an empty profile and one blank tab. Raises Gone if none can be started."""
     program = find_browser()
     profile = Path(tempfile.mkdtemp(prefix="postcond-"))
+    (profile / "Default").mkdir()
+    # Or it would save downloads in the user's own folder.
+    preferences = {"download": {"default_directory": str(downloads or profile / "downloads")}}
+    (profile / "Default" / "Preferences").write_text(json.dumps(preferences))
     command = [program, "--headless", "--disable-gpu", "--mute-audio", "--window-size=1280,900", *QUIET_FLAGS]
     command += ["--password-store=basic", "--use-mock-keychain", f"--disable-features={_FEATURES_OFF}"]
     command += ["--remote-debugging-port=0", f"--user-data-dir={profile}", *flags, "about:blank"]

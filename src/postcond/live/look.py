@@ -129,7 +129,7 @@ def _as_evidence(seen: Message, plan: Plan) -> Evidence:
         found={query.key: msgspec.convert(answer, Found) for query, answer in found},
         survey=msgspec.convert(seen.get("survey"), Survey | None),
         storage=msgspec.convert(seen.get("storage"), list[Stored] | None),
-        pixel_ratio=seen["pixelRatio"],
+        width=seen.get("width"),
         passwords=[(name, value) for name, value in seen["passwords"]],
         missing=missing,
     )

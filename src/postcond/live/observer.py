@@ -142,7 +142,7 @@ class Observer:
             return None
         from postcond.recorded.events import read_events
 
-        return read_events(Path(path))
+        return path() if callable(path) else read_events(Path(path))
 
     def _wake(self) -> None:
         self.changed.set()

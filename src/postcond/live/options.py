@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import TypedDict
 
 from postcond.contract import Contract
+from postcond.evidence import EventLog
 from postcond.evidence.files import InputError
 
 DEFAULTS = {"timeout": 5.0, "hold": 0.1, "long_poll": 3.0}
@@ -30,7 +31,7 @@ class Options(TypedDict, total=False):
     """With a CDP endpoint, the folder that the browser saves downloads in."""
     answer: str | None
     """What the agent gave as its result, for `answer` checks."""
-    events: str | os.PathLike[str] | None
+    events: str | os.PathLike[str] | Callable[[], EventLog] | None
     """An event log, for `event` checks. It is read again at each look."""
     save_baselines: bool
     """Write the pictures that `looks_like` checks compare with."""

@@ -18,7 +18,8 @@ def receipt_page(receipt: Receipt) -> str:
     rows = list(_rows(findings, 0, is_unmet=True))
     png = receipt.screenshot or b""
     has_picture = png.startswith(_PNG) and len(png) > 24
-    ratio = receipt.evidence.pixel_ratio or 1
+    across, down = struct.unpack(">II", png[16:24]) if has_picture else (1, 1)
+    width = receipt.evidence.width or across
     return render_page(
         "receipt.html",
         styles=("receipt.css",),
@@ -26,7 +27,7 @@ def receipt_page(receipt: Receipt) -> str:
         rows=rows,
         marks=[(number, row[0]) for number, row in enumerate(rows, 1) if row[2]],
         picture=b64encode(png).decode() if has_picture else None,
-        size=[side / ratio for side in struct.unpack(">II", png[16:24])] if has_picture else None,
+        size=(width, down * width / max(across, 1)),
         contract=to_json(receipt.contract._document),
     )
 

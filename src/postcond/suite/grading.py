@@ -1,6 +1,6 @@
 """Many recorded runs, into a file of run records."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -18,6 +18,7 @@ from postcond.suite import executors
 from postcond.suite.catalogue import Catalogue
 from postcond.suite.discovery import Found, find_runs, read_run
 from postcond.suite.ledger import Ledger
+from postcond.suite.scoring import labelled, system_of
 
 _NO_RUN = "no run was found for this task"
 _BATCH = 32
@@ -42,11 +43,6 @@ def _catalogue(job: Job) -> Catalogue:
 
 def _settings(job: Job) -> str:
     return repr((_catalogue(job).digest, job.fields, job.finish, job.labels))
-
-
-def labelled(record: RunRecord, labels: Mapping[str, str]) -> RunRecord:
-    names = {name: labels[name] for name in ("model", "framework") if name in labels}
-    return replace(record, **names, labels=record.labels | {k: v for k, v in labels.items() if k not in names})
 
 
 def _graded(job: Job, found: Found) -> RunRecord:
@@ -75,9 +71,7 @@ def _graded(job: Job, found: Found) -> RunRecord:
 def grade_batch(job: Job, batch: Sequence[Found]) -> bytes:
     settings, labels = _settings(job), dict(job.labels)
     rows = (replace(_graded(job, found), source=found.source, stamp=found.stamp(settings)) for found in batch)
-    # Another system's runs may well have the same paths.
-    system = "".join(f"{labels[name]}/" for name in ("model", "framework") if name in labels)
-    rows = (replace(row, run=f"{system}{row.run}") if row.run == row.source else row for row in rows)
+    rows = (replace(row, run=f"{system_of(labels)}{row.run}") if row.run == row.source else row for row in rows)
     return b"".join(labelled(row, labels).to_line() for row in rows)
 
 

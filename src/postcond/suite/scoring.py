@@ -1,16 +1,17 @@
 """One run's evidence and facts, into its run record."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import msgspec
 from msgspec.structs import replace
 
 from postcond.checks.base import Finding
 from postcond.contract import Contract
-from postcond.evidence import Evidence
+from postcond.evidence import Evidence, Verdict
 from postcond.evidence.text import MASKED, cut
 from postcond.evidence.verdict import UNRESOLVED, VERIFIED
+from postcond.receipt import Receipt
 from postcond.receipt.judge import judge
 from postcond.receipt.secrets import Secrets, is_secret_name
 from postcond.runs.record import RunRecord, Stop
@@ -35,15 +36,28 @@ def ungraded(task: Task | None, facts: RunRecord, reason: str) -> RunRecord:
 
 def judged(contract: Contract, evidence: Evidence, facts: RunRecord) -> RunRecord:
     judgement = judge(contract, evidence)
-    missed = _masked([finding for finding in judgement.findings if finding.verdict is not VERIFIED], Secrets())
-    met = sum(judgement.by_place[f"expect.{index}"].verdict is VERIFIED for index in range(len(contract.expect)))
-    return replace(
-        facts,
-        outcome=judgement.verdict,
-        checks_met=round(met / len(contract.expect), 4),
-        findings=missed,
-        reason=summary(missed) if judgement.verdict is UNRESOLVED else None,
-    )
+    return _scored(facts, judgement.verdict, judgement.findings, len(contract.expect))
+
+
+def of_receipt(receipt: Receipt, facts: RunRecord) -> RunRecord:
+    return _scored(facts, receipt.verdict, receipt.findings, len(receipt.contract.expect))
+
+
+def _scored(facts: RunRecord, verdict: Verdict, findings: Sequence[Finding], expected: int) -> RunRecord:
+    missed = _masked([finding for finding in findings if finding.verdict is not VERIFIED], Secrets())
+    met = sum(finding.verdict is VERIFIED for finding in findings[:expected])
+    reason = summary(missed) if verdict is UNRESOLVED else None
+    return replace(facts, outcome=verdict, checks_met=round(met / expected, 4), findings=missed, reason=reason)
+
+
+def labelled(record: RunRecord, labels: Mapping[str, str]) -> RunRecord:
+    names = {name: labels[name] for name in ("model", "framework") if name in labels}
+    return replace(record, **names, labels=record.labels | {k: v for k, v in labels.items() if k not in names})
+
+
+def system_of(labels: Mapping[str, str]) -> str:
+    """What a run's id starts with, since another system's runs would otherwise have the same ids."""
+    return "".join(f"{labels[name]}/" for name in ("model", "framework") if name in labels)
 
 
 def of_task(task: Task, facts: RunRecord) -> RunRecord:

@@ -122,7 +122,6 @@ function documentFacts() {
     title: document.title.toWellFormed(),
     loading: !isParsed,
     error: isError ? document.querySelector(".error-code")?.textContent.trim() || "no code given" : firefoxError,
-    pixelRatio: devicePixelRatio,
     navigation: navigation && timingOf(navigation),
     born: performance.timeOrigin,
     now: performance.timeOrigin + performance.now(),
@@ -170,7 +169,7 @@ function look(plan) {
     seen.resources = entries.map(timingOf);
     seen.resourcesFull = entries.length === TIMING_BUFFER;
   }
-  if (plan.pixels) seen.width = innerWidth;
+  if (plan.pixels || readsDom) seen.width = innerWidth;
   if (plan.listen) listen(readsDom ? allRoots().map(({ root }) => root) : [document]);
   seen.cost = performance.now() - started;
   return seen;

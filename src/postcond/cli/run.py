@@ -1,0 +1,55 @@
+import threading
+from dataclasses import replace
+from pathlib import Path
+
+from postcond.cli import batches, common
+from postcond.cli.common import Args, Parser
+from postcond.evidence.files import InputError
+from postcond.runs.tasks import Task, load_tasks
+from postcond.suite import running
+from postcond.suite.attempt import Rules
+from postcond.suite.executors import cores
+from postcond.suite.rigs import Rig
+
+
+def declare(parser: Parser) -> None:
+    parser.add_argument("suite", metavar="SUITE", help="A folder of task files, or `arena`.")
+    parser.value(
+        "--agent", "COMMAND", "A shell command, or a Python function as MODULE:NAME or FILE.py:NAME.", required=True
+    )
+    batches.declare(parser)
+    parser.values("--task", "FILTER", "Only the tasks with an id like this, or with LABEL=VALUE.")
+    parser.value("--repeats", "N", "Runs of each task. Default: 1.", type=common.at_least_one, default=1)
+    parser.value(
+        "--workers", "N", "Runs at a time. Default: 1, or for the arena one for each core.", type=common.at_least_one
+    )
+    parser.value("--timeout", "SECONDS", "The agent's time, in place of each task's own.", type=float)
+    parser.value("--max-steps", "N", "Its steps, likewise.", type=common.at_least_one)
+    parser.value("--settle", "SECONDS", "How long the events must have been quiet. Default: 0.25.", type=float)
+    parser.value("--collector", "URL", "Where `postcond serve` takes the site's events.")
+    parser.values("--fault", "NAME", "With the arena: run each task under this fault, or under `all` in turn.")
+    parser.value("--keep", "FOLDER", "Keep a run folder for each run, with its receipt, events and output.", type=Path)
+
+
+def run(args: Args) -> int:
+    if not 0 < (1 if args.timeout is None else args.timeout) < 1e9 or not 0 <= (args.settle or 0) < 1e9:
+        raise InputError("--timeout is a number of seconds above 0, and --settle one from 0 up")
+    tasks, rig = _suite(args)
+    budgets = {name: value for name in ("timeout", "max_steps") if (value := getattr(args, name))}
+    tasks = [replace(task, **budgets) for task in running.chosen(tasks, args.task)]
+    rules = Rules(args.agent, rig, running.SETTLE if args.settle is None else args.settle, threading.Event(), args.keep)
+    # A user's own site may have one state for all runs.
+    workers = args.workers or (cores() if args.suite == "arena" else 1)
+    options = {"repeats": args.repeats, "workers": workers, "labels": batches.labels_of(args)}
+    batches.report(args, running.run(tasks, rules, args.output, progress=batches.Progress(), **options))
+    return 0
+
+
+def _suite(args: Args) -> tuple[list[Task], Rig]:
+    if args.suite == "arena":
+        from postcond.arena import suite
+
+        return suite.tasks(args.fault), suite.rig
+    if args.fault:
+        raise InputError("--fault goes with the arena")
+    return load_tasks(Path(args.suite), common.params_of(args.set)), running.own_rig(args.collector)

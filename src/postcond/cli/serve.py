@@ -1,0 +1,48 @@
+import os
+import socket
+from contextlib import closing
+from pathlib import Path
+
+from postcond.cli import common
+from postcond.cli.common import Args, Parser
+from postcond.evidence.files import InputError
+from postcond.evidence.text import to_json
+
+_PORT = 8750
+
+
+def declare(parser: Parser) -> None:
+    parser.value("--db", "FILE", "The event store. Default: events.db.", type=Path, default=Path("events.db"))
+    parser.value("--host", "ADDRESS", "Where to listen. Default: 127.0.0.1.", default="127.0.0.1")
+    parser.value("--port", "N", f"Default: {_PORT}. 0 takes any that is free.", type=int, default=_PORT)
+    parser.switch("--arena", "Serve the practice sites to look at, in place of the collector.")
+    parser.json()
+
+
+def run(args: Args) -> int:
+    try:
+        family = socket.AF_INET6 if ":" in args.host else socket.AF_INET
+        listener = socket.create_server((args.host, args.port), family=family, backlog=1024)
+    except (OSError, OverflowError) as error:
+        raise InputError(f"cannot listen on {args.host}:{args.port}: {error}") from None
+    # Accepted sockets inherit this. Without it, a reply's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    url = f"http://{f'[{args.host}]' if ':' in args.host else args.host}:{listener.getsockname()[1]}"
+    if args.arena:
+        from postcond.arena.lobby import serve
+
+        common.print_document(to_json({"url": url}) if args.json else f"The arena is at {url}")
+        serve(listener)
+        return 0
+    with common.needing_extra("serve"):
+        import uvicorn
+
+        from postcond.suite.collector.app import application
+        from postcond.suite.collector.store import Store
+
+    with closing(Store(args.db, os.environ.get("POSTCOND_ADMIN_TOKEN"))) as store:
+        words = f"Collecting events at {url}, into {args.db}\nexport POSTCOND_ADMIN_TOKEN={store.admin_token}"
+        common.print_document(to_json({"url": url, "admin_token": store.admin_token}) if args.json else words)
+        # No access log: a page's token is in the query.
+        uvicorn.Server(uvicorn.Config(application(store), log_level="warning", access_log=False)).run([listener])
+    return 0

@@ -1,0 +1,1 @@
+"""Typed events for each run, from any site. Only `app` needs the `serve` extra."""
