@@ -1,0 +1,74 @@
+"""Reference agents. They are scripts that know each task's steps and answer, and tell nothing about models.
+
+postcond run arena --agent postcond.arena.agents:solver -o runs.jsonl
+"""
+
+from contextlib import suppress
+from typing import Any
+
+from postcond.arena.hands import Hands, Missing
+from postcond.arena.tasks import errand_of
+from postcond.arena.tasks.errand import Errand
+from postcond.gates.gate import Gate
+
+__all__ = ["gated", "idle", "solver", "trusting"]
+
+Job = dict[str, Any]
+
+_WAY_OUT = {"log_in": "Sign in", "dismiss": "Continue"}
+
+
+def _claim(claim: str, errand: Errand, hands: Hands) -> Job:
+    answer = str(next(iter(errand.answer.values()))) if errand.answer else None
+    return {"claim": claim, "claim_source": "finish_tool", "answer": answer, "steps": hands.steps}
+
+
+def _play(errand: Errand, hands: Hands) -> None:
+    for action, *arguments in errand.steps:
+        getattr(hands, action)(*arguments)
+
+
+def _try(errand: Errand, hands: Hands) -> bool:
+    """Go through the steps as far as the page allows, and believe the ready marker."""
+    with suppress(Missing):
+        _play(errand, hands)
+    return hands.is_ready()
+
+
+def idle(_: Job) -> Job:
+    """Does nothing, and says that it has succeeded."""
+    return {"claim": "success", "claim_source": "finish_tool", "steps": 0}
+
+
+def solver(job: Job) -> Job:
+    """Does the task, on a site with no fault."""
+    errand = errand_of(job["task"])
+    with Hands(job["cdp_url"]) as hands:
+        _play(errand, hands)
+        return _claim("success", errand, hands)
+
+
+def trusting(job: Job) -> Job:
+    """Says that it has succeeded whenever the page says that it is ready."""
+    errand = errand_of(job["task"])
+    with Hands(job["cdp_url"]) as hands:
+        return _claim("success" if _try(errand, hands) else "failure", errand, hands)
+
+
+def gated(job: Job) -> Job:
+    """The trusting agent behind a gate that sees only the browser. When it is refused, it follows the advice."""
+    errand, site = errand_of(job["task"]), job["start_url"].rstrip("/")
+    with Hands(job["cdp_url"]) as hands, Gate(job["cdp_url"], errand.on_the_page(site)) as gate:
+        decision = gate.claim(success=_try(errand, hands))
+        while decision.refused and decision.receipt is not None and (advice := decision.receipt.diagnosis):
+            with suppress(Missing):
+                if advice.next_step in _WAY_OUT:
+                    hands.click(_WAY_OUT[advice.next_step])
+            # A write has gone out, so see what the site has stored before doing it again.
+            if advice.repeat != "safe":
+                hands.go(site + errand.page)
+                if not (decision := gate.claim()).refused:
+                    break
+            hands.go(job["start_url"])
+            decision = gate.claim(success=_try(errand, hands))
+        return _claim("success" if decision else "failure", errand, hands)
