@@ -47,9 +47,9 @@ def run(args: Args) -> int:
 
 def _suite(args: Args) -> tuple[list[Task], Rig]:
     if args.suite == "arena":
-        from postcond.arena import suite
+        from postcond.arena import staging
 
-        return suite.tasks(args.fault), suite.rig
+        return staging.tasks(args.fault), staging.rig
     if args.fault:
         raise InputError("--fault goes with the arena")
     return load_tasks(Path(args.suite), common.params_of(args.set)), running.own_rig(args.collector)

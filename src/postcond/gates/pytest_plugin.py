@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from postcond import Contract, Receipt, Step
+    from postcond.contract import Contract
+    from postcond.live.watching import Step
+    from postcond.receipt import Receipt
 
 
 class Verify:
@@ -20,7 +22,7 @@ class Verify:
         self._saved = 0
 
     def __call__(self, contract: Any, *, target: Any = None, params: Any = None, **options: Any) -> "Receipt":
-        from postcond import check
+        from postcond.live.watching import check
 
         __tracebackhide__ = True
         receipt = check(self._target(target), self._load(contract, params), **{"screenshot": True, **options})
@@ -28,7 +30,7 @@ class Verify:
 
     @contextmanager
     def watch(self, contract: Any, *, target: Any = None, params: Any = None, **options: Any) -> "Iterator[Step]":
-        from postcond import watch
+        from postcond.live.watching import watch
 
         __tracebackhide__ = True
         with watch(self._target(target), self._load(contract, params), **{"screenshot": True, **options}) as step:
@@ -39,7 +41,7 @@ class Verify:
         return self._request.getfixturevalue("page") if target is None else target
 
     def _load(self, contract: Any, params: Any) -> "Contract":
-        from postcond import load
+        from postcond.contract import load
 
         beside = self._request.path.parent / contract if isinstance(contract, str | Path) else None
         return load(beside if beside and beside.is_file() else contract, params)

@@ -37,10 +37,12 @@ WARES = _stock(
     11,
     range(899, 12_999, 100),
     {
-        "Kitchen": "Stoneware mug | Fenn; Stoneware mug, set of four | Fenn; Cast iron pan | Orla; Glass kettle | Voltic;"
-        " Steel kettle | Orla; Chef's knife | Fenn",
-        "Lighting": "Desk lamp | Voltic; Floor lamp | Orla; Reading lamp | Fenn; Lantern | Ridgeway; Night light | Voltic",
-        "Outdoors": "Day pack | Ridgeway; Trail pack | Ridgeway; Steel flask | Orla; Camp stove | Voltic; Hammock | Fenn",
+        "Kitchen": "Stoneware mug | Fenn; Stoneware mug, set of four | Fenn; Cast iron pan | Orla; "
+        "Glass kettle | Voltic; Steel kettle | Orla; Chef's knife | Fenn",
+        "Lighting": "Desk lamp | Voltic; Floor lamp | Orla; Reading lamp | Fenn; Lantern | Ridgeway; "
+        "Night light | Voltic",
+        "Outdoors": "Day pack | Ridgeway; Trail pack | Ridgeway; Steel flask | Orla; Camp stove | Voltic; "
+        "Hammock | Fenn",
         "Audio": "Travel speaker | Voltic; Shelf speaker | Orla; Wired headphones | Fenn; Wireless headphones | Voltic",
     },
 )
@@ -48,13 +50,16 @@ BOOKS = _stock(
     12,
     range(499, 2_499, 50),
     {
-        "Novels": "Emma | Jane Austen; Persuasion | Jane Austen; Mansfield Park | Jane Austen; Middlemarch | George Eliot;"
-        " Silas Marner | George Eliot; Bleak House | Charles Dickens; Hard Times | Charles Dickens",
-        "Science fiction": "The Time Machine | H. G. Wells; The Invisible Man | H. G. Wells; Frankenstein | Mary Shelley;"
-        " The Last Man | Mary Shelley; The Mysterious Island | Jules Verne",
-        "Mystery": "The Moonstone | Wilkie Collins; The Woman in White | Wilkie Collins;"
-        " A Study in Scarlet | Arthur Conan Doyle; The Sign of the Four | Arthur Conan Doyle",
-        "Poetry": "Leaves of Grass | Walt Whitman; Goblin Market | Christina Rossetti; Songs of Innocence | William Blake",
+        "Novels": "Emma | Jane Austen; Persuasion | Jane Austen; Mansfield Park | Jane Austen; "
+        "Middlemarch | George Eliot; Silas Marner | George Eliot; Bleak House | Charles Dickens; "
+        "Hard Times | Charles Dickens",
+        "Science fiction": "The Time Machine | H. G. Wells; The Invisible Man | H. G. Wells; "
+        "Frankenstein | Mary Shelley; The Last Man | Mary Shelley; "
+        "The Mysterious Island | Jules Verne",
+        "Mystery": "The Moonstone | Wilkie Collins; The Woman in White | Wilkie Collins; "
+        "A Study in Scarlet | Arthur Conan Doyle; The Sign of the Four | Arthur Conan Doyle",
+        "Poetry": "Leaves of Grass | Walt Whitman; Goblin Market | Christina Rossetti; "
+        "Songs of Innocence | William Blake",
     },
 )
 FOOD = _stock(
@@ -63,7 +68,8 @@ FOOD = _stock(
     {
         "Fruit": "Apples | Organic; Bananas | Everyday; Lemons | Everyday; Pears | Local; Plums | Organic",
         "Vegetables": "Carrots | Local; Leeks | Organic; Onions | Everyday; Spinach | Organic; Tomatoes | Local",
-        "Dairy": "Whole milk | Local; Skimmed milk | Everyday; Butter | Organic; Plain yoghurt | Local; Cheddar | Everyday",
+        "Dairy": "Whole milk | Local; Skimmed milk | Everyday; Butter | Organic; Plain yoghurt | Local; "
+        "Cheddar | Everyday",
         "Bakery": "Rye loaf | Local; Sourdough loaf | Organic; Bagels | Everyday; Croissants | Local",
     },
 )

@@ -46,9 +46,8 @@ class Store:
             if application != _APPLICATION and database.execute("SELECT 1 FROM sqlite_master").fetchone():
                 raise InputError(f"{path}: this database is not an event store")
             if version > VERSION:
-                raise InputError(
-                    f"{path}: this event store has format {version}, and this postcond reads up to {VERSION}; upgrade postcond"
-                )
+                reads = f"this postcond reads up to {VERSION}; upgrade postcond"
+                raise InputError(f"{path}: this event store has format {version}, and {reads}")
             # In this mode a commit is a write to the log, which outlives the process though not a power cut.
             database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
             if not version:

@@ -1,0 +1,26 @@
+from urllib.parse import urlsplit
+
+import pytest
+
+from postcond.arena import staging
+from postcond.arena.hands import Hands
+from postcond.evidence import Evidence
+from postcond.live.launch import launched
+from postcond.receipt import issue
+
+
+@pytest.fixture(scope="module")
+def play():
+    """An agent on a task, graded. One browser serves all, which takes a third of the runner's time."""
+    with launched() as browser:
+        cdp_url = f"http://{urlsplit(browser.endpoint).netloc}"
+
+        def play(agent, task):
+            with staging.stage_of(task) as stage:
+                with Hands(cdp_url) as hands:
+                    hands.go(stage.url)
+                said = agent({"task": task.id, "cdp_url": cdp_url, "start_url": stage.url})
+                evidence = Evidence(events=stage.log(), answer=said.get("answer") or "")
+            return said["claim"], issue(task.contract_for(), evidence)
+
+        yield play
