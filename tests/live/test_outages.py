@@ -119,20 +119,21 @@ def test_200_kills_at_random_moments_give_no_wrong_verified(site):
     ]
     contracts = [{"expect": [ABSENCE]}, {"expect": [{"heading": "Saved"}, ABSENCE]}]
     chance, verdicts = random.Random(7), []
-    victims = ["browser"] * 20 + ["tab"] * 90 + ["socket"] * 90
+    victims = ["browser"] * 15 + ["tab"] * 60 + ["socket"] * 125
     chance.shuffle(victims)
     with ExitStack() as stack:
-        browser = None
+        browser, tab = None, None
         for victim in victims:
             browser = browser or stack.enter_context(launched())
             address = urlsplit(browser.endpoint)
             http, url = f"http://{address.netloc}/json", chance.choice(pages)
-            with urlopen(Request(f"{http}/new?{url}", method="PUT")) as reply:
-                tab = reply.read().decode().split('"id": "')[1].partition('"')[0]
-            assert postcond.check(
-                browser.endpoint, {"expect": [{"url": url}], "guards": {"status": False}}, tab=tab, hold=0, timeout=30
-            )
+            if not tab:
+                with urlopen(Request(f"{http}/new?{url}", method="PUT")) as reply:
+                    tab = reply.read().decode().split('"id": "')[1].partition('"')[0]
+                arrived = {"expect": [{"url": url}], "guards": {"status": False}}
+                assert postcond.check(browser.endpoint, arrived, tab=tab, hold=0, timeout=30)
             cable = Cable(address.port)
+            through = f"ws://127.0.0.1:{cable.listener.getsockname()[1]}{address.path}"
 
             def close_tab(url=f"{http}/close/{tab}"):
                 urlopen(url).close()
@@ -140,12 +141,10 @@ def test_200_kills_at_random_moments_give_no_wrong_verified(site):
             kill = {"browser": browser.process.kill, "tab": close_tab, "socket": cable.pull}[victim]
             killer = threading.Timer(chance.expovariate(1 / 0.04), kill)
             killer.start()
-            through = f"ws://127.0.0.1:{cable.listener.getsockname()[1]}{address.path}"
             verdicts.append(postcond.check(through, chance.choice(contracts), tab=tab, timeout=0.1).verdict)
             killer.join()
             cable.pull()
             if victim == "browser":
                 browser = stack.close()
-            elif victim == "socket":
-                close_tab()
+            tab = tab if victim == "socket" else None
     assert set(verdicts) == {"failed", "unresolved"}

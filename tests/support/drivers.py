@@ -7,7 +7,7 @@ import threading
 from contextlib import contextmanager
 
 import postcond
-from postcond.live.launch import QUIET_FLAGS, find_browser
+from postcond.live.launch import FEATURES_OFF, QUIET_FLAGS, find_browser
 
 
 def free_port():
@@ -18,8 +18,8 @@ def free_port():
 
 def launch_options(port):
     only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
-    flags = [*QUIET_FLAGS, "--disable-gpu", "--site-per-process", only_loopback, f"--remote-debugging-port={port}"]
-    return {"executable_path": find_browser(), "args": flags}
+    flags = [*QUIET_FLAGS, FEATURES_OFF, "--disable-gpu", "--site-per-process", only_loopback]
+    return {"executable_path": find_browser(), "args": [*flags, f"--remote-debugging-port={port}"]}
 
 
 class Loop:

@@ -32,10 +32,12 @@ QUIET_FLAGS = (
 )
 """A browser started with these calls nobody of its own accord."""
 
-_FEATURES_OFF = (
-    "AutofillServerCommunication,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,Translate,"
-    "WebUIOmniboxPopup,WebUIOmniboxAimPopup"
+FEATURES_OFF = (
+    "--disable-features=AutofillServerCommunication,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,Translate,"
+    "SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup"
 )
+"""The first five call out, and the others start processes that a headless browser has no use for."""
+
 _COMMANDS = (
     *("google-chrome", "google-chrome-stable", "chrome", "chromium", "chromium-browser"),
     *("microsoft-edge", "microsoft-edge-stable", "msedge"),
@@ -91,7 +93,7 @@ def launched(*flags: str, downloads: Path | None = None) -> Iterator[Browser]:
     preferences = {"download": {"default_directory": str(downloads or profile / "downloads")}}
     (profile / "Default" / "Preferences").write_text(json.dumps(preferences))
     command = [program, "--headless", "--disable-gpu", "--mute-audio", "--window-size=1280,900", *QUIET_FLAGS]
-    command += ["--password-store=basic", "--use-mock-keychain", f"--disable-features={_FEATURES_OFF}"]
+    command += ["--password-store=basic", "--use-mock-keychain", FEATURES_OFF]
     command += ["--remote-debugging-port=0", f"--user-data-dir={profile}", *flags, "about:blank"]
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         command.append("--no-sandbox")

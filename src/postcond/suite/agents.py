@@ -1,18 +1,14 @@
 """Running an agent on one task, and reading what it says of itself."""
 
-import asyncio
-import inspect
 import json
 import os
 import re
-import runpy
 import sys
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from importlib import import_module
 from typing import Any, NamedTuple, TypeAlias
 
 from msgspec.structs import replace
@@ -22,14 +18,15 @@ from postcond.evidence.files import InputError
 from postcond.evidence.text import cut, quote
 from postcond.recorded.decoding import value_of
 from postcond.runs.record import Claim, ClaimSource, RunRecord, Stop
+from postcond.suite import calling
+from postcond.suite.calling import Function
 from postcond.suite.processes import Process, last_line
 
-Function: TypeAlias = Callable[[dict[str, Any]], object]
 Agent: TypeAlias = str | Sequence[str] | Function
 
 SECRET = "POSTCOND_ADMIN_TOKEN"
 _FUNCTION = re.compile(r"([\w.]+|[^\s:]+\.py):(\w+)")
-_COULD_NOT_START = (126, 127)
+_COULD_NOT_START = (126, calling.NOT_FOUND)
 _SILENT = RunRecord(claim=Claim.NONE, claim_source=ClaimSource.NONE)
 
 
@@ -47,7 +44,7 @@ def run_agent(agent: Agent, job: dict[str, Any], cancelled: threading.Event) -> 
 
 def _in_process(command: str | Sequence[str], job: dict[str, Any], cancelled: threading.Event) -> Ending:
     if isinstance(command, str) and _FUNCTION.fullmatch(command):
-        command = [sys.executable, "-c", f"from {__name__} import main; main()", command]
+        command = [sys.executable, "-m", calling.__name__, command]
     with Process(
         command, json.dumps(job), {name: value for name, value in os.environ.items() if name != SECRET}
     ) as process:
@@ -68,7 +65,7 @@ def _in_thread(function: Function, job: dict[str, Any], cancelled: threading.Eve
 
     def work() -> None:
         try:
-            result.set_result(_called(function, job))
+            result.set_result(calling.call(function, job))
         except BaseException as error:  # noqa: BLE001 - an agent's crash is one way for its run to end
             result.set_exception(error)
 
@@ -81,11 +78,6 @@ def _in_thread(function: Function, job: dict[str, Any], cancelled: threading.Eve
     if error := result.exception():
         return Ending(_facts(None, Stop.ERROR, f"{type(error).__name__}: {error}"))
     return Ending(_facts(result.result(), Stop.FINISHED))
-
-
-def _called(function: Function, job: dict[str, Any]) -> object:
-    said = function(job)
-    return asyncio.run(said) if inspect.iscoroutine(said) else said
 
 
 def _facts(said: object, stop: Stop, error: str | None = None) -> RunRecord:
@@ -103,14 +95,3 @@ def _facts(said: object, stop: Stop, error: str | None = None) -> RunRecord:
     steps = said.get("steps")
     answer = json.loads(json.dumps(said.get("answer"), default=str))
     return RunRecord(**words, answer=answer, steps=steps if type(steps) is int else None, labels=labels)
-
-
-def main() -> None:
-    """Run MODULE:FUNCTION or FILE.py:FUNCTION as a command."""
-    home, _, name = sys.argv[1].rpartition(":")
-    try:
-        function = runpy.run_path(home)[name] if home.endswith(".py") else getattr(import_module(home), name)
-    except (ImportError, OSError, KeyError, AttributeError, SyntaxError) as error:
-        print(f"{sys.argv[1]}: {type(error).__name__}: {error}", file=sys.stderr)
-        sys.exit(_COULD_NOT_START[-1])
-    print("\n" + json.dumps(_called(function, json.loads(sys.stdin.readline())), default=str))

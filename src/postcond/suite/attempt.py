@@ -1,6 +1,5 @@
 """One run of one task, from set-up to tear-down. A fault of the rig is unresolved, never the agent's failure."""
 
-import tempfile
 import threading
 import time
 from collections.abc import Callable
@@ -23,7 +22,6 @@ from postcond.gates.ledger import as_evidence
 from postcond.live import watching
 from postcond.live.blocking import in_background
 from postcond.live.endpoint import Endpoint
-from postcond.live.launch import launched
 from postcond.live.options import Options, seconds
 from postcond.live.session import Gone
 from postcond.receipt import Receipt, issue
@@ -33,6 +31,7 @@ from postcond.runs.record import Claim, RunRecord
 from postcond.runs.tasks import Task
 from postcond.suite import scoring
 from postcond.suite.agents import Agent, Ending, run_agent
+from postcond.suite.browsers import Browsers
 from postcond.suite.rigs import Rig, Stage
 
 TIMEOUT = 600.0
@@ -50,17 +49,16 @@ class Rules(NamedTuple):
     keep: Path | None = None
 
 
-def attempt(task: Task, name: str, rules: Rules) -> RunRecord:
+def attempt(task: Task, name: str, rules: Rules, browsers: Browsers) -> RunRecord:
     record = RunRecord(run=name)
     is_graded = False
     try:
         with rules.rig(task, rules.cancelled) as stage, ExitStack() as stack:
             posed = task.posed(stage.params)
-            downloads = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="postcond-")))
-            browser = stack.enter_context(launched(downloads=downloads))
+            browser = stack.enter_context(browsers.fresh())
             if posed.start_url:
                 _open(browser.endpoint, posed.start_url)
-            grader = _Grader(posed.contract, stage, browser.endpoint, downloads)
+            grader = _Grader(posed.contract, stage, browser.endpoint, browser.downloads)
             stack.callback(grader.close)
             if grader.holds_already():
                 raise InputError("the goal already held before the agent started")

@@ -15,6 +15,7 @@ from postcond.runs.tasks import Task, load_tasks
 from postcond.suite import rigs
 from postcond.suite.agents import SECRET, Agent
 from postcond.suite.attempt import Rules, attempt
+from postcond.suite.browsers import Browsers
 from postcond.suite.collector.client import Collector
 from postcond.suite.ledger import Ledger
 from postcond.suite.scoring import labelled, system_of
@@ -64,16 +65,18 @@ def run(
     with Ledger(output) as ledger:
         kept = {record.run for record in ledger.records()} & planned.keys()
         progress(len(kept), len(planned))
-        pool = ThreadPoolExecutor(workers)
-        try:
-            started = [pool.submit(attempt, task, name, rules) for name, task in planned.items() if name not in kept]
-            for done, one in enumerate(as_completed(started), len(kept) + 1):
-                ledger.add(labelled(one.result(), labels))
-                progress(done, len(planned))
-        finally:
-            # A run that is cut short here writes no row, so that resuming does it again.
-            rules.cancelled.set()
-            pool.shutdown(cancel_futures=True)
+        left = {name: task for name, task in planned.items() if name not in kept}
+        with Browsers(len(left), workers) as browsers:
+            pool = ThreadPoolExecutor(workers)
+            try:
+                started = [pool.submit(attempt, task, name, rules, browsers) for name, task in left.items()]
+                for done, one in enumerate(as_completed(started), len(kept) + 1):
+                    ledger.add(labelled(one.result(), labels))
+                    progress(done, len(planned))
+            finally:
+                # A run that is cut short here writes no row, so that resuming does it again.
+                rules.cancelled.set()
+                pool.shutdown(cancel_futures=True)
     return len(kept)
 
 

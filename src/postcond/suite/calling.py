@@ -1,0 +1,51 @@
+"""An agent that is a function. As a program, this runs MODULE:NAME or FILE.py:NAME, so it imports little."""
+
+import json
+import sys
+from collections.abc import Callable, Coroutine
+from importlib import import_module
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeAlias
+
+Function: TypeAlias = Callable[[dict[str, Any]], object]
+
+NOT_FOUND = 127
+"""What a shell exits with when there is no such command."""
+
+
+def call(function: Function, job: dict[str, Any]) -> object:
+    said = function(job)
+    if isinstance(said, Coroutine):
+        import asyncio
+
+        return asyncio.run(said)
+    return said
+
+
+def _module(home: str) -> ModuleType:
+    if not home.endswith(".py"):
+        return import_module(home)
+    path = Path(home).resolve()
+    sys.path.insert(0, str(path.parent))
+    spec = spec_from_file_location("__agent__", path)
+    assert spec
+    assert spec.loader
+    sys.modules[spec.name] = module = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def main() -> None:
+    home, _, name = sys.argv[1].rpartition(":")
+    try:
+        function = getattr(_module(home), name)
+    except Exception as error:  # noqa: BLE001 - it has not seen its task yet, so this is a fault of the rig
+        print(f"{sys.argv[1]}: {type(error).__name__}: {error}", file=sys.stderr)
+        sys.exit(NOT_FOUND)
+    print("\n" + json.dumps(call(function, json.loads(sys.stdin.readline())), default=str))
+
+
+if __name__ == "__main__":
+    main()
