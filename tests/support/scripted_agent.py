@@ -5,7 +5,7 @@ from browser_use.llm.views import ChatInvokeCompletion
 
 DONE = {"done": {"text": "The order is shown.", "success": True}}
 CLICK = {"evaluate": {"code": "document.querySelector('button').click()"}}
-WAIT = {"wait": {"seconds": 1}}
+THOUGHTS = dict.fromkeys(("evaluation_previous_goal", "memory", "next_goal"), "-")
 
 
 def go(url, new_tab=False):
@@ -23,8 +23,7 @@ class Script:
     async def ainvoke(self, messages, output_format=None, **_):
         self.prompts.append("\n".join(message.text for message in messages))
         action = self.actions.pop(0) if self.actions[1:] else self.actions[0]
-        thoughts = dict.fromkeys(("evaluation_previous_goal", "memory", "next_goal"), "-")
-        output = output_format.model_validate({**thoughts, "action": [action() if callable(action) else action]})
+        output = output_format.model_validate({**THOUGHTS, "action": [action() if callable(action) else action]})
         return ChatInvokeCompletion(completion=output, usage=None)
 
 

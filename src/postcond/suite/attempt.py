@@ -11,7 +11,6 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec.structs import replace
 
-from postcond.checks.base import Cause
 from postcond.contract import Contract, load
 from postcond.evidence import EventLog, Evidence
 from postcond.evidence.files import InputError, write_atomically
@@ -37,7 +36,15 @@ from postcond.suite.rigs import Rig, Stage
 TIMEOUT = 600.0
 MAX_STEPS = 50
 _POLL_SECONDS = 0.05
-_LOADED = load({"expect": [{"status": {"$below": 500}}], "guards": {"status": False}, "timeout": 30, "hold": 0})
+# An absence waits for the page's own requests, so that a goal which they bring about is not put down to the agent.
+_SETTLED = load(
+    {
+        "expect": [{"not": {"url": "postcond:nowhere"}}],
+        "guards": {"status": False, "error_page": False, "failed_write": False},
+        "timeout": 30,
+        "hold": 0.02,
+    }
+)
 _WITHOUT_A_PAGE = {None, "events", "answer"}
 
 
@@ -81,9 +88,13 @@ def attempt(task: Task, name: str, rules: Rules, browsers: Browsers) -> RunRecor
 
 
 def _open(endpoint: str, url: str) -> None:
-    receipt = watching.visit(endpoint, url, _LOADED)
-    if receipt.diagnosis and (url.startswith("http") or receipt.diagnosis.cause is not Cause.EVIDENCE_MISSING):
-        raise InputError(f"the start page did not load: {receipt.diagnosis.summary}")
+    evidence = watching.visit(endpoint, url, _SETTLED).evidence
+    why = evidence.missing.get("page")
+    # A login wall or a 404 may be part of the task.
+    if (document := evidence.document) and (document.status or 500) >= 500:
+        why = f"it was answered {document.status}" if document.status else document.error
+    if why:
+        raise InputError(f"the start page did not load: {why}")
 
 
 class _Grader:

@@ -2,8 +2,9 @@ import asyncio
 import json
 
 import pytest
+from support import ROOT
 from support.docs import example
-from support.scripted_agent import CLICK, DONE, Script, agent_of, go
+from support.scripted_agent import CLICK, DONE, THOUGHTS, Script, agent_of, go
 
 import postcond
 from postcond.gates import RunRecord, browser_use
@@ -73,3 +74,22 @@ def test_it_follows_the_agent_to_a_new_tab_and_can_stop_it_at_the_goal(start, si
     result = gated(start, script, order, stop_early=True, max_steps=6)
     assert facts(result.record) == ("none", "none", "cancelled", "verified", 0)
     assert isinstance(result.receipt, postcond.Receipt)
+
+
+def test_the_example_agent_for_the_runner(site, order, tmp_path, monkeypatch):
+    actions = [go(f"{site.url}/orders/42"), CLICK, DONE]
+
+    def complete(handler):
+        message = {"role": "assistant", "content": json.dumps({**THOUGHTS, "action": [actions.pop(0)]})}
+        reply = {"choices": [{"index": 0, "finish_reason": "stop", "message": message}]}
+        handler.answer(json.dumps(reply), 200, {"Content-Type": "application/json"})
+
+    site.route("POST /chat/completions", complete)
+    for name, value in {"OPENAI_BASE_URL": site.url, "OPENAI_API_KEY": "none", "MODEL": "script"}.items():
+        monkeypatch.setenv(name, value)
+    task = {"postcond": 1, "prompt": "Show my order.", "start_url": site.url, "contract": order, "timeout": 120}
+    (tmp_path / "order.json").write_text(json.dumps(task))
+    agent = f"{ROOT}/docs/examples/browser_use_agent.py:run"
+    [record] = postcond.run_suite(tmp_path / "order.json", agent, tmp_path / "runs.jsonl", keep=tmp_path)
+    log = (tmp_path / "order/1/agent.log").read_text()
+    assert (*facts(record), record.steps) == ("success", "finish_tool", "finished", "verified", 0, 3), log
