@@ -1,0 +1,71 @@
+"""What the gate adds to a browser-use step that makes no claim, beside the same steps with no gate.
+
+    scripts/test-integrations browser-use && .venv-browser-use/bin/python benchmarks/gate.py
+
+The model is a script that answers at once, so the share is as large as it can be. The two sides take turns.
+"""
+
+import asyncio
+import os
+import sys
+import time
+from importlib import import_module
+from itertools import pairwise
+from pathlib import Path
+from statistics import median
+
+from measuring import verdict
+
+from postcond.gates import browser_use
+from postcond.live.launch import launched
+from postcond.live.watching import visit
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from support import offline  # noqa: F401
+from support.shop import open_shop
+from support.site import Site
+
+TURNS, STEPS = 6, 12
+
+
+async def step_times(endpoint, site, contract, options):
+    """From the end of one step to the end of the next, so that the gate's hooks are counted."""
+    scripted, ends = import_module("support.scripted_agent"), []
+    # Every step loads a page, which is when the gate has most to do.
+    script = scripted.Script(*(scripted.go(f"{site.url}/?step={step}") for step in range(STEPS + 1)))
+    agent = scripted.agent_of(endpoint, script)
+
+    async def note(_):
+        ends.append(time.perf_counter())
+
+    # The last step is left out: browser-use allows nothing but `done` in it.
+    if options is None:
+        await agent.run(max_steps=STEPS + 1, on_step_end=note)
+    else:
+        await browser_use.run(agent, contract, max_steps=STEPS + 1, on_step_end=note, **options)
+    if agent.history.errors()[:STEPS] != [None] * STEPS:
+        raise RuntimeError(f"a step failed: {agent.history.errors()}")
+    return [later - earlier for earlier, later in pairwise(ends[:STEPS])]
+
+
+def main():
+    os.environ["BROWSER_USE_LOGGING_LEVEL"] = "critical"
+    site = Site()
+    contract = open_shop(site)
+    sides = {"no gate": None, "gate": {}, "gate with stop_early": {"stop_early": True}}
+    times = {side: [] for side in sides}
+    for _ in range(TURNS):
+        for side, options in sides.items():
+            with launched("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1") as browser:
+                # On a blank tab browser-use would load its logo from the network.
+                visit(browser.endpoint, site.url, {"expect": [{"heading": "Shop"}]}).require()
+                times[side] += asyncio.run(step_times(browser.endpoint, site, contract, options))
+    site.close()
+    for side, seconds in times.items():
+        added = median(seconds) / median(times["no gate"]) - 1
+        target = f", target 5%: {verdict(added < 0.05)}" if side == "gate" else ""
+        print(f"{side}: {median(seconds) * 1000:.0f} ms a step (median of {len(seconds)}), {added:+.1%}{target}")
+
+
+if __name__ == "__main__":
+    main()
