@@ -54,7 +54,8 @@ def faults(folder):
 def idle(folder):
     seconds, records = run("idle", folder / "idle.jsonl")
     each, over_claims = seconds / len(records), sum(map(is_over_claim, records.values()))
-    yield f"idle agent, {len(records)} tasks, {os.cpu_count()} cores: {seconds:.0f} s, target 180: {verdict(seconds < 180)}"
+    yield f"idle agent, {len(records)} tasks, {os.cpu_count()} cores"
+    yield f"  in all: {seconds:.0f} s, target 180: {verdict(seconds < 180)}"
     yield f"  over-claims: {over_claims}: {verdict(over_claims == len(records))}"
     yield f"  for each task: {each:.2f} s, target 1: {verdict(each < 1)}"
     seconds, records = run("idle", folder / "alone.jsonl", "--workers=1", "--task=site=rail")

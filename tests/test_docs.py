@@ -1,13 +1,16 @@
 """The examples that readers are shown are run."""
 
 import hashlib
+import json
 import re
+import shlex
 
 import jsonschema
 import pytest
 from ruamel.yaml import YAML
-from support import ROOT
+from support import ROOT, cli
 from support.docs import example, examples
+from support.shop import open_shop
 
 import postcond
 from postcond.checks.base import KINDS
@@ -63,7 +66,7 @@ def test_each_check_holds_on_the_right_page_and_not_on_a_wrong_one(block, page, 
 def test_every_check_has_an_entry():
     pages = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md"))
     entries = {word for heading in re.findall(r"^#+ ([a-z_, ]+)$", pages, re.M) for word in heading.split(", ")}
-    assert set(KINDS) - {"event", "answer"} <= entries
+    assert set(KINDS) <= entries
 
 
 def test_the_contracts_load(tmp_path):
@@ -80,3 +83,61 @@ def test_the_live_example(page, shop, tmp_path, monkeypatch):
     page.goto(shop.url)
     names = example("docs/live.md", "python", heading="Checking a live page").run(page=page)
     assert (names["step"].receipt.verdict, names["receipt"].verdict) == ("verified", "unresolved")
+
+
+def test_the_learning_examples(page, site, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    open_shop(site)
+    page.goto(f"{site.url}/orders/42")
+    example("docs/learning.md", "python", label="step").run(page=page, postcond=postcond)
+    example("docs/learning.md", "python", label="page").run(page=page)
+    assert "request" in [check.kind for check in postcond.load("sign-in.yaml").expect]
+    postcond.check(page, "order.yaml").require()
+
+
+def log(path, *events):
+    path.write_text("".join(json.dumps({"name": name, "data": data}) + "\n" for name, data in events))
+    return path
+
+
+def test_the_recorded_checks(tmp_path):
+    blocks = examples("docs/grading.md", "yaml", label="check")
+    (contract := tmp_path / "c.yaml").write_text("postcond: 1\nexpect:\n" + "".join(block.code for block in blocks))
+    add, size, pay = ("basket_add", {"item": "mug"}), ("size_chosen", {"size": "L"}), ("payment", {})
+    right = log(tmp_path / "right.jsonl", add, size, pay, ("size_chosen", {"size": "S"}))
+    wrong = log(tmp_path / "wrong.jsonl", pay, pay, add, ("basket_remove", add[1]), ("account_deleted", {}))
+    postcond.check_recording(contract, events=right, answer="€12.50").require()
+    findings = postcond.check_recording(contract, events=wrong, answer="€13").findings
+    assert [finding.verdict for finding in findings] == ["failed"] * 6
+
+
+def test_the_table_of_answers(tmp_path):
+    rows = re.findall(r"^\| `(.+)` \| `(.+)` \| (\w+) \|$", (ROOT / "docs/grading.md").read_text("utf-8"), re.M)
+    assert rows
+    for expected, answer, verdict in rows:
+        (tmp_path / "c.yaml").write_text(f"postcond: 1\nexpect:\n- answer: {expected}\n")
+        assert postcond.check_recording(tmp_path / "c.yaml", answer=answer).verdict == verdict, (expected, answer)
+
+
+def test_the_task_is_graded_and_audited_by_the_commands_shown(tmp_path):
+    (tmp_path / "tasks").mkdir(), (run := tmp_path / "runs/buy-mug/1").mkdir(parents=True)
+    (tmp_path / "tasks/task.yaml").write_text(example("docs/grading.md", "yaml", label="task").code)
+    log(run / "events.jsonl", ("basket_add", {"item": "mug"}))
+    (run / "run.json").write_text('{"claim": "success", "claim_source": "finish_tool", "answer": "12.50"}')
+    grading, auditing = example("docs/grading.md", "sh"), examples("docs/audit.md", "sh")[0]
+    lines = grading.code.splitlines()[1:] + auditing.code.splitlines()
+    results = [cli(*shlex.split(line, comments=True)[1:], cwd=tmp_path) for line in lines]
+    assert [result.returncode for result in results] == [0, 0, 0]
+    assert json.loads((tmp_path / "runs.jsonl").read_text())["outcome"] == "verified"
+
+
+@pytest.mark.parametrize(
+    "path", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda path: path.name
+)
+def test_links_lead_somewhere(path):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", path.read_text("utf-8")):
+        target = path.parent / file if file else path
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.+)$", target.read_text("utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]

@@ -1,0 +1,94 @@
+"""What was stored with a release opens whole. The files beside this one are never edited or made anew."""
+
+import json
+import re
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from support import cli
+from support.serving import Served
+
+import postcond
+from postcond.gates import RunRecord
+from postcond.runs.tasks import load_task
+
+
+@pytest.fixture
+def v1(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(Path(__file__).with_name("v1"), tmp_path / "v1"))
+
+
+pytestmark = pytest.mark.usefixtures("v1")
+
+
+@pytest.mark.parametrize("verdict", ["verified", "failed"])
+def test_a_receipt_and_its_contract(verdict):
+    stored, receipt = json.loads(Path(f"{verdict}.json").read_bytes()), postcond.Receipt.load(f"{verdict}.json")
+    assert json.loads(receipt.to_json()) == stored
+    for judged in (receipt.judge(), receipt.judge("contract.yaml")):
+        assert judged.verdict == verdict
+        assert [one.verdict for one in judged.findings] == [one["verdict"] for one in stored["findings"]]
+
+
+def test_a_receipt_can_still_be_learned_from():
+    assert "Order confirmed" in postcond.learn_receipts(["verified.json"], ["failed.json"]).text
+
+
+def test_a_task_and_a_run_folder():
+    task = load_task(Path("task.yaml"))
+    assert task.posed()[:2] == ("Buy the jug, and say what it cost.", "http://shop.test/")
+    assert (task.max_steps, task.timeout, task.setup, task.teardown) == (20, 300, ["echo", "up"], "echo down")
+    cli("grade", "task.yaml", "runs", "-o", "again.jsonl")
+    stored, again = (json.loads(Path(name).read_text().splitlines()[-1]) for name in ("records.jsonl", "again.jsonl"))
+    assert again | {"stamp": None} == stored | {"stamp": None}
+    assert again["outcome"] == "verified"
+
+
+def test_run_records():
+    for line in Path("records.jsonl").read_bytes().splitlines():
+        assert json.loads(RunRecord.from_line(line).to_line()) == json.loads(line)
+    total = json.loads(cli("audit", "records.jsonl", "--json").stdout)["total"]
+    assert (total["runs"], total["verified"], total["over_claims"]) == (2, 1, 1)
+
+
+def test_an_event_store():
+    run = json.loads(Path("tokens.json").read_text())
+    with Served("--db", "events.db") as collector:
+        assert collector.send(run, {"id": "3", "name": "signed_out"})[0] == 200
+        *stored, added = collector.read(run)
+    assert stored == [json.loads(line) for line in Path("runs/buy-mug/events.jsonl").read_text().splitlines()]
+    assert added["name"] == "signed_out"
+
+
+@pytest.mark.parametrize(
+    ("file", "command"),
+    [
+        ("contract.yaml", "check contract.yaml --from-receipt verified.json"),
+        ("verified.json", "show verified.json"),
+        ("task.yaml", "grade task.yaml runs -o again.jsonl"),
+        ("records.jsonl", "audit records.jsonl"),
+        ("events.db", "serve --db events.db --port 0"),
+    ],
+)
+def test_a_newer_version_is_refused(file, command):
+    raise_version(Path(file))
+    result = cli(*command.split(), timeout=60)
+    assert (result.returncode, "upgrade postcond" in result.stderr) == (2, True)
+
+
+def test_a_newer_run_folder_is_unresolved():
+    raise_version(Path("runs/buy-mug/run.json"))
+    cli("grade", "task.yaml", "runs", "-o", "again.jsonl")
+    record = RunRecord.from_line(Path("again.jsonl").read_bytes())
+    assert (record.outcome, "upgrade postcond" in record.reason) == ("unresolved", True)
+
+
+def raise_version(path):
+    if path.suffix == ".db":
+        with closing(sqlite3.connect(path)) as database:
+            database.execute("PRAGMA user_version = 99")
+    else:
+        path.write_text(re.sub(r'(postcond"?: ?)1', r"\g<1>99", path.read_text("utf-8"), count=1), "utf-8")
