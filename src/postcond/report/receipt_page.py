@@ -3,6 +3,7 @@
 import struct
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
+from itertools import count
 
 from postcond.checks.base import Finding
 from postcond.evidence.text import to_json
@@ -15,7 +16,8 @@ _PNG = b"\x89PNG\r\n\x1a\n"
 
 def receipt_page(receipt: Receipt) -> str:
     findings = sorted(receipt.findings, key=lambda finding: (FAILED, UNRESOLVED, VERIFIED).index(finding.verdict))
-    rows = list(_rows(findings, 0, is_unmet=True))
+    numbers = count(1)
+    rows = [(one, depth, has_place and next(numbers)) for one, depth, has_place in _rows(findings, 0, is_unmet=True)]
     png = receipt.screenshot or b""
     has_picture = png.startswith(_PNG) and len(png) > 24
     across, down = struct.unpack(">II", png[16:24]) if has_picture else (1, 1)
@@ -25,7 +27,7 @@ def receipt_page(receipt: Receipt) -> str:
         styles=("receipt.css",),
         receipt=receipt,
         rows=rows,
-        marks=[(number, row[0]) for number, row in enumerate(rows, 1) if row[2]],
+        marks=[(number, finding) for finding, _, number in rows if number],
         picture=b64encode(png).decode() if has_picture else None,
         size=(width, down * width / max(across, 1)),
         contract=to_json(receipt.contract._document),
