@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import shlex
+import textwrap
 
 import jsonschema
 import pytest
@@ -141,3 +142,17 @@ def test_links_lead_somewhere(path):
         if anchor:
             headings = re.findall(r"^#+ (.+)$", target.read_text("utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_readme(page, shop, tmp_path, monkeypatch):
+    report = tmp_path / "report.html"
+    command = shlex.split(example("README.md", "sh", label="audit").code)
+    assert cli(*command[1:-1], report, cwd=ROOT).returncode == 0
+    assert "gpt-5.6-luna / openmanus" in report.read_text("utf-8")
+    assert example("README.md", "text", label="demo").code.strip() in re.sub(
+        r"1:\d+/", "1:8000/", textwrap.dedent(cli("demo").stdout.rpartition("\n\n")[2])
+    )
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "order.yaml").write_text(example("README.md", "yaml").code.replace("https://shop.test", shop.url))
+    page.goto(shop.url)
+    assert example("README.md", "python").run(page=page)["step"].receipt

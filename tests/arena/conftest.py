@@ -21,6 +21,8 @@ def play():
                     hands.go(stage.url)
                 said = agent({"task": task.id, "cdp_url": cdp_url, "start_url": stage.url})
                 evidence = Evidence(events=stage.log(), answer=said.get("answer") or "")
+            play.events.update(event.name for event in evidence.events.events)
             return said["claim"], issue(task.contract_for(), evidence)
 
+        play.events = set()
         yield play
