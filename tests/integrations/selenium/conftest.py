@@ -57,9 +57,12 @@ def tab(driver, site):
     yield tab
     for window in set(driver.window_handles) - {first}:
         driver.switch_to.window(window)
-        driver.delete_all_cookies()
         driver.close()
     driver.switch_to.window(first)
+    # On a plain page: the driver's own scripts break on those that patch DOM functions.
+    driver.get(site.page("/plain", ""))
+    driver.delete_all_cookies()
+    driver.get("about:blank")
 
 
 @pytest.fixture

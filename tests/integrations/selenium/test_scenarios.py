@@ -22,6 +22,7 @@ for module in MODULES:
             and not any(word in inspect.getsource(test) for word in NEEDS_PLAYWRIGHT)
         ):
             globals()[name] = test
+del test  # or pytest would collect it under this name too
 
 
 @pytest.fixture(scope="module")

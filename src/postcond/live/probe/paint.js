@@ -92,9 +92,15 @@ export const blurredBy = remembered((element) => {
 
 export const boxOwner = (element) => closest(element, (node) => styleOf(node).display !== "contents") ?? element;
 
+/** Firefox lays out the fallback content of a canvas, though it never paints it. */
+const isInCanvas = remembered((element) => {
+  const parent = parentOf(element);
+  return Boolean(parent) && (tagOf(parent) === "canvas" || isInCanvas(parent));
+});
+
 /** Why an element is not painted at all, whatever its place and size. */
 export const whyUnpainted = remembered((element) => {
-  if (styleOf(element).display === "none" || !isRendered(boxOwner(element))) {
+  if (styleOf(element).display === "none" || !isRendered(boxOwner(element)) || isInCanvas(element)) {
     for (const node of upFrom(element)) {
       if (styleOf(node).display === "none") return `hidden: ${label(node)} has display: none`;
       if (node !== element && tagOf(node) === "details" && !node.open) return "hidden in a closed <details>";
