@@ -1,6 +1,9 @@
 """The scenarios of tests/live, with Selenium doing the acting."""
 
+from contextlib import suppress
+
 import pytest
+from selenium.common.exceptions import StaleElementReferenceException
 from selenium.webdriver.common.by import By
 from support.drivers import Tab
 from support.selenium_browsers import chrome_options, firefox_options, start
@@ -23,9 +26,10 @@ class Actor:
 
     def click(self, selector):
         # From a timer, or the driver would wait for whatever the click starts.
-        self.driver.execute_async_script(
-            "setTimeout(() => { arguments[1](); arguments[0].click() })", self.find(selector)
-        )
+        script, element = "setTimeout(() => { arguments[1](); arguments[0].click() })", self.find(selector)
+        # When the click navigates before the reply is out, chromedriver runs the script again on the next page.
+        with suppress(StaleElementReferenceException):
+            self.driver.execute_async_script(script, element)
 
     def fill(self, selector, text):
         self.find(selector).send_keys(text)
