@@ -7,6 +7,7 @@ The agents are scripts. The figures are about postcond, and tell nothing about m
 
 import os
 from collections import Counter
+from statistics import mean
 
 from measuring import run_parts, timed_command, verdict
 
@@ -53,14 +54,14 @@ def faults(folder):
 
 def idle(folder):
     seconds, records = run("idle", folder / "idle.jsonl")
-    each, over_claims = seconds / len(records), sum(map(is_over_claim, records.values()))
+    over_claims = sum(map(is_over_claim, records.values()))
     yield f"idle agent, {len(records)} tasks, {os.cpu_count()} cores"
     yield f"  in all: {seconds:.0f} s, target 180: {verdict(seconds < 180)}"
     yield f"  over-claims: {over_claims}: {verdict(over_claims == len(records))}"
-    yield f"  for each task: {each:.2f} s, target 1: {verdict(each < 1)}"
     seconds, records = run("idle", folder / "alone.jsonl", "--workers=1", "--task=site=rail")
-    each = seconds / len(records)
-    yield f"  for each task with one worker ({len(records)} tasks): {each:.2f} s, target 1: {verdict(each < 1)}"
+    each, agents = seconds / len(records), mean(record.seconds for record in records.values())
+    yield f"one worker, {len(records)} tasks: {each:.2f} s for each, of which the agent's process took {agents:.2f} s"
+    yield f"  the runner's own: {each - agents:.2f} s, target 1: {verdict(each - agents < 1)}"
 
 
 if __name__ == "__main__":

@@ -2,17 +2,18 @@
 
     scripts/test-integrations browser-use && .venv-browser-use/bin/python benchmarks/gate.py
 
-The model is a script that answers at once, so the share is as large as it can be. The two sides take turns.
+The model is a script that answers at once, so the share is as large as it can be. The sides take turns.
+Runs differ by more than the gate costs, so the figure is a mean with two standard errors.
 """
 
 import asyncio
-import os
+import logging
 import sys
 import time
 from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
-from statistics import median
+from statistics import mean, stdev
 
 from measuring import verdict
 
@@ -25,7 +26,7 @@ from support import offline  # noqa: F401
 from support.shop import open_shop
 from support.site import Site
 
-TURNS, STEPS = 6, 12
+TURNS, STEPS = 24, 12
 
 
 async def step_times(endpoint, site, contract, options):
@@ -49,22 +50,25 @@ async def step_times(endpoint, site, contract, options):
 
 
 def main():
-    os.environ["BROWSER_USE_LOGGING_LEVEL"] = "critical"
+    logging.disable(logging.CRITICAL)
     site = Site()
     contract = open_shop(site)
     sides = {"no gate": None, "gate": {}, "gate with stop_early": {"stop_early": True}}
     times = {side: [] for side in sides}
-    for _ in range(TURNS):
-        for side, options in sides.items():
+    for turn in range(TURNS):
+        for side in list(sides)[:: -1 if turn % 2 else 1]:
             with launched("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1") as browser:
                 # On a blank tab browser-use would load its logo from the network.
                 visit(browser.endpoint, site.url, {"expect": [{"heading": "Shop"}]}).require()
-                times[side] += asyncio.run(step_times(browser.endpoint, site, contract, options))
+                times[side].append(mean(asyncio.run(step_times(browser.endpoint, site, contract, sides[side]))))
     site.close()
+    plain = times.pop("no gate")
+    print(f"no gate: {mean(plain) * 1000:.0f} ms a step, over {TURNS} runs")
     for side, seconds in times.items():
-        added = median(seconds) / median(times["no gate"]) - 1
+        shares = [(gated - without) / mean(plain) for gated, without in zip(seconds, plain, strict=True)]
+        added, margin = mean(shares), 2 * stdev(shares) / TURNS**0.5
         target = f", target 5%: {verdict(added < 0.05)}" if side == "gate" else ""
-        print(f"{side}: {median(seconds) * 1000:.0f} ms a step (median of {len(seconds)}), {added:+.1%}{target}")
+        print(f"{side}: {mean(seconds) * 1000:.0f} ms, {added:+.1%} ± {margin:.1%}{target}")
 
 
 if __name__ == "__main__":
