@@ -12,7 +12,7 @@ from postcond.receipt import issue
 @pytest.fixture(scope="module")
 def play():
     """An agent on a task, graded. One browser serves all, which takes a third of the runner's time."""
-    with launched() as browser:
+    with launched("--disable-back-forward-cache") as browser:
         cdp_url = f"http://{urlsplit(browser.endpoint).netloc}"
 
         def play(agent, task):
