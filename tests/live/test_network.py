@@ -1,4 +1,9 @@
+import json
+
 import pytest
+from support.drivers import Tab
+
+from postcond.live.session import Child, Refused
 
 ORDER = {"method": "POST", "url": "/api/orders"}
 
@@ -77,19 +82,43 @@ def test_in_order(one_tab, site, paths, verdict):
         pytest.param(post("/other", "{query: '{ me { id } }'}"), "verified", id="a GraphQL query"),
         pytest.param(post("/other", "{query: 'mutation { wipe }'}"), "failed", id="a GraphQL mutation"),
         pytest.param("fetch('/other', {method: 'DELETE'})", "failed", id="a delete"),
-        pytest.param("new Worker('/worker.js'); await new Promise(r => setTimeout(r, 50))", "failed", id="a worker"),
     ],
 )
 def test_no_other_write_went_out(one_tab, site, extra, verdict):
     site.reply("/api/orders"), site.reply("/other"), site.reply("/metrics")
-    site.reply("/worker.js", post("/other"), type="text/javascript")
     one_tab.show(button(f"{extra.replace('OTHER', site.other_url)}; {post()}"))
     contract = {"expect": [{"request": ORDER}, {"no_other_writes": True}], "ignore_requests": ["/metrics"]}
     with one_tab.watch(contract, timeout=0.4) as step:
         one_tab.do("click", "button")
-        if "Worker" in extra:
-            site.wait_for("/other")
-    assert step.receipt.verdict == verdict
+    assert step.receipt.verdict == verdict, step.receipt
+
+
+def worker_writes(tab, site, address):
+    site.reply("/other"), site.reply("/worker.js", script := post(f"{site.url}/other"), type="text/javascript")
+    tab.show(button(f"window.worker = new Worker({address.replace('SCRIPT', json.dumps(script))})"))
+    with tab.watch({"expect": [{"no_other_writes": True}], "allow_already_held": True}, timeout=0.4) as step:
+        tab.do("click", "button")
+        site.wait_for("/other")
+    return step.receipt.findings[0]
+
+
+WORKERS = pytest.mark.parametrize("address", ["'/worker.js'", "URL.createObjectURL(new Blob([SCRIPT]))"])
+
+
+@WORKERS
+def test_a_workers_write_is_seen_or_the_receipt_says_that_it_could_not_be(one_tab, site, address):
+    finding = worker_writes(one_tab, site, address)
+    assert finding.verdict == ("unresolved" if "a worker started" in finding.observed else "failed")
+
+
+@WORKERS
+def test_a_worker_that_playwright_resumes_first_leaves_a_gap(page, site, monkeypatch, address):
+    async def send_late(self, method, **params):
+        raise Refused("too late")
+
+    monkeypatch.setattr(Child, "send", send_late)
+    finding = worker_writes(Tab(page, site), site, address)
+    assert (finding.verdict, "a worker started" in finding.observed) == ("unresolved", True)
 
 
 def test_a_request_from_a_frame_of_another_site_is_seen(tab, site):

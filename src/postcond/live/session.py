@@ -125,6 +125,7 @@ class Child(Session):
     def __init__(self, parent: Session, attached: Message) -> None:
         super().__init__()
         self.target: Message = attached["targetInfo"]
+        self.is_new: bool = attached["waitingForDebugger"]
         self._parent = parent
         self._id = attached["sessionId"]
         self._calls = Calls()

@@ -16,7 +16,7 @@ from postcond.evidence import Body, Network, Request
 from postcond.evidence.bodies import graphql_operation, parse_body
 from postcond.evidence.verdict import FAILED
 from postcond.live import polling
-from postcond.live.session import Message, Session, attempt
+from postcond.live.session import Child, Message, Session, attempt
 
 MOST_REQUESTS = 5_000
 MOST_INLINE_BYTES = 1 << 20
@@ -65,6 +65,7 @@ class Traffic:
         self._scope = scope
         self._wake = wake
         self._open: dict[str, Exchange] = {}
+        self._unheard_workers: set[str] = set()
         self._socket_messages = 0
         self._is_navigating = False
         self._checks = [check for check in scope.wanted if isinstance(check, RequestCheck)]
@@ -74,6 +75,13 @@ class Traffic:
         self._response_checks = [check for check in checks if check.response is not None]
 
     async def follow(self, session: Session) -> None:
+        if isinstance(session, Child) and session.is_new and session.target["type"] == "worker":
+            # Any client may resume a paused worker, and Playwright does. Its script is read before it runs, in a
+            # request with the worker's own id: only having heard that shows that nothing was missed.
+            self._unheard_workers.add(session.target["targetId"])
+            for event in ("Network.responseReceived", "Network.dataReceived"):
+                session.on(event, self._worker_heard)
+        session.on("Network.loadingFailed", self._worker_heard)
         session.on("Network.requestWillBeSent", lambda event: self._sent(session, event))
         session.on("Network.requestServedFromCache", self._cached)
         session.on("Network.responseReceived", self._answered)
@@ -106,7 +114,8 @@ class Traffic:
             is_poll = is_poll and not self._is_named(exchange.request, self._checks)
             if is_poll != exchange.request.polling:
                 exchange.request = replace(exchange.request, polling=is_poll)
-        return Network([exchange.request for exchange in self.exchanges], self.gap, self._socket_messages)
+        gap = self.gap or ("a worker started before it could be watched" if self._unheard_workers else None)
+        return Network([exchange.request for exchange in self.exchanges], gap, self._socket_messages)
 
     def activity(self, scope: Scope, now: float, long_poll: float, awaits_reads: bool) -> Activity:
         """What holds the verdict back. Call `network` first, which marks the polls."""
@@ -206,6 +215,11 @@ class Traffic:
             if content is not None:
                 exchange.request = replace(exchange.request, response=parse_body(content, exchange.content_type))
                 self._wake()
+
+    def _worker_heard(self, event: Message) -> None:
+        if event["requestId"] in self._unheard_workers:
+            self._unheard_workers.remove(event["requestId"])
+            self._wake()
 
     def _cached(self, event: Message) -> None:
         if exchange := self._open.get(event["requestId"]):
