@@ -10,7 +10,6 @@ import asyncio
 import logging
 import sys
 import time
-from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
 from statistics import mean, stdev
@@ -22,7 +21,8 @@ from postcond.live.launch import launched
 from postcond.live.watching import visit
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from support import offline  # noqa: F401
+from support import offline  # noqa: F401 - before browser-use is imported
+from support.scripted_agent import Script, agent_of, go
 from support.shop import open_shop
 from support.site import Site
 
@@ -31,10 +31,9 @@ TURNS, STEPS = 24, 12
 
 async def step_times(endpoint, site, contract, options):
     """From the end of one step to the end of the next, so that the gate's hooks are counted."""
-    scripted, ends = import_module("support.scripted_agent"), []
+    ends = []
     # Every step loads a page, which is when the gate has most to do.
-    script = scripted.Script(*(scripted.go(f"{site.url}/?step={step}") for step in range(STEPS + 1)))
-    agent = scripted.agent_of(endpoint, script)
+    agent = agent_of(endpoint, Script(*(go(f"{site.url}/?step={step}") for step in range(STEPS + 1))))
 
     async def note(_):
         ends.append(time.perf_counter())
