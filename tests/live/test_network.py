@@ -3,7 +3,9 @@ import json
 import pytest
 from support.drivers import Tab
 
+from postcond.live.launch import launched
 from postcond.live.session import Child, Refused
+from postcond.live.watching import visit
 
 ORDER = {"method": "POST", "url": "/api/orders"}
 
@@ -112,11 +114,20 @@ def test_a_workers_write_is_seen_or_the_receipt_says_that_it_could_not_be(one_ta
 
 
 @WORKERS
+def test_a_workers_write_is_always_seen_when_no_other_client_resumes_it(site, address):
+    site.reply("/other"), site.reply("/worker.js", script := post(f"{site.url}/other"), type="text/javascript")
+    start = f"window.worker = new Worker({address.replace('SCRIPT', json.dumps(script))})"
+    contract = {"expect": [{"request": {"method": "POST", "url": "/other", "count": 1}}]}
+    with launched() as browser:
+        visit(browser.endpoint, site.page("/", f"<script>{start}</script>"), contract, timeout=30).require()
+
+
+@WORKERS
 def test_a_worker_that_playwright_resumes_first_leaves_a_gap(page, site, monkeypatch, address):
-    async def send_late(self, method, **params):
+    async def too_late(self, method, **params):
         raise Refused("too late")
 
-    monkeypatch.setattr(Child, "send", send_late)
+    monkeypatch.setattr(Child, "send", too_late)
     finding = worker_writes(Tab(page, site), site, address)
     assert (finding.verdict, "a worker started" in finding.observed) == ("unresolved", True)
 
