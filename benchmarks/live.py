@@ -1,6 +1,6 @@
 """How fast a live check is, beside Playwright's own assertions in the same run.
 
-    .venv/bin/python benchmarks/live.py [look] [notice] [cold] [slowdown] [memory]
+    .venv/bin/python benchmarks/live.py [look] [notice] [cold] [slowdown] [memory] [learn]
 
 The two sides take turns, the page changes before each turn, and the figures are medians.
 """
@@ -243,6 +243,11 @@ def memory(page, base, endpoint):
             yield "after {:>6,} checks: this process {:.1f} MiB, the page's heap {:.1f} MiB".format(done, *usage())
 
 
+def learn(page, base, endpoint):
+    [ours] = in_turns(5, timed(lambda: postcond.learn_page(page), lambda: page.goto(f"{base}5000")))
+    yield f"learning a page of 5,000 nodes: {ours / 1000:.2f} s (target 2: {verdict(ours < 2000)})"
+
+
 if __name__ == "__main__":
     with rig() as pieces:
-        run_parts([look, notice, cold, slowdown, memory], lambda part: part(*pieces))
+        run_parts([look, notice, cold, slowdown, memory, learn], lambda part: part(*pieces))
