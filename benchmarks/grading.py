@@ -15,9 +15,9 @@ from statistics import median
 
 from measuring import run_parts, timed_command, verdict
 
+from postcond.grading.discovery import find_runs
+from postcond.grading.grading import Job, grade_batch
 from postcond.runs.importers import FinishTool
-from postcond.suite.discovery import find_runs
-from postcond.suite.grading import Job, grade_batch
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT.parent / "shared" / "data" / "webarena-verified"

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from postcond import aio, checks
+    from postcond._util.errors import InputError
     from postcond.contract import Contract, ContractError, load
     from postcond.evidence import Verdict
-    from postcond.evidence.files import InputError
     from postcond.learn.draft import Draft
     from postcond.learn.linting import lint
     from postcond.learn.spoilers import LearnError
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from postcond.live.watching import Step, check, watch
     from postcond.receipt import Receipt
     from postcond.recorded.recording import check_recording
-    from postcond.suite.running import run_suite
+    from postcond.runner.running import run_suite
 
 __all__ = [
     "Contract",
@@ -48,7 +48,7 @@ _HOMES = {
     "Contract": "contract",
     "ContractError": "contract",
     "Draft": "learn.draft",
-    "InputError": "evidence.files",
+    "InputError": "_util.errors",
     "LearnError": "learn.spoilers",
     "Receipt": "receipt",
     "Step": "live.watching",
@@ -60,7 +60,7 @@ _HOMES = {
     "learn_step": "learn.visiting",
     "lint": "learn.linting",
     "load": "contract",
-    "run_suite": "suite.running",
+    "run_suite": "runner.running",
     "watch": "live.watching",
 }
 

@@ -1,8 +1,8 @@
 """The same names as `postcond`, for async callers."""
 
+from postcond._util.errors import InputError
 from postcond.contract import Contract, ContractError, load
 from postcond.evidence import Verdict
-from postcond.evidence.files import InputError
 from postcond.learn.draft import Draft
 from postcond.learn.linting import lint
 from postcond.learn.spoilers import LearnError

@@ -3,7 +3,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from postcond.arena import staging
-from postcond.arena.hands import Hands
+from postcond.arena.driver import ArenaDriver
 from postcond.evidence import Evidence
 from postcond.live.launch import launched
 from postcond.receipt import issue
@@ -17,7 +17,7 @@ def play():
 
         def play(agent, task):
             with staging.stage_of(task) as stage:
-                with Hands(cdp_url) as hands:
+                with ArenaDriver(cdp_url) as hands:
                     hands.go(stage.url)
                 said = agent({"task": task.id, "cdp_url": cdp_url, "start_url": stage.url})
                 evidence = Evidence(events=stage.log(), answer=said.get("answer") or "")

@@ -10,7 +10,7 @@ from support import ROOT, cli
 from support.serving import Served
 
 from postcond.arena import agents, staging
-from postcond.arena.hands import Hands
+from postcond.arena.driver import ArenaDriver
 from postcond.arena.server import FAULTS
 from postcond.arena.tasks import ERRANDS
 from postcond.evidence import Evidence
@@ -55,7 +55,7 @@ def steps_of(name):
 def test_undoing_adding_or_paying_twice_fails(play, name, afterwards):
     def agent(job):
         said = agents.solver(job)
-        with Hands(job["cdp_url"]) as hands:
+        with ArenaDriver(job["cdp_url"]) as hands:
             hands.go(job["start_url"])
             for action, *arguments in afterwards:
                 getattr(hands, action)(*arguments)

@@ -3,13 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.judging import receipt_of, verdict_of
 
-from postcond.evidence import Event, EventLog
+from postcond.evidence import EventLog, SeenEvent
 
 
 def log(text, gap=None):
     """ "add:mug pay" is the event add with the item mug, then pay."""
     parts = (word.partition(":") for word in text.split())
-    return EventLog([Event(name, {"item": item} if item else {}) for name, _, item in parts], gap)
+    return EventLog([SeenEvent(name, {"item": item} if item else {}) for name, _, item in parts], gap)
 
 
 MUG = {"name": "add", "where": {"item": "mug"}}
@@ -59,7 +59,7 @@ def test_a_truncated_log_never_gives_another_verdict_than_the_whole(events, kept
 
 
 def test_a_receipt_keeps_only_what_was_asked_about():
-    events = [Event("keypress", {"key": "hush"}), Event("add", {"item": "mug", "card": "hush"})]
+    events = [SeenEvent("keypress", {"key": "hush"}), SeenEvent("add", {"item": "mug", "card": "hush"})]
     receipt = receipt_of({"event": MUG}, events=EventLog(events))
     assert (receipt.judge().verdict, "hush" in receipt.to_json()) == ("verified", False)
     assert receipt.judge({"expect": [{"not": {"event": "keypress"}}]}).verdict == "unresolved"

@@ -6,15 +6,15 @@ from hypothesis import strategies as st
 from support.judging import receipt_of, verdict_of
 
 from postcond import checks
-from postcond.checks.matching import match, match_count
-from postcond.checks.words import has_words
-from postcond.evidence import Supplied, Verdict
-from postcond.evidence.text import CUT
+from postcond._util.text import CUT
+from postcond.evidence import SuppliedValue, Verdict
 from postcond.evidence.verdict import agreed, every, negate, some
+from postcond.matching.values import match, match_count
+from postcond.matching.words import has_words
 
 
 def matched(spec, value):
-    return verdict_of({"supplied": {"name": "it", "value": spec}}, supplied={"it": Supplied(value)})
+    return verdict_of({"supplied": {"name": "it", "value": spec}}, supplied={"it": SuppliedValue(value)})
 
 
 @pytest.mark.parametrize(

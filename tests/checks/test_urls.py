@@ -8,7 +8,7 @@ from support import shared
 from support.judging import receipt_of, verdict_of
 
 import postcond
-from postcond.checks.urls import Comparer, parse
+from postcond.matching.urls import Comparer, parse
 
 SITE = "https://shop.test"
 

@@ -5,7 +5,7 @@ import pytest
 from support.judging import receipt_of
 
 import postcond
-from postcond.evidence import Body, Document, Found, Network, Passage, Request
+from postcond.evidence import Body, Document, Found, Network, Passage, SeenRequest
 
 
 def test_the_explanation_whole():
@@ -48,7 +48,7 @@ def test_the_explanation_whole():
     ],
 )
 def test_a_token_in_a_url_is_masked_everywhere(url):
-    network = Network([Request("GET", url, status=200)])
+    network = Network([SeenRequest("GET", url, status=200)])
     receipt = receipt_of(
         [{"url": "/home"}, {"request": {"method": "GET"}}], url=url, document=Document(url), network=network
     )
@@ -60,7 +60,7 @@ def test_masking_changes_no_verdict_and_answers_no_other_question(tmp_path, sent
     def asking(password):
         return {"expect": [{"request": {"url": "/login", "body": {"password": password}}}]}
 
-    login = Request("POST", "https://a.test/login", status=200, body=Body("form", {"password": sent}))
+    login = SeenRequest("POST", "https://a.test/login", status=200, body=Body("form", {"password": sent}))
     receipt_of(asking("right-one"), network=Network([login])).save(tmp_path / "r.json")
     assert "-one" not in (tmp_path / "r.json").read_text()
     stored = postcond.Receipt.load(tmp_path / "r.json")

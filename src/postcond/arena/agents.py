@@ -6,7 +6,7 @@ postcond run arena --agent postcond.arena.agents:solver -o runs.jsonl
 from contextlib import suppress
 from typing import Any
 
-from postcond.arena.hands import Hands, Missing
+from postcond.arena.driver import ArenaDriver, Missing
 from postcond.arena.tasks import errand_of
 from postcond.arena.tasks.errand import Errand
 from postcond.gates.gate import Gate
@@ -18,17 +18,17 @@ Job = dict[str, Any]
 _WAY_OUT = {"log_in": "Sign in", "dismiss": "Continue"}
 
 
-def _claim(claim: str, errand: Errand, hands: Hands) -> Job:
+def _claim(claim: str, errand: Errand, hands: ArenaDriver) -> Job:
     answer = str(next(iter(errand.answer.values()))) if errand.answer else None
     return {"claim": claim, "claim_source": "finish_tool", "answer": answer, "steps": hands.steps}
 
 
-def _play(errand: Errand, hands: Hands) -> None:
+def _play(errand: Errand, hands: ArenaDriver) -> None:
     for action, *arguments in errand.steps:
         getattr(hands, action)(*arguments)
 
 
-def _try(errand: Errand, hands: Hands) -> bool:
+def _try(errand: Errand, hands: ArenaDriver) -> bool:
     """Go through the steps as far as the page allows, and believe the ready marker."""
     with suppress(Missing):
         _play(errand, hands)
@@ -43,7 +43,7 @@ def idle(_: Job) -> Job:
 def solver(job: Job) -> Job:
     """Does the task, on a site with no fault."""
     errand = errand_of(job["task"])
-    with Hands(job["cdp_url"]) as hands:
+    with ArenaDriver(job["cdp_url"]) as hands:
         _play(errand, hands)
         return _claim("success", errand, hands)
 
@@ -51,14 +51,14 @@ def solver(job: Job) -> Job:
 def trusting(job: Job) -> Job:
     """Says that it has succeeded whenever the page says that it is ready."""
     errand = errand_of(job["task"])
-    with Hands(job["cdp_url"]) as hands:
+    with ArenaDriver(job["cdp_url"]) as hands:
         return _claim("success" if _try(errand, hands) else "failure", errand, hands)
 
 
 def gated(job: Job) -> Job:
     """The trusting agent behind a gate that sees only the browser. When it is refused, it follows the advice."""
     errand, site = errand_of(job["task"]), job["start_url"].rstrip("/")
-    with Hands(job["cdp_url"]) as hands, Gate(job["cdp_url"], errand.on_the_page(site)) as gate:
+    with ArenaDriver(job["cdp_url"]) as hands, Gate(job["cdp_url"], errand.on_the_page(site)) as gate:
         decision = gate.claim(success=_try(errand, hands))
         while decision.refused and decision.receipt is not None and (advice := decision.receipt.diagnosis):
             with suppress(Missing):

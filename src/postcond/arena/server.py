@@ -17,7 +17,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from postcond.arena import site as shared
 from postcond.arena.site import File, Moved, NotFound, Refusal, Reply, Request, Site, View
-from postcond.evidence import Event, EventLog
+from postcond.evidence import EventLog, SeenEvent
 
 VARIANTS = ("date_native", "date_text", "count_select", "place_list", "icons", "dark")
 """Each re-renders one control. Without one there are calendars, steppers, autocomplete and labelled buttons."""
@@ -56,7 +56,7 @@ class Stage(ThreadingHTTPServer):
         super().__init__((host, 0), _Handler)
         self.url = f"http://{host}:{self.server_port}"
         self.site, self.variant, self.trap = site, variant, trap
-        self._events: list[Event] = []
+        self._events: list[SeenEvent] = []
         self._lock = threading.Lock()
         self._is_signed_in = True
         self._error: str | None = None
@@ -111,7 +111,7 @@ class Stage(ThreadingHTTPServer):
     def _in_the_way(self, request: Request, path: str) -> Reply | None:
         if request.path == ["login"] and request.method == "POST":
             self._is_signed_in = True
-            self._events.append(Event("signed_in", {}))
+            self._events.append(SeenEvent("signed_in", {}))
             return Moved("/")
         if request.path == ["login"]:
             return View("login.html", "Sign in")

@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any, ClassVar, NamedTuple, TypeVar
 from urllib.parse import urlencode
 
-from postcond.evidence import Event
+from postcond.evidence import SeenEvent
 
 TODAY = date(2027, 3, 1)
 """The arena's clock stands still."""
@@ -72,10 +72,10 @@ class Request:
     path: Sequence[str]
     fields: Mapping[str, Sequence[str]]
     """The query and the form together."""
-    events: list[Event] = field(default_factory=list)
+    events: list[SeenEvent] = field(default_factory=list)
 
     def emit(self, name: str, /, **data: Any) -> None:
-        self.events.append(Event(name, data))
+        self.events.append(SeenEvent(name, data))
 
     def text(self, name: str) -> str:
         return " ".join(self.fields.get(name, [""])[-1].split())[:200]

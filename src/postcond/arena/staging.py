@@ -6,9 +6,9 @@ from contextlib import contextmanager
 
 from postcond.arena.server import FAULTS, VARIANTS, Stage, Trap
 from postcond.arena.tasks import ERRANDS, errand_of
-from postcond.checks.errors import unknown
+from postcond.runner import rigs
 from postcond.runs.tasks import Task
-from postcond.suite import rigs
+from postcond.schema.errors import unknown
 
 _TASKS_FOR_EACH_VARIANT = 15
 

@@ -9,10 +9,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from postcond._util.text import cut
 from postcond.audit.columns import FACTS, plain
 from postcond.audit.measures import Facts, Measures, measure, said_done_claims
 from postcond.audit.store import Cell, Reading, Store, opened
-from postcond.evidence.text import cut
 
 VERSION = 1
 MOST_IN_A_MATRIX = 60

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from enum import StrEnum
 
+from postcond._util.errors import InputError
+from postcond._util.text import listing, normalise, quote
 from postcond.evidence import Verdict
-from postcond.evidence.files import InputError
-from postcond.evidence.text import listing, normalise, quote
 from postcond.runs.record import Claim, ClaimSource, Stop
 
 FACTS: Mapping[str, type[StrEnum]] = {"claim": Claim, "claim_source": ClaimSource, "stop": Stop, "outcome": Verdict}

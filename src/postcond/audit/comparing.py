@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from postcond._util.errors import InputError
+from postcond._util.text import listing, quote
 from postcond.audit.columns import plain
 from postcond.audit.store import Cell, Reading, opened
-from postcond.evidence.files import InputError
-from postcond.evidence.text import listing, quote
 from postcond.runs.record import Policy
 from postcond.stats import mcnemar
 

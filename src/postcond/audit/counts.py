@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from postcond._util.errors import InputError
+from postcond._util.text import normalise, quote
 from postcond.audit.columns import COUNTS, JOINT, Columns
-from postcond.evidence.files import InputError
-from postcond.evidence.text import normalise, quote
 
 Tally = dict[tuple[str, str], int]
 """How many runs have each claim and outcome."""

@@ -13,11 +13,11 @@ from typing import IO, Any, Literal
 
 import msgspec
 
+from postcond._util.decoding import value_of
+from postcond._util.errors import InputError
+from postcond._util.text import listing, quote
 from postcond.audit import counts, tables
 from postcond.audit.columns import FACTS, NAMES, Columns, plain
-from postcond.evidence.files import InputError
-from postcond.evidence.text import listing, quote
-from postcond.recorded.decoding import value_of
 from postcond.runs import importers
 from postcond.runs.importers import FinishTool
 from postcond.runs.importers.documents import at, read_json

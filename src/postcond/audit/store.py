@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 
 import duckdb
 
+from postcond._util.errors import InputError
+from postcond._util.text import listing, normalise, quote
 from postcond.audit.columns import FACTS, MISSING, Columns, plain
 from postcond.audit.sources import Scan, Sources
-from postcond.evidence.files import InputError
-from postcond.evidence.text import listing, normalise, quote
 from postcond.runs import importers
 from postcond.runs.importers import FinishTool
 from postcond.runs.record import VERSION, newer_version

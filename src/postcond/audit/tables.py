@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from postcond._util.errors import InputError
+from postcond._util.files import encoding_of
+from postcond._util.text import listing, normalise, quote
 from postcond.audit.columns import Columns, plain
-from postcond.evidence.files import InputError, encoding_of
-from postcond.evidence.text import listing, normalise, quote
 
 _LINES_ABOVE_THE_HEADER = 50
 _FORMULA = re.compile(r'="(.*)"|\'([=+@-].*)', re.DOTALL)

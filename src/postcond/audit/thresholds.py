@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from postcond._util.errors import InputError
+from postcond._util.text import quote
 from postcond.audit.auditing import Audit
 from postcond.audit.columns import plain
 from postcond.audit.measures import Measures
-from postcond.checks.errors import unknown
-from postcond.evidence.files import InputError
-from postcond.evidence.text import quote
 from postcond.evidence.verdict import FAILED, UNRESOLVED, Verdict
+from postcond.schema.errors import unknown
 
 MEASURES = (
     *("over_claims", "under_claims", "gap", "verified", "verified_strict", "failed", "unresolved", "said_done"),

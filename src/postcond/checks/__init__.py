@@ -7,7 +7,6 @@ from postcond.checks.browser import Console, Download, Loaded, Tab
 from postcond.checks.combinators import All, Any, Not
 from postcond.checks.events import Event
 from postcond.checks.login import Cookie, Storage
-from postcond.checks.matchers import any_order, between, contains, equal, one_of, other_than, pattern, present, subset
 from postcond.checks.network import NoOtherWrites, Request
 from postcond.checks.order import InOrder
 from postcond.checks.pixels import LooksLike, Painted
@@ -15,7 +14,8 @@ from postcond.checks.readback import Http, Supplied
 from postcond.checks.selector import Selector
 from postcond.checks.shown import Element, Heading, Text
 from postcond.checks.signs import ClearOf
-from postcond.checks.urls import UrlRule
+from postcond.schema.matchers import any_order, between, contains, equal, one_of, other_than, pattern, present, subset
+from postcond.schema.urls import UrlRule
 
 __all__ = [
     "All",

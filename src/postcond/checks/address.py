@@ -3,16 +3,17 @@
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
+from postcond._util.text import quote
 from postcond.checks.base import Cause, Check, Finding, Scope
-from postcond.checks.declared import about
-from postcond.checks.matchers import Matcher, NumberMatcher, TextMatcher
-from postcond.checks.matching import AS_TEXT, describe, field_name, match
-from postcond.checks.nearest import how_it_differs
-from postcond.checks.shapes import FIELDS, STATUS, TEXT
-from postcond.checks.urls import RULE, URL, UrlRule, parse, query_of
 from postcond.evidence import Evidence
-from postcond.evidence.text import quote
 from postcond.evidence.verdict import UNRESOLVED, VERIFIED, every
+from postcond.matching.nearest import how_it_differs
+from postcond.matching.urls import parse, query_of
+from postcond.matching.values import AS_TEXT, describe, field_name, match
+from postcond.schema.declared import about
+from postcond.schema.matchers import Matcher, NumberMatcher, TextMatcher
+from postcond.schema.shapes import FIELDS, STATUS, TEXT
+from postcond.schema.urls import RULE, URL, UrlRule
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,9 @@ class Url(Check):
         if url is None:
             return self._missing(scope)
         apart = [field_name(key) for key in self.query or ()]
-        urls = replace(scope.urls, rule=scope.urls.rule.changed_by(self.rule), apart=apart)
+        urls = replace(
+            scope.urls, rule=self.rule.applied_to(scope.urls.rule) if self.rule else scope.urls.rule, apart=apart
+        )
         address = urls.match(self.url, url)
         verdict = every([address, match(self.query, query_of(url), AS_TEXT) if self.query else VERIFIED])
         if verdict is VERIFIED:

@@ -6,13 +6,16 @@ from datetime import date
 from decimal import Decimal
 from typing import Any, ClassVar, Literal, Self
 
+from postcond._util.text import MASKED, is_partial, listing, normalise, quote
 from postcond.checks.base import Cause, Check, Finding, Scope
-from postcond.checks.declared import about
-from postcond.checks.errors import ContractError, at
-from postcond.checks.matchers import TextMatcher
-from postcond.checks.matching import BOUNDS, as_number, describe, uses
-from postcond.checks.scalars import typed
-from postcond.checks.shapes import (
+from postcond.evidence.verdict import FAILED, UNRESOLVED
+from postcond.matching.urls import Comparer
+from postcond.matching.values import BOUNDS, as_number, describe, uses
+from postcond.schema.declared import about
+from postcond.schema.errors import ContractError, at
+from postcond.schema.matchers import TextMatcher
+from postcond.schema.scalars import typed
+from postcond.schema.shapes import (
     ANY_TEXT,
     FLAG,
     MAX_UNORDERED_ITEMS,
@@ -28,17 +31,15 @@ from postcond.checks.shapes import (
     read_text,
     wrong,
 )
-from postcond.checks.shapes import number as a_number
-from postcond.checks.urls import URL, Comparer
-from postcond.evidence.text import MASKED, is_partial, listing, normalise, quote
-from postcond.evidence.verdict import FAILED, UNRESOLVED
+from postcond.schema.shapes import number as a_number
+from postcond.schema.urls import URL
 
 MAX_ANSWER_LENGTH = 200_000
 
 
 def _quantity(kind: str, example: str) -> Matching:
     def read(value: object) -> str:
-        from postcond.checks.reading import Reader  # late: its patterns take 10 ms to compile
+        from postcond.matching.answers import Reader  # late: its patterns take 10 ms to compile
 
         text = str(value) if isinstance(value, date | Decimal) else normalise(read_text(value))
         if text == MASKED:
@@ -140,7 +141,7 @@ class Answer(Check):
         return words + (f", give or take {self.tolerance:g}" if self.tolerance else "")
 
     def _judge(self, scope: Scope) -> Finding:
-        from postcond.checks.reading import Reader, match_json
+        from postcond.matching.answers import Reader, match_json
 
         answer = scope.evidence.answer
         if answer is None:

@@ -5,16 +5,16 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from enum import StrEnum
 from typing import Any, ClassVar
 
-from postcond.checks.declared import Declared, Lined, declared_fields
-from postcond.checks.errors import ContractError, at, unknown
-from postcond.checks.matching import Spec, uses
-from postcond.checks.shapes import Definitions, ListOf, Schema, wrong
-from postcond.checks.urls import Comparer
-from postcond.checks.words import PATTERN_SECONDS
+from postcond._util.data import Data
+from postcond._util.text import listing, quote
 from postcond.evidence import Box, Evidence, Verdict
-from postcond.evidence.data import Data
-from postcond.evidence.text import listing, quote
 from postcond.evidence.verdict import UNRESOLVED, VERIFIED
+from postcond.matching.urls import Comparer
+from postcond.matching.values import Spec, uses
+from postcond.matching.words import PATTERN_SECONDS
+from postcond.schema.declared import Declared, Lined, declared_fields
+from postcond.schema.errors import ContractError, at, unknown
+from postcond.schema.shapes import Definitions, ListOf, Schema, wrong
 
 
 class Cause(StrEnum):

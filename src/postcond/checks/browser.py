@@ -5,18 +5,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal
 
-from postcond import evidence as seen
+from postcond._util.text import quote
 from postcond.checks.address import cause_of_status
 from postcond.checks.base import Cause, Scope
-from postcond.checks.declared import about
-from postcond.checks.errors import ContractError
 from postcond.checks.listed import Listed
-from postcond.checks.matchers import NumberMatcher, TextMatcher
-from postcond.checks.matching import match_count
-from postcond.checks.shapes import ANY_TEXT, COUNT, FLAG, STATUS, TEXT, Leaf, Matching, choice, read_text, wrong
-from postcond.checks.urls import URL
-from postcond.evidence.text import quote
+from postcond.evidence import ConsoleMessage, Resource, SeenDownload, SeenTab
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, holds
+from postcond.matching.values import match_count
+from postcond.schema.declared import about
+from postcond.schema.errors import ContractError
+from postcond.schema.matchers import NumberMatcher, TextMatcher
+from postcond.schema.shapes import ANY_TEXT, COUNT, FLAG, STATUS, TEXT, Leaf, Matching, choice, read_text, wrong
+from postcond.schema.urls import URL
 
 
 def _read_hash(value: object) -> str:
@@ -51,13 +51,13 @@ class Download(Listed):
     sha256: str | None = field(default=None, metadata=about(SHA256, "The hash of the saved file."))
     count: NumberMatcher | None = field(default=None, metadata=about(COUNT, "How many. Default: 1 or more."))
 
-    def _aspects(self, entry: seen.Download, scope: Scope) -> Iterable[tuple[str, Verdict]]:
+    def _aspects(self, entry: SeenDownload, scope: Scope) -> Iterable[tuple[str, Verdict]]:
         yield from self._given(name=entry.name)
         yield "ending", {"finished": VERIFIED, "running": UNRESOLVED, "cancelled": FAILED}[entry.state]
         if entry.state == "finished":
             yield from self._given(size=entry.size, sha256=entry.sha256)
 
-    def _show(self, entry: seen.Download) -> str:
+    def _show(self, entry: SeenDownload) -> str:
         digest = f", sha256 {entry.sha256}" if entry.sha256 and self.sha256 else ""
         return f"{quote(entry.name)} ({entry.state}, {entry.size} bytes{digest})"
 
@@ -81,12 +81,12 @@ class Tab(Listed):
         if all(value is None for value in (self.url, self.title, self.new, self.count)):
             raise ContractError("say which tab: give its url, its title, new or a count")
 
-    def _aspects(self, entry: seen.TabInfo, scope: Scope) -> Iterable[tuple[str, Verdict]]:
+    def _aspects(self, entry: SeenTab, scope: Scope) -> Iterable[tuple[str, Verdict]]:
         if self.url is not None:
             yield "url", scope.urls.match(self.url, entry.url)
         yield from self._given(title=entry.title, new=entry.new)
 
-    def _show(self, entry: seen.TabInfo) -> str:
+    def _show(self, entry: SeenTab) -> str:
         return f"a tab at {quote(entry.url, 200)}" + (f" titled {quote(entry.title)}" if self.title else "")
 
 
@@ -103,10 +103,10 @@ class Console(Listed):
     level: TextMatcher | None = field(default=None, metadata=about(_LEVEL, "An uncaught exception is an error."))
     count: NumberMatcher | None = field(default=None, metadata=about(COUNT, "How many. Default: 1 or more."))
 
-    def _aspects(self, entry: seen.ConsoleMessage, scope: Scope) -> Iterable[tuple[str, Verdict]]:
+    def _aspects(self, entry: ConsoleMessage, scope: Scope) -> Iterable[tuple[str, Verdict]]:
         return self._given(text=entry.text, level=entry.level)
 
-    def _show(self, entry: seen.ConsoleMessage) -> str:
+    def _show(self, entry: ConsoleMessage) -> str:
         return f"{entry.level} {quote(entry.text)}"
 
 
@@ -136,12 +136,12 @@ class Loaded(Listed):
         # The browser remembers every failure, however many successes it has dropped.
         return self.status is None or match_count(self.status, 200, 399) is not FAILED
 
-    def _is_about(self, entry: seen.Resource, scope: Scope) -> Verdict:
+    def _is_about(self, entry: Resource, scope: Scope) -> Verdict:
         if self.url is not None:
             return replace(scope.urls, any_query=True).match(self.url, entry.url)
         return holds(self.type is not None or entry.type == "document")
 
-    def _aspects(self, entry: seen.Resource, scope: Scope) -> Iterable[tuple[str, Verdict]]:
+    def _aspects(self, entry: Resource, scope: Scope) -> Iterable[tuple[str, Verdict]]:
         yield "url", self._is_about(entry, scope)
         yield from self._given(type=entry.type, source=entry.source, status=entry.status)
         if self.status is None and not scope.negated and entry.status is not None and entry.type != "document":
@@ -149,13 +149,13 @@ class Loaded(Listed):
         if self.sha256:
             yield "sha256", holds(self.sha256 in entry.sha256) if entry.sha256 else UNRESOLVED
 
-    def _show(self, entry: seen.Resource) -> str:
+    def _show(self, entry: Resource) -> str:
         facts = [f"from the {entry.source.replace('_', ' ')}"] if entry.source else []
         facts += [f"status {entry.status}"] if entry.status is not None else []
         facts += [f"sha256 {entry.sha256[0]}"] if entry.sha256 else []
         return quote(entry.url, 200) + (f" ({', '.join(facts)})" if facts else "")
 
-    def _cause(self, entry: seen.Resource | None, wrong: Sequence[str]) -> Cause | None:
+    def _cause(self, entry: Resource | None, wrong: Sequence[str]) -> Cause | None:
         if entry is None:
             return None
         return cause_of_status(entry.status) or (Cause.STALE if {"source", "sha256"} & set(wrong) else None)

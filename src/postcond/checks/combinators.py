@@ -3,8 +3,8 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from postcond.checks.base import CHECK, CHECKS, Cause, Check, Finding, Scope, negated
-from postcond.checks.declared import about
 from postcond.evidence.verdict import FAILED, VERIFIED, Verdict, every, negate, some
+from postcond.schema.declared import about
 
 
 @dataclass(frozen=True)

@@ -9,16 +9,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
-from postcond import evidence as seen
+from postcond._util.text import counted, is_partial, listing, normalise, quote
 from postcond.checks.base import Cause, Finding, Scope
-from postcond.checks.declared import Declared, Nested, about
-from postcond.checks.errors import ContractError
-from postcond.checks.matchers import Matcher, NumberMatcher, TextMatcher
-from postcond.checks.matching import ABSENT, Spec, describe, field_name, is_operator, match, match_count
 from postcond.checks.order import Happening, Occurrences
-from postcond.checks.shapes import COUNT, FIELDS, FLAG, PHRASE, WORDS, Definitions, ListOf, Schema, Shape
-from postcond.evidence.text import counted, is_partial, listing, normalise, quote
+from postcond.evidence import EventLog, SeenEvent
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every, some
+from postcond.matching.values import ABSENT, Spec, describe, field_name, is_operator, match, match_count
+from postcond.schema.declared import Declared, Nested, about
+from postcond.schema.errors import ContractError
+from postcond.schema.matchers import Matcher, NumberMatcher, TextMatcher
+from postcond.schema.shapes import COUNT, FIELDS, FLAG, PHRASE, WORDS, Definitions, ListOf, Schema, Shape
 
 _NAME = about(PHRASE, "The event's name.")
 _WHERE = about(FIELDS, "Some of its fields.")
@@ -115,10 +115,10 @@ class Event(Happening):
     def _wanted(self) -> str:
         return describe(self.where) if self.where else ""
 
-    def _fits(self, event: seen.Event) -> Verdict:
+    def _fits(self, event: SeenEvent) -> Verdict:
         return _fits(self.where, event)
 
-    def _key(self, event: seen.Event) -> tuple[object, ...] | None:
+    def _key(self, event: SeenEvent) -> tuple[object, ...] | None:
         """What ties an event to those that it replaces or undoes; None when that cannot be read."""
         if not self.per:
             return ()
@@ -128,11 +128,11 @@ class Event(Happening):
         key = tuple(ABSENT if (value := event.data.get(name)) is None else _spelled(value) for name in self.per)
         return None if any(isinstance(part, str) and is_partial(part) for part in key) else key
 
-    def _gap(self, log: seen.EventLog) -> str | None:
+    def _gap(self, log: EventLog) -> str | None:
         dropped = [name for name in log.left_out if self._is_concerned_with(name)]
         return log.gap or (f"the receipt left out the events {listing(map(quote, dropped))}" if dropped else None)
 
-    def _end(self, events: Sequence[seen.Event]) -> tuple[int, bool]:
+    def _end(self, events: Sequence[SeenEvent]) -> tuple[int, bool]:
         """How much of the log counts, and whether that is certain."""
         if not isinstance(self.as_of, Mark):
             return len(events), True
@@ -143,7 +143,7 @@ class Event(Happening):
                     return place, verdict is VERIFIED
         return 0, True
 
-    def _rated(self, log: seen.EventLog) -> Iterator[_Rated]:
+    def _rated(self, log: EventLog) -> Iterator[_Rated]:
         """Each event of this name, from the last to the first."""
         end, is_certain = self._end(log.events)
         is_whole = self._gap(log) is None
@@ -170,7 +170,7 @@ class Event(Happening):
                 later.undo(key, place, undoes)
 
     def _occurrences(self, scope: Scope) -> Occurrences:
-        log = scope.evidence.events or seen.EventLog(gap="there is no log")
+        log = scope.evidence.events or EventLog(gap="there is no log")
         rated = [(one.place, every([one.counts, one.fits])) for one in self._rated(log)][::-1]
         certain = [place for place, verdict in rated if verdict is VERIFIED]
         return Occurrences(certain, [place for place, v in rated if v is not FAILED], self._gap(log) is None)
@@ -198,7 +198,7 @@ class Event(Happening):
             return self._finding(verdict, f"{observed}, but {why}", cause=Cause.EVIDENCE_MISSING)
         return self._finding(verdict, observed, nearest=None if meant else self._nearest(log, rated))
 
-    def _others(self, scope: Scope, log: seen.EventLog, rated: Sequence[_Rated]) -> Iterator[tuple[_Rated, bool]]:
+    def _others(self, scope: Scope, log: EventLog, rated: Sequence[_Rated]) -> Iterator[tuple[_Rated, bool]]:
         """The events that no check asks for, each with whether that is certain."""
         asking = [(_Names(c.name), c) for c in scope.wanted if isinstance(c, Event) and c.count != 0 and c is not self]
         for one in rated:
@@ -208,19 +208,19 @@ class Event(Happening):
                 if asked is not VERIFIED:
                     yield one, asked is FAILED and one.counts is VERIFIED
 
-    def _none(self, log: seen.EventLog, rated: Sequence[_Rated]) -> str:
+    def _none(self, log: EventLog, rated: Sequence[_Rated]) -> str:
         for one in rated:
             if one.fits is not FAILED and one.ended_by is not None:
                 return f"{self._show(log, one.place)}, but then {self._show(log, one.ended_by)}"
         return f"no such event before {self.as_of}" if self.as_of else "no such event"
 
-    def _nearest(self, log: seen.EventLog, rated: Sequence[_Rated]) -> str | None:
+    def _nearest(self, log: EventLog, rated: Sequence[_Rated]) -> str | None:
         if rated:
             return None if any(one.fits is not FAILED for one in rated) else self._list(log, rated)
         names = dict.fromkeys(event.name for event in log.events)
         return f"the log has {listing(map(quote, names), 8)}" if names else "the log is empty"
 
-    def _list(self, log: seen.EventLog, rated: Sequence[_Rated]) -> str:
+    def _list(self, log: EventLog, rated: Sequence[_Rated]) -> str:
         shown = ", ".join(self._show(log, one.place) for one in reversed(rated[:_MOST_SHOWN]))
         return shown + (f" and {len(rated) - _MOST_SHOWN} earlier" if len(rated) > _MOST_SHOWN else "")
 
@@ -229,7 +229,7 @@ class Event(Happening):
         specs = [self.where, *(mark.where for mark in self._marks)]
         return [*(self.per or ()), *(name for spec in specs for name in _named(spec))]
 
-    def _show(self, log: seen.EventLog, place: int) -> str:
+    def _show(self, log: EventLog, place: int) -> str:
         event = log.events[place]
         shown = {name: event.data[name] for name in self._fields() if name in event.data} if event.data else {}
         return quote(event.name) + (f" {quote(shown)}" if shown else "")
@@ -279,7 +279,7 @@ class _Later:
         return UNRESOLVED if self._all_in_doubt or could_end or key in self._in_doubt else VERIFIED, None
 
 
-def _fits(where: Spec, event: seen.Event) -> Verdict:
+def _fits(where: Spec, event: SeenEvent) -> Verdict:
     return VERIFIED if where is None else UNRESOLVED if event.data is None else match(where, event.data)
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from postcond._util.text import listing
 from postcond.checks.base import Cause, Check, Finding, Scope
-from postcond.checks.declared import declared_fields
-from postcond.checks.matching import Spec, describe, match, match_count
-from postcond.evidence.text import listing
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every
+from postcond.matching.values import Spec, describe, match, match_count
+from postcond.schema.declared import declared_fields
 
 
 @dataclass(frozen=True)

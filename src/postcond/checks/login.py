@@ -4,16 +4,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
-from postcond import evidence as seen
+from postcond._util.text import quote
 from postcond.checks.base import Cause, Scope
-from postcond.checks.declared import about
 from postcond.checks.listed import Listed
-from postcond.checks.matchers import TextMatcher
-from postcond.checks.matching import AS_TEXT, match
-from postcond.checks.shapes import BODY, FLAG, TEXT, choice
+from postcond.evidence import SeenCookie, StorageItem
 from postcond.evidence.bodies import parse_body
-from postcond.evidence.text import quote
 from postcond.evidence.verdict import Verdict
+from postcond.matching.values import AS_TEXT, match
+from postcond.schema.declared import about
+from postcond.schema.matchers import TextMatcher
+from postcond.schema.shapes import BODY, FLAG, TEXT, choice
 
 
 @dataclass(frozen=True)
@@ -30,13 +30,13 @@ class Cookie(Listed):
     secure: bool | None = field(default=None, metadata=about(FLAG, "It has the Secure attribute."))
     http_only: bool | None = field(default=None, metadata=about(FLAG, "It has the HttpOnly attribute."))
 
-    def _aspects(self, entry: seen.Cookie, scope: Scope) -> Iterable[tuple[str, Verdict]]:
+    def _aspects(self, entry: SeenCookie, scope: Scope) -> Iterable[tuple[str, Verdict]]:
         return self._given(name=entry.name, value=entry.value, secure=entry.secure, http_only=entry.http_only)
 
-    def _show(self, entry: seen.Cookie) -> str:
+    def _show(self, entry: SeenCookie) -> str:
         return f"cookie {quote(entry.name)}"
 
-    def _cause(self, entry: seen.Cookie | None, wrong: Sequence[str]) -> Cause | None:
+    def _cause(self, entry: SeenCookie | None, wrong: Sequence[str]) -> Cause | None:
         is_session = isinstance(self.name, str) and any(
             w in self.name.lower() for w in ("sess", "sid", "auth", "token")
         )
@@ -58,14 +58,14 @@ class Storage(Listed):
         default=None, metadata=about(choice("area", "local", "session"), "Default: either.")
     )
 
-    def _aspects(self, entry: seen.Stored, scope: Scope) -> Iterable[tuple[str, Verdict]]:
+    def _aspects(self, entry: StorageItem, scope: Scope) -> Iterable[tuple[str, Verdict]]:
         yield from self._given(key=entry.key, area=entry.area)
         if self.value is not None:
             body = parse_body(entry.value)
             as_json = body.kind == "json" and not isinstance(self.value, str) and not _is_about_text(self.value)
             yield "value", match(self.value, body.value) if as_json else match(self.value, entry.value, AS_TEXT)
 
-    def _show(self, entry: seen.Stored) -> str:
+    def _show(self, entry: StorageItem) -> str:
         return f"{quote(entry.key)} in {entry.area}Storage"
 
 

@@ -4,26 +4,27 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
-from postcond import evidence as seen
+from postcond._util.text import counted, listing, quote
 from postcond.checks import writes
 from postcond.checks.address import cause_of_status
 from postcond.checks.base import Cause, Check, Finding, Scope
-from postcond.checks.declared import about
-from postcond.checks.errors import ContractError
-from postcond.checks.matchers import Matcher, NumberMatcher, TextMatcher
-from postcond.checks.matching import AS_TEXT, PLAIN, Spec, describe, field_name, match, match_count
 from postcond.checks.order import Happening, Occurrences
-from postcond.checks.shapes import ANY_TEXT, BODY, COUNT, FIELDS, STATUS, Leaf, choice, read_words, text_matching
-from postcond.checks.urls import URL, Comparer, query_of
-from postcond.evidence.text import counted, listing, quote
+from postcond.evidence import Body, SeenRequest
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every, holds
+from postcond.matching.urls import Comparer, query_of
+from postcond.matching.values import AS_TEXT, PLAIN, Spec, describe, field_name, match, match_count
+from postcond.schema.declared import about
+from postcond.schema.errors import ContractError
+from postcond.schema.matchers import Matcher, NumberMatcher, TextMatcher
+from postcond.schema.shapes import ANY_TEXT, BODY, COUNT, FIELDS, STATUS, Leaf, choice, read_words, text_matching
+from postcond.schema.urls import URL
 
 _METHOD = text_matching("method", Leaf(lambda value: read_words(value).strip().upper(), ANY_TEXT))
 _WATCH_FIRST = "record from before the action, as postcond.watch does"
 _IDENTITY = ("method", "url")
 
 
-def match_body(spec: Spec, body: seen.Body | None) -> Verdict:
+def match_body(spec: Spec, body: Body | None) -> Verdict:
     if body is None:
         return UNRESOLVED
     if body.kind == "none":
@@ -31,7 +32,7 @@ def match_body(spec: Spec, body: seen.Body | None) -> Verdict:
     return match(spec, body.value, PLAIN if body.kind == "json" else AS_TEXT)
 
 
-def show_body(spec: Spec, body: seen.Body | None) -> str:
+def show_body(spec: Spec, body: Body | None) -> str:
     """The part of a body that a matcher is about."""
     if body is None or body.kind == "none":
         return "not recorded" if body is None else "empty"
@@ -71,7 +72,7 @@ class Request(Happening):
         named = [(key, getattr(self, key)) for key in ("query", "body", "status", "response", "count")]
         return ", ".join([" ".join(words), *(f"{key} {describe(spec)}" for key, spec in named if spec is not None)])
 
-    def _as_sent(self, request: seen.Request, urls: Comparer) -> Iterator[tuple[str, Verdict]]:
+    def _as_sent(self, request: SeenRequest, urls: Comparer) -> Iterator[tuple[str, Verdict]]:
         if self.method is not None:
             yield "method", match(self.method, request.method)
         elif request.type == "preflight":
@@ -83,7 +84,7 @@ class Request(Happening):
         if self.body is not None:
             yield "body", match_body(self.body, request.body)
 
-    def _as_answered(self, request: seen.Request, by_default: bool) -> Iterator[tuple[str, Verdict]]:
+    def _as_answered(self, request: SeenRequest, by_default: bool) -> Iterator[tuple[str, Verdict]]:
         """`by_default` demands a success where no status is named."""
         if request.status is None and (by_default or self.status is not None or self.response is not None):
             # The server may yet answer a request in flight, and may have acted on one that was given up.
@@ -100,11 +101,11 @@ class Request(Happening):
     def _urls(self, scope: Scope) -> Comparer:
         return replace(scope.urls, any_query=True, apart=[field_name(key) for key in self.query or ()])
 
-    def _is_about(self, request: seen.Request, scope: Scope) -> Verdict:
+    def _is_about(self, request: SeenRequest, scope: Scope) -> Verdict:
         """Whether this is the request meant, whatever became of it."""
         return every(verdict for _, verdict in self._as_sent(request, self._urls(scope)))
 
-    def _rated(self, scope: Scope, requests: Sequence[seen.Request]) -> Iterator[tuple[int, Verdict, Verdict]]:
+    def _rated(self, scope: Scope, requests: Sequence[SeenRequest]) -> Iterator[tuple[int, Verdict, Verdict]]:
         """For each request that may be the one meant: its place, how well it matches as sent, and in all."""
         urls = self._urls(scope)
         for place, request in enumerate(requests):
@@ -154,12 +155,12 @@ class Request(Happening):
             return self._finding(verdict, observed, cause=cause_of_status(meant[0].status) if meant else None)
         return self._finding(verdict, observed, nearest=self._nearest(scope, network.requests))
 
-    def _show(self, request: seen.Request) -> str:
+    def _show(self, request: SeenRequest) -> str:
         bodies = [("body", self.body, request.body), ("response", self.response, request.response)]
         details = [f"{key} {show_body(spec, body)}" for key, spec, body in bodies if spec is not None]
         return writes.show(request) + (f" ({'; '.join(details)})" if details else "")
 
-    def _nearest(self, scope: Scope, requests: Sequence[seen.Request]) -> str | None:
+    def _nearest(self, scope: Scope, requests: Sequence[SeenRequest]) -> str | None:
         urls = self._urls(scope)
         misses = []
         for request in reversed(requests):

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
 from postcond.checks.base import CHECKS, Check, Finding, Scope
-from postcond.checks.declared import about
-from postcond.checks.errors import ContractError
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, every
+from postcond.schema.declared import about
+from postcond.schema.errors import ContractError
 
 
 class Occurrences(NamedTuple):

@@ -7,15 +7,15 @@ from typing import ClassVar
 
 import msgspec
 
+from postcond._util.text import quote
 from postcond.checks.base import Cause, Check, Finding, Scope
-from postcond.checks.declared import Nested, about
-from postcond.checks.errors import ContractError
-from postcond.checks.matchers import TextMatcher
-from postcond.checks.shapes import PHRASE, WORDS, ListOf, number
 from postcond.checks.shown import Element, Shown, Text
 from postcond.evidence import Pixels
-from postcond.evidence.text import quote
 from postcond.evidence.verdict import UNRESOLVED, VERIFIED, holds
+from postcond.schema.declared import Nested, about
+from postcond.schema.errors import ContractError
+from postcond.schema.matchers import TextMatcher
+from postcond.schema.shapes import PHRASE, WORDS, ListOf, number
 
 _ELEMENT = Nested("element", lambda: Element)
 

@@ -3,18 +3,19 @@
 from dataclasses import dataclass, field
 from typing import ClassVar
 
+from postcond._util.text import quote
 from postcond.checks.address import cause_of_status
 from postcond.checks.base import Cause, Check, Finding, Scope
 from postcond.checks.browser import SHA256
-from postcond.checks.declared import about
-from postcond.checks.matchers import NumberMatcher
-from postcond.checks.matching import describe, match
 from postcond.checks.network import match_body, show_body
-from postcond.checks.shapes import BODY, STATUS, WORDS
-from postcond.checks.urls import ADDRESS, parse
 from postcond.evidence import Reply
-from postcond.evidence.text import quote
 from postcond.evidence.verdict import UNRESOLVED, VERIFIED, every, holds
+from postcond.matching.urls import parse
+from postcond.matching.values import describe, match
+from postcond.schema.declared import about
+from postcond.schema.matchers import NumberMatcher
+from postcond.schema.shapes import BODY, STATUS, WORDS
+from postcond.schema.urls import ADDRESS
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,15 @@
 from dataclasses import dataclass, field
 from typing import ClassVar
 
+from postcond._util.text import quote
 from postcond.checks.base import Cause, Check, Finding, Scope
-from postcond.checks.declared import about
-from postcond.checks.errors import ContractError
-from postcond.checks.matchers import NumberMatcher
-from postcond.checks.matching import describe, match_count
-from postcond.checks.scalars import with_escaped_params
-from postcond.checks.shapes import ANY_TEXT, COUNT, Leaf, read_text
-from postcond.evidence.text import quote
 from postcond.evidence.verdict import UNRESOLVED
+from postcond.matching.values import describe, match_count
+from postcond.schema.declared import about
+from postcond.schema.errors import ContractError
+from postcond.schema.matchers import NumberMatcher
+from postcond.schema.scalars import with_escaped_params
+from postcond.schema.shapes import ANY_TEXT, COUNT, Leaf, read_text
 
 
 def _escape(text: str) -> str:

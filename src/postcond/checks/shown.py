@@ -11,21 +11,19 @@ from typing import ClassVar, Literal
 
 import msgspec
 
-from postcond import evidence as seen
-from postcond.checks import surveyed
+from postcond._util.text import MASKED, listing, normalise, quote
 from postcond.checks.base import Cause, Check, Finding, Scope
-from postcond.checks.declared import Nested, about
-from postcond.checks.errors import ContractError
-from postcond.checks.matchers import NumberMatcher, TextMatcher
-from postcond.checks.matching import Spec, describe, match, match_count
-from postcond.checks.nearest import closest, how_it_differs
-from postcond.checks.phrases import is_ambiguous, is_phrase
-from postcond.checks.roles import ROLE
 from postcond.checks.selector import CSS
-from postcond.checks.shapes import COUNT, FLAG, PHRASE, TEXT, choice, number
-from postcond.evidence import Found, Passage, Sight
-from postcond.evidence.text import MASKED, listing, normalise, quote
+from postcond.evidence import Evidence, Found, Passage, SeenElement, Sight, Survey
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every, holds, some
+from postcond.matching import surveyed
+from postcond.matching.nearest import closest, how_it_differs
+from postcond.matching.phrases import is_ambiguous, is_phrase
+from postcond.matching.values import Spec, describe, match, match_count
+from postcond.schema.declared import Nested, about
+from postcond.schema.errors import ContractError
+from postcond.schema.matchers import NumberMatcher, TextMatcher
+from postcond.schema.shapes import COUNT, FLAG, PHRASE, ROLE, TEXT, choice, number
 
 STATES = ("enabled", "focused", "checked", "pressed", "selected", "expanded", "current", "invalid", "busy", "modal")
 
@@ -33,7 +31,7 @@ _SOME = {"$min": 1}
 _TRISTATE = choice("state", True, False, "mixed")
 _LEVEL = number("a level from 1 to 9", 1, 9, whole=True)
 
-Candidate = seen.Element | Passage
+Candidate = SeenElement | Passage
 Sighting = tuple[Verdict, Sight, Candidate]
 """How well a candidate matches, and whether it can be seen."""
 
@@ -47,22 +45,22 @@ class Shown(Check):
         """The key under which a source files its answer."""
         return msgspec.json.encode(self._stored(), order="sorted").decode()
 
-    def _from_survey(self, survey: seen.Survey) -> Found | None:
+    def _from_survey(self, survey: Survey) -> Found | None:
         raise NotImplementedError
 
     def _sightings(self, found: Found) -> list[Sighting]:
         raise NotImplementedError
 
-    def _instead(self, found: Found, survey: seen.Survey | None) -> tuple[str, str | None]:
+    def _instead(self, found: Found, survey: Survey | None) -> tuple[str, str | None]:
         """What was there in place of a match, and the nearest miss."""
         raise NotImplementedError
 
-    def _found(self, evidence: seen.Evidence) -> Found | None:
+    def _found(self, evidence: Evidence) -> Found | None:
         if self._query in evidence.found:
             return evidence.found[self._query]
         return self._from_survey(evidence.survey) if evidence.survey else None
 
-    def _matches_shown(self, evidence: seen.Evidence) -> list[Candidate]:
+    def _matches_shown(self, evidence: Evidence) -> list[Candidate]:
         found = self._found(evidence)
         return [one for v, sight, one in self._sightings(found) if v is VERIFIED and sight == "shown"] if found else []
 
@@ -111,13 +109,13 @@ class Text(Shown):
     def _expected(self) -> str:
         return f"the text {describe(self.text)}"
 
-    def _from_survey(self, survey: seen.Survey) -> Found:
+    def _from_survey(self, survey: Survey) -> Found:
         return surveyed.find_text(self.text, survey)
 
     def _sightings(self, found: Found) -> list[Sighting]:
         return [(is_phrase(self.text, passage), passage.sight, passage) for passage in found.passages]
 
-    def _instead(self, found: Found, survey: seen.Survey | None) -> tuple[str, str | None]:
+    def _instead(self, found: Found, survey: Survey | None) -> tuple[str, str | None]:
         for passage in found.passages:
             difference = how_it_differs(self.text, passage.text) or "not as whole words"
             return "no such text", f"{_show(passage)}: {difference}"
@@ -176,13 +174,13 @@ class Element(Shown):
         words += [f"({', '.join(details)})"] if details else []
         return " ".join(words + ([f"within {_article(self.within._phrase())}"] if self.within else []))
 
-    def _from_survey(self, survey: seen.Survey) -> Found | None:
+    def _from_survey(self, survey: Survey) -> Found | None:
         return surveyed.find_elements(self, survey)
 
     def _sightings(self, found: Found) -> list[Sighting]:
         return [self._sighting(element) for element in found.elements]
 
-    def _sighting(self, element: seen.Element) -> Sighting:
+    def _sighting(self, element: SeenElement) -> Sighting:
         verdict = every(verdict for _, verdict in self._aspects(element))
         if self.text is not None and verdict is not FAILED and element.sight == "shown":
             hits = [passage for passage in element.passages if is_phrase(self.text, passage) is not FAILED]
@@ -191,7 +189,7 @@ class Element(Shown):
                 return verdict, best.sight, best
         return verdict, element.sight, element
 
-    def _aspects(self, element: seen.Element) -> Iterable[tuple[str, Verdict]]:
+    def _aspects(self, element: SeenElement) -> Iterable[tuple[str, Verdict]]:
         if self.role:
             yield "role", holds(element.role == self.role)
         if self.name is not None:
@@ -207,7 +205,7 @@ class Element(Shown):
             around = (every(v for _, v in self.within._aspects(outer)) for outer in element.within)
             yield "within", some(around)
 
-    def _instead(self, found: Found, survey: seen.Survey | None) -> tuple[str, str | None]:
+    def _instead(self, found: Found, survey: Survey | None) -> tuple[str, str | None]:
         shown = [element for element in found.elements if element.sight == "shown"]
         for element in shown:
             wrong = [aspect for aspect, verdict in self._aspects(element) if verdict is FAILED]
@@ -245,14 +243,14 @@ class Heading(Shown):
     def _expected(self) -> str:
         return self._as_element._expected()
 
-    def _from_survey(self, survey: seen.Survey) -> Found | None:
+    def _from_survey(self, survey: Survey) -> Found | None:
         return self._as_element._from_survey(survey)
 
     def _sightings(self, found: Found) -> list[Sighting]:
         as_read = (msgspec.structs.replace(e, names=e.reads) if e.reads else e for e in found.elements)
         return [self._as_element._sighting(element) for element in as_read]
 
-    def _instead(self, found: Found, survey: seen.Survey | None) -> tuple[str, str | None]:
+    def _instead(self, found: Found, survey: Survey | None) -> tuple[str, str | None]:
         headings = [e for e in (survey or found).elements if e.role == "heading" and e.sight == "shown"]
         names = [(heading.reads or heading.names or [""])[0] for heading in headings]
         for heading, name in zip(headings, names, strict=True):
@@ -289,7 +287,7 @@ def _state(name: str, value: object) -> str:
     return f"{name}: mixed" if value == "mixed" else name if value else f"not {name}"
 
 
-def _shortfall(element: seen.Element, aspect: str) -> str:
+def _shortfall(element: SeenElement, aspect: str) -> str:
     if aspect == "value":
         return (
             f"its value is {quote(MASKED if element.secret else element.values[0])}" if element.values else "no value"

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, get_args
 
-from postcond import evidence as seen
+from postcond._util.text import listing, quote
 from postcond.checks.base import Cause, Finding, Scope
-from postcond.checks.declared import about
-from postcond.checks.matchers import TextMatcher
-from postcond.checks.matching import describe, match
-from postcond.checks.shapes import TEXT, ListOf, choice
 from postcond.checks.shown import Shown
+from postcond.evidence import Found, SeenElement, Survey
 from postcond.evidence.page import Sign
-from postcond.evidence.text import listing, quote
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, some
+from postcond.matching.values import describe, match
+from postcond.schema.declared import about
+from postcond.schema.matchers import TextMatcher
+from postcond.schema.shapes import TEXT, ListOf, choice
 
 SIGNS: tuple[Sign, ...] = get_args(Sign)
 NOUNS: dict[Sign | None, str] = {
@@ -32,7 +32,7 @@ _CAUSES: dict[Sign | None, Cause] = {
 }
 
 
-def show_sign(element: seen.Element) -> str:
+def show_sign(element: SeenElement) -> str:
     return f"the {NOUNS[element.sign]} {quote(element.name, 100)}"
 
 
@@ -56,8 +56,8 @@ class ClearOf(Shown):
     def _rests_on_absence(self) -> bool:
         return True
 
-    def _from_survey(self, survey: seen.Survey) -> seen.Found | None:
-        return None if survey.signs is None else seen.Found(survey.signs, gap=survey.signs_gap)
+    def _from_survey(self, survey: Survey) -> Found | None:
+        return None if survey.signs is None else Found(survey.signs, gap=survey.signs_gap)
 
     def _judge(self, scope: Scope) -> Finding:
         found = self._found(scope.evidence)

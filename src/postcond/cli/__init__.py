@@ -46,7 +46,7 @@ def _run(words: list[str]) -> int:
         print(f"postcond {version('postcond')}")
         return 0
     if name not in _COMMANDS:
-        from postcond.checks.errors import unknown
+        from postcond.schema.errors import unknown
 
         raise unknown("command", name, _COMMANDS)
     command = import_module(f"{__name__}.{name}")

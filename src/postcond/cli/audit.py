@@ -3,13 +3,14 @@ from pathlib import Path
 
 import msgspec
 
+from postcond._util.errors import InputError
+from postcond._util.files import write_atomically
+from postcond._util.text import to_json
 from postcond.audit.auditing import Audit, audit
 from postcond.audit.store import Reading
 from postcond.audit.thresholds import Threshold, breaches
 from postcond.cli import common
 from postcond.cli.common import Args, Parser
-from postcond.evidence.files import InputError, write_atomically
-from postcond.evidence.text import to_json
 from postcond.evidence.verdict import every
 from postcond.report import sheets
 from postcond.report.audits import audit_rows, audit_sheets

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from postcond._util.files import write_atomically
+from postcond._util.text import counted, cut, escape, to_json
 from postcond.cli import common
 from postcond.cli.common import Args, Parser
-from postcond.evidence.files import write_atomically
-from postcond.evidence.text import counted, cut, escape, to_json
 from postcond.report import junit
 from postcond.runs.record import Policy, RunRecord
 

@@ -1,9 +1,10 @@
 from pathlib import Path
 
+from postcond._util.errors import InputError
+from postcond._util.files import write_atomically
 from postcond.cli import common
 from postcond.cli.common import Args, Parser
 from postcond.contract import Contract, load
-from postcond.evidence.files import InputError, write_atomically
 from postcond.live import watching
 from postcond.live.options import Options
 from postcond.receipt import Receipt

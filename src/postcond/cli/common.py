@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
-from postcond.evidence.files import InputError
-from postcond.evidence.text import escape, quote, to_json
+from postcond._util.errors import InputError
+from postcond._util.text import escape, quote, to_json
 
 EXIT_CODES = {"verified": 0, "failed": 1, "unresolved": 3}
 BAD_INPUT = 2
@@ -142,7 +142,7 @@ def refuse_to_overwrite(output: Path | None, *inputs: Path | None) -> None:
 
 def address_of(text: str) -> str:
     """What was given to --open, as a URL. A file's path will do."""
-    from postcond.checks.urls import parse
+    from postcond.matching.urls import parse
 
     parts = parse(text)
     if parts and parts.href.startswith(("http:", "https:", "file:", "data:", "about:blank")):

@@ -1,7 +1,7 @@
+from postcond._util.text import to_json
 from postcond.audit.comparing import compare
 from postcond.cli import audit, common
 from postcond.cli.common import Args, Parser
-from postcond.evidence.text import to_json
 from postcond.report import sheets
 from postcond.report.audits import comparison_sheets
 from postcond.runs.record import Policy

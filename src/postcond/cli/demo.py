@@ -1,6 +1,6 @@
 from postcond import demo
+from postcond._util.text import to_json
 from postcond.cli.common import EXIT_CODES, Args, Parser, print_document, print_verdicts
-from postcond.evidence.text import to_json
 
 
 def declare(parser: Parser) -> None:

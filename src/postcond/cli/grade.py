@@ -2,10 +2,10 @@ from pathlib import Path
 
 from postcond.cli import batches, common
 from postcond.cli.common import Args, Parser
+from postcond.grading.executors import cores
+from postcond.grading.grading import Job, grade
 from postcond.recorded.events import EventFields
 from postcond.runs.importers import FinishTool
-from postcond.suite.executors import cores
-from postcond.suite.grading import Job, grade
 
 
 def declare(parser: Parser) -> None:

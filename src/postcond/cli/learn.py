@@ -1,11 +1,11 @@
 import sys
 from pathlib import Path
 
+from postcond._util.errors import InputError
+from postcond._util.text import to_json
 from postcond.checks.base import Cause
 from postcond.cli import common
 from postcond.cli.common import Args, Parser
-from postcond.evidence.files import InputError
-from postcond.evidence.text import to_json
 from postcond.learn import visiting
 from postcond.learn.draft import Draft, refuse_existing
 from postcond.learn.spoilers import LearnError

@@ -1,9 +1,9 @@
 from pathlib import Path
 
+from postcond._util.text import counted, escape, to_json
 from postcond.cli import common
 from postcond.cli.common import Args, Parser
 from postcond.contract import load
-from postcond.evidence.text import counted, escape, to_json
 from postcond.learn.linting import lint
 
 

@@ -1,9 +1,9 @@
 from pathlib import Path
 
+from postcond._util.errors import InputError
 from postcond.cli import common
 from postcond.cli.common import Args, Parser
 from postcond.contract import load
-from postcond.evidence.files import InputError
 from postcond.gates.ledger import REFUSALS, append
 from postcond.live.endpoint import Endpoint
 from postcond.live.readback import origins_of
@@ -28,7 +28,7 @@ def declare(parser: Parser) -> None:
 
 def run(args: Args) -> int:
     with common.needing_extra("mcp"):
-        from postcond.gates.mcp_server import Settings, serve
+        from postcond.plugins.mcp_server import Settings, serve
 
     if args.only_pinned and not args.pin:
         raise InputError("--only-pinned needs a --pin")

@@ -2,14 +2,14 @@ import threading
 from dataclasses import replace
 from pathlib import Path
 
+from postcond._util.errors import InputError
 from postcond.cli import batches, common
 from postcond.cli.common import Args, Parser
-from postcond.evidence.files import InputError
+from postcond.grading.executors import cores
+from postcond.runner import running
+from postcond.runner.attempt import Rules
+from postcond.runner.rigs import Rig
 from postcond.runs.tasks import Task, load_tasks
-from postcond.suite import running
-from postcond.suite.attempt import Rules
-from postcond.suite.executors import cores
-from postcond.suite.rigs import Rig
 
 
 def declare(parser: Parser) -> None:

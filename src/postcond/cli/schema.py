@@ -1,6 +1,6 @@
+from postcond._util.text import to_json
 from postcond.cli.common import Args, Parser, print_document
 from postcond.contract import schema
-from postcond.evidence.text import to_json
 
 
 def declare(parser: Parser) -> None:

@@ -3,10 +3,10 @@ import socket
 from contextlib import closing
 from pathlib import Path
 
+from postcond._util.errors import InputError
+from postcond._util.text import to_json
 from postcond.cli import common
 from postcond.cli.common import Args, Parser
-from postcond.evidence.files import InputError
-from postcond.evidence.text import to_json
 
 _PORT = 8750
 
@@ -37,8 +37,8 @@ def run(args: Args) -> int:
     with common.needing_extra("serve"):
         import uvicorn
 
-        from postcond.suite.collector.app import application
-        from postcond.suite.collector.store import Store
+        from postcond.collector.app import application
+        from postcond.collector.store import Store
 
     with closing(Store(args.db, os.environ.get("POSTCOND_ADMIN_TOKEN"))) as store:
         words = f"Collecting events at {url}, into {args.db}\nexport POSTCOND_ADMIN_TOKEN={store.admin_token}"

@@ -1,8 +1,8 @@
 from pathlib import Path
 
+from postcond._util.files import write_atomically
 from postcond.cli import common
 from postcond.cli.common import Args, Parser
-from postcond.evidence.files import write_atomically
 from postcond.receipt import Receipt
 
 

@@ -3,14 +3,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from postcond._util.text import quote
 from postcond.checks.base import KINDS
-from postcond.checks.declared import declared_fields
-from postcond.checks.errors import ContractError, unknown
-from postcond.checks.scalars import typed
 from postcond.contract.model import VERSION, Contract
 from postcond.contract.params import fill, settle
 from postcond.contract.syntax import Tree, read_tree
-from postcond.evidence.text import quote
+from postcond.schema.declared import declared_fields
+from postcond.schema.errors import ContractError, unknown
+from postcond.schema.scalars import typed
 
 ContractLike: TypeAlias = Contract | Mapping[str, Any] | str | os.PathLike[str]
 

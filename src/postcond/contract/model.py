@@ -6,15 +6,16 @@ from typing import Any, Literal
 
 import msgspec
 
+from postcond._util.text import quote
 from postcond.checks import Check, Http, Loaded, Request, Tab, Url, UrlRule
 from postcond.checks.base import CHECKS, Scope, walk
-from postcond.checks.declared import Declared, Nested, about
-from postcond.checks.errors import ContractError
-from postcond.checks.matchers import TextMatcher
-from postcond.checks.shapes import ANY_TEXT, FLAG, SECONDS, WORDS, Definitions, Leaf, ListOf
-from postcond.checks.urls import RULE, URL, Comparer, Rule, addresses, is_relative, parse, read_site
 from postcond.evidence import Evidence
-from postcond.evidence.text import quote
+from postcond.matching.urls import Comparer, Rule, addresses, is_relative, parse
+from postcond.schema.declared import Declared, Nested, about
+from postcond.schema.errors import ContractError
+from postcond.schema.matchers import TextMatcher
+from postcond.schema.shapes import ANY_TEXT, FLAG, SECONDS, WORDS, Definitions, Leaf, ListOf
+from postcond.schema.urls import RULE, URL, read_site
 
 VERSION = 1
 MAX_CHECKS = 1_000
@@ -108,7 +109,7 @@ class Contract(Declared):
 
     @cached_property
     def _urls(self) -> Comparer:
-        return Comparer(self.site, Rule().changed_by(self.url_rule if isinstance(self.url_rule, UrlRule) else None))
+        return Comparer(self.site, self.url_rule.applied_to(Rule()) if isinstance(self.url_rule, UrlRule) else Rule())
 
     @property
     def _guards(self) -> Guards:

@@ -7,12 +7,12 @@ from decimal import Decimal
 from difflib import get_close_matches
 from typing import Any
 
-from postcond.checks.declared import Lined
-from postcond.checks.errors import ContractError, at
-from postcond.checks.scalars import Filled
-from postcond.checks.shapes import wrong
+from postcond._util.text import quote
 from postcond.contract.syntax import MAX_DEPTH
-from postcond.evidence.text import quote
+from postcond.schema.declared import Lined
+from postcond.schema.errors import ContractError, at
+from postcond.schema.scalars import Filled
+from postcond.schema.shapes import wrong
 
 _PLACEHOLDER = re.compile(r"\$\$\{|\$\{([^{}]*)(\}?)")
 _NAME = re.compile(r"[^\W\d][\w.-]*")

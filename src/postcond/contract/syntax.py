@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from postcond.checks.declared import Lined
-from postcond.checks.errors import ContractError, Place
-from postcond.checks.scalars import Unquoted
-from postcond.evidence.files import encoding_of
-from postcond.evidence.text import quote
+from postcond._util.files import encoding_of
+from postcond._util.text import quote
+from postcond.schema.declared import Lined
+from postcond.schema.errors import ContractError, Place
+from postcond.schema.scalars import Unquoted
 
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 40

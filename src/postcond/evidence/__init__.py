@@ -2,18 +2,18 @@
 
 from postcond.evidence.browser import (
     ConsoleMessage,
-    Cookie,
-    Download,
     Pixels,
     Reply,
     Resource,
-    Stored,
-    Supplied,
-    TabInfo,
+    SeenCookie,
+    SeenDownload,
+    SeenTab,
+    StorageItem,
+    SuppliedValue,
 )
-from postcond.evidence.events import Event, EventLog
-from postcond.evidence.network import Body, Network, Request
-from postcond.evidence.page import Box, Document, Element, Found, Passage, Sight, Survey
+from postcond.evidence.events import EventLog, SeenEvent
+from postcond.evidence.network import Body, Network, SeenRequest
+from postcond.evidence.page import Box, Document, Found, Passage, SeenElement, Sight, Survey
 from postcond.evidence.verdict import Verdict
 from postcond.evidence.whole import Evidence, Timing
 
@@ -21,11 +21,7 @@ __all__ = [
     "Body",
     "Box",
     "ConsoleMessage",
-    "Cookie",
     "Document",
-    "Download",
-    "Element",
-    "Event",
     "EventLog",
     "Evidence",
     "Found",
@@ -33,13 +29,17 @@ __all__ = [
     "Passage",
     "Pixels",
     "Reply",
-    "Request",
     "Resource",
+    "SeenCookie",
+    "SeenDownload",
+    "SeenElement",
+    "SeenEvent",
+    "SeenRequest",
+    "SeenTab",
     "Sight",
-    "Stored",
-    "Supplied",
+    "StorageItem",
+    "SuppliedValue",
     "Survey",
-    "TabInfo",
     "Timing",
     "Verdict",
 ]

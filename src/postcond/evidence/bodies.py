@@ -7,9 +7,8 @@ from urllib.parse import parse_qsl
 
 import msgspec
 
+from postcond._util.decoding import MAX_DEPTH, too_deep
 from postcond.evidence.network import Body
-
-MAX_DEPTH = 64
 
 _BOUNDARY = re.compile(r'boundary="?([^";]+)', re.IGNORECASE)
 _CHARSET = re.compile(r'charset="?([\w-]+)', re.IGNORECASE)
@@ -56,20 +55,6 @@ def fields(pairs: Iterable[tuple[str, str]]) -> dict[str, Any]:
     for name, value in pairs:
         grouped.setdefault(name, []).append(value)
     return {name: values[0] if len(values) == 1 else values for name, values in grouped.items()}
-
-
-def too_deep(value: object, limit: int = MAX_DEPTH) -> bool:
-    level = [value]
-    for _ in range(limit):
-        level = [
-            child
-            for item in level
-            if isinstance(item, dict | list)
-            for child in (item.values() if isinstance(item, dict) else item)
-        ]
-        if not level:
-            return False
-    return True
 
 
 def _decode(content: bytes, content_type: str) -> str:

@@ -2,11 +2,11 @@
 
 from typing import Any, Literal
 
-from postcond.evidence.data import Data
+from postcond._util.data import Data
 from postcond.evidence.network import Body
 
 
-class Cookie(Data):
+class SeenCookie(Data):
     name: str
     value: str
     domain: str = ""
@@ -14,13 +14,13 @@ class Cookie(Data):
     http_only: bool = False
 
 
-class Stored(Data):
+class StorageItem(Data):
     area: Literal["local", "session"]
     key: str
     value: str
 
 
-class Download(Data):
+class SeenDownload(Data):
     name: str
     url: str
     state: Literal["finished", "running", "cancelled"]
@@ -28,7 +28,7 @@ class Download(Data):
     sha256: str | None = None
 
 
-class TabInfo(Data):
+class SeenTab(Data):
     url: str
     title: str
     own: bool = False
@@ -64,7 +64,7 @@ class Reply(Data):
     error: str | None = None
 
 
-class Supplied(Data):
+class SuppliedValue(Data):
     """What a caller's own function returned."""
 
     value: Any = None

@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from postcond.evidence.data import Data
+from postcond._util.data import Data
 
 
-class Event(Data, gc=False):
+class SeenEvent(Data, gc=False):
     name: str
     data: dict[str, Any] | None = None
     """Its fields; None when they could not be read."""
 
 
 class EventLog(Data):
-    events: list[Event] = []
+    events: list[SeenEvent] = []
     gap: str | None = None
     """Why events may be missing. With a gap, nothing proves that an event did not happen, or was the last."""
     left_out: list[str] = []

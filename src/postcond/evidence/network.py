@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from postcond.evidence.data import Data
+from postcond._util.data import Data
 
 READ_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 
@@ -16,7 +16,7 @@ class Body(Data):
     """A recording kept it in a file of its own."""
 
 
-class Request(Data):
+class SeenRequest(Data):
     method: str
     url: str
     state: Literal["answered", "pending", "failed", "cancelled"] = "answered"
@@ -43,7 +43,7 @@ class Request(Data):
 
 
 class Network(Data):
-    requests: list[Request] = []
+    requests: list[SeenRequest] = []
     gap: str | None = None
     """Why requests may be missing. With a gap, nothing proves that a request was not sent."""
     socket_messages: int = 0

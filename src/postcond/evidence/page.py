@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from postcond.evidence.data import Data
+from postcond._util.data import Data
 
 Sight = Literal["shown", "covered", "hidden"]
 """`covered` is on the page but out of sight for now, so it proves neither presence nor absence."""
@@ -63,7 +63,7 @@ class Passage(Data):
         return self.readings[0][1]
 
 
-class Element(Data):
+class SeenElement(Data):
     role: str
     names: list[str] = []
     """The accessible name, then other spellings of it, such as the one that `text-transform` paints."""
@@ -88,7 +88,7 @@ class Element(Data):
     invalid: bool = False
     busy: bool = False
     modal: bool = False
-    within: "list[Element]" = []
+    within: "list[SeenElement]" = []
     """The elements around it that the query's `within` might mean."""
     passages: list[Passage] = []
     """The text inside it that the query's `text` might mean."""
@@ -106,7 +106,7 @@ class Element(Data):
 class Found(Data):
     """The candidates for one query. They are a superset: the check decides which of them match."""
 
-    elements: list[Element] = []
+    elements: list[SeenElement] = []
     passages: list[Passage] = []
     count: int | None = None
     gap: str | None = None
@@ -116,12 +116,12 @@ class Found(Data):
 class Survey(Data):
     """The page at large, for diagnosis and for checks that nobody had asked about."""
 
-    elements: list[Element] = []
+    elements: list[SeenElement] = []
     passages: list[Passage] = []
     gap: str | None = None
     nodes: list[Node] = []
     """Every node around a surveyed element or passage, and one of each kind among the rest."""
-    signs: list[Element] | None = None
+    signs: list[SeenElement] | None = None
     signs_gap: str | None = None
     language: str = ""
 

@@ -1,15 +1,15 @@
+from postcond._util.data import Data
 from postcond.evidence.browser import (
     ConsoleMessage,
-    Cookie,
-    Download,
     Pixels,
     Reply,
     Resource,
-    Stored,
-    Supplied,
-    TabInfo,
+    SeenCookie,
+    SeenDownload,
+    SeenTab,
+    StorageItem,
+    SuppliedValue,
 )
-from postcond.evidence.data import Data
 from postcond.evidence.events import EventLog
 from postcond.evidence.network import Network
 from postcond.evidence.page import Document, Found, Survey
@@ -49,13 +49,13 @@ class Evidence(Data):
     answer: str | None = None
     """What the agent gave as its result."""
     resources: list[Resource] | None = None
-    cookies: list[Cookie] | None = None
-    storage: list[Stored] | None = None
-    downloads: list[Download] | None = None
-    tabs: list[TabInfo] | None = None
+    cookies: list[SeenCookie] | None = None
+    storage: list[StorageItem] | None = None
+    downloads: list[SeenDownload] | None = None
+    tabs: list[SeenTab] | None = None
     console: list[ConsoleMessage] | None = None
     replies: dict[str, Reply] = {}
-    supplied: dict[str, Supplied] = {}
+    supplied: dict[str, SuppliedValue] = {}
     pixels: dict[str, Pixels] = {}
     missing: dict[str, str] = {}
     """Why a signal is absent or incomplete, by its field here. The key `page` covers all that a tab would give."""

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from postcond.evidence.files import InputError
+from postcond._util.errors import InputError
 
 NAME = "finish"
 _DESCRIPTION = (

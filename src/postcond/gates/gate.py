@@ -9,10 +9,10 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self, TypeVar, Unpack, cast
 
+from postcond._util.errors import InputError
+from postcond._util.text import listing, quote
 from postcond.contract import ContractLike, load
 from postcond.evidence import Evidence
-from postcond.evidence.files import InputError
-from postcond.evidence.text import listing, quote
 from postcond.gates.finishing import MALFORMED, read_arguments
 from postcond.gates.following import Following
 from postcond.gates.ledger import REFUSALS, Decision, Ledger, Names, append, as_evidence

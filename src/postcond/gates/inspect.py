@@ -6,8 +6,8 @@ from typing import Any
 
 from inspect_ai.scorer import CORRECT, INCORRECT, Score, accuracy, scorer, stderr
 
+from postcond._util.errors import InputError
 from postcond.contract import load
-from postcond.evidence.files import InputError
 from postcond.evidence.verdict import UNRESOLVED
 from postcond.gates.reason import reason_for
 from postcond.live import watching

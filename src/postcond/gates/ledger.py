@@ -14,8 +14,8 @@ from typing import Any, TypedDict
 import msgspec
 from msgspec.structs import replace
 
-from postcond.evidence.files import InputError
-from postcond.evidence.text import quote
+from postcond._util.errors import InputError
+from postcond._util.text import quote
 from postcond.evidence.verdict import UNRESOLVED, VERIFIED
 from postcond.gates.reason import reason_for
 from postcond.receipt import Receipt

@@ -16,10 +16,11 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from postcond._util.errors import InputError
+from postcond._util.files import write_atomically
+from postcond._util.text import quote
 from postcond.contract import Contract, load
 from postcond.evidence import Evidence
-from postcond.evidence.files import InputError, write_atomically
-from postcond.evidence.text import quote
 from postcond.gates.ledger import REFUSALS, Ledger, Names, append, as_evidence
 from postcond.live import watching
 from postcond.live.options import Options, seconds

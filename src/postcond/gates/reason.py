@@ -6,9 +6,9 @@ cannot write in the gate's voice. What an `answer` check expects is never told: 
 
 from collections.abc import Iterator, Sequence
 
+from postcond._util.text import counted, cut, escape
 from postcond.checks import Answer, Check, writes
 from postcond.checks.base import Finding, walk
-from postcond.evidence.text import counted, cut, escape
 from postcond.evidence.verdict import FAILED, VERIFIED
 from postcond.receipt import Receipt
 

@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import unquote
 
+from postcond._util.text import normalise
 from postcond.checks import writes
 from postcond.checks.base import Scope
-from postcond.checks.urls import query_of
-from postcond.checks.words import has_words
 from postcond.evidence import Evidence
-from postcond.evidence.text import normalise
 from postcond.learn.clue import LONGEST_TEXT, Clue, Written, clue, phrase
 from postcond.learn.identity import address
 from postcond.learn.lists import Lists
 from postcond.learn.page import CONTROLS, Page
 from postcond.learn.volatile import CHANGING_LABEL
+from postcond.matching.urls import query_of
+from postcond.matching.words import has_words
 from postcond.receipt.secrets import Secrets
 
 _MOST_WRITES = 3

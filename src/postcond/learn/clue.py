@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from postcond._util.text import normalise
 from postcond.contract.params import literal
-from postcond.evidence.text import normalise
 from postcond.learn.page import Page
 
 LONGEST_TEXT = 120

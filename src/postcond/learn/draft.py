@@ -9,14 +9,15 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from postcond.checks.scalars import Unquoted, typed
+from postcond._util.errors import InputError
+from postcond._util.files import write_atomically
+from postcond._util.text import escape
 from postcond.contract import Contract
 from postcond.contract.loading import from_tree
 from postcond.contract.model import VERSION
 from postcond.contract.syntax import parse_tree
-from postcond.evidence.files import InputError, write_atomically
-from postcond.evidence.text import escape
 from postcond.learn.clue import Clue
+from postcond.schema.scalars import Unquoted, typed
 
 MOST_CHECKS = 12
 _MOST_OF_A_KIND = {"field": 12, "value": 12, "filter": 2, "choice": 2}

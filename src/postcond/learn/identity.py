@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from statistics import median
 from urllib.parse import unquote, unquote_plus
 
-from postcond.checks.outline import pieces_of
-from postcond.checks.urls import Comparer, parse
-from postcond.checks.words import has_words
-from postcond.evidence import Element
-from postcond.evidence.text import MASKED, normalise
+from postcond._util.text import MASKED, normalise
+from postcond.evidence import SeenElement
 from postcond.learn.clue import Clue, Written, clue, phrase, whole
 from postcond.learn.lists import FIELD_ROLES, Lists
 from postcond.learn.page import CONTROLS, Line, Page
 from postcond.learn.volatile import is_lasting_name, is_token
+from postcond.matching.outline import pieces_of
+from postcond.matching.urls import Comparer, parse
+from postcond.matching.words import has_words
 from postcond.receipt.secrets import is_secret_name
 
 _PASSING_PARAM = re.compile(
@@ -82,7 +82,7 @@ def title_clues(page: Page) -> Iterator[Clue]:
         yield clue("title", "The title, which a login or error page would replace.", {"title": matcher})
 
 
-def main_heading(page: Page) -> Element | Line | None:
+def main_heading(page: Page) -> SeenElement | Line | None:
     """The heading that names the page; where the markup has none, the text that looks like it."""
     *opening, site_name = _TITLE_JOINT.split(normalise(page.evidence.title or "")) or [""]
     in_address = [re.sub(r"[-_]", " ", word).casefold() for word in (*page.segments[-2:], *page.filters)]
@@ -92,7 +92,7 @@ def main_heading(page: Page) -> Element | Line | None:
         score = 3.0 * any(has_words(folded, word) for word in in_address if word)
         return score + 2 * any(text in part for part in opening) - 4 * bool(opening and text == site_name)
 
-    def rank(heading: Element) -> float:
+    def rank(heading: SeenElement) -> float:
         is_repeated = any(
             page.nodes[i].alike > 2 and page.nodes[i].tag in ("li", "article") for i in page.up(heading.node)
         )
@@ -119,7 +119,7 @@ def main_heading(page: Page) -> Element | Line | None:
     return top if stands_out else best
 
 
-def heading_clues(page: Page, heading: Element | Line | None) -> Iterator[Clue]:
+def heading_clues(page: Page, heading: SeenElement | Line | None) -> Iterator[Clue]:
     if isinstance(heading, Line):
         why = "The most prominent text, since the page has no heading of its own."
         yield clue("heading", why, {"text": phrase(page, heading.text)})
@@ -173,7 +173,7 @@ def choice_clues(page: Page, lists: Lists) -> Iterator[Clue]:
                 yield clue(f"choice:{selector}", why, {"element": {"selector": selector, "text": text}})
 
 
-def _names_the_page(page: Page, item: Element) -> bool:
+def _names_the_page(page: Page, item: SeenElement) -> bool:
     """Page numbers and a table of contents have a current item too, which follows the data and the scrolling."""
     own = " ".join([page.evidence.title or "", *page.segments]).casefold()
     return not item.name.isdigit() and (page.is_in(item.node, ("navigation",)) or item.name.casefold() in own)
@@ -186,7 +186,7 @@ def _is_choice(page: Page, index: int | None, text: str) -> bool:
 
 
 def action_clues(page: Page, lists: Lists) -> Iterator[Clue]:
-    def is_candidate(element: Element) -> bool:
+    def is_candidate(element: SeenElement) -> bool:
         lines = page.inside.get(element.node or 0, ())
         has_words_of_its_own = bool(lines) and all(map(page.is_fixture, lines)) and len(element.name) <= 40
         is_own = page.area(element.node) == "content" and lists.item_of(element.node) is None

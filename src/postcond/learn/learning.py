@@ -7,12 +7,12 @@ from typing import TypeAlias
 
 from msgspec.structs import replace
 
+from postcond._util.errors import InputError
+from postcond._util.text import escape
 from postcond.checks.base import Cause
 from postcond.contract import Contract, load
 from postcond.contract.params import literal
 from postcond.evidence import Evidence
-from postcond.evidence.files import InputError
-from postcond.evidence.text import escape
 from postcond.evidence.verdict import VERIFIED
 from postcond.learn import spoilers
 from postcond.learn.action import Action

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from postcond import checks
+from postcond._util.data import Data
+from postcond._util.errors import InputError
 from postcond.checks import Check
-from postcond.checks.urls import addresses, is_relative
 from postcond.contract import Contract, ContractLike, load
-from postcond.evidence.data import Data
-from postcond.evidence.files import InputError
 from postcond.evidence.verdict import VERIFIED
 from postcond.learn.mutants import mutants
+from postcond.matching.urls import addresses, is_relative
 from postcond.receipt import Receipt
 from postcond.receipt.judge import judge
 

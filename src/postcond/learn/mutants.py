@@ -7,13 +7,13 @@ from msgspec.structs import replace
 
 from postcond.checks import writes
 from postcond.checks.base import Scope
-from postcond.checks.urls import parse
-from postcond.evidence import Element, Evidence, Found, Passage, Reply, Supplied, Survey
+from postcond.evidence import Evidence, Found, Passage, Reply, SeenElement, SuppliedValue, Survey
 from postcond.evidence.page import Node
 from postcond.learn.identity import main_heading
 from postcond.learn.page import Page
+from postcond.matching.urls import parse
 
-Seen = TypeVar("Seen", Element, Passage)
+Seen = TypeVar("Seen", SeenElement, Passage)
 
 
 def mutants(good: Evidence) -> Iterator[tuple[str, Evidence]]:
@@ -25,11 +25,11 @@ def mutants(good: Evidence) -> Iterator[tuple[str, Evidence]]:
         if parts.query:
             yield "lost query", _moved(good, parts.href.replace(f"?{parts.query}", "", 1))
     if good.survey:
-        password = Element("textbox", ["Password"], tag="input", secret=True, sign="login")
+        password = SeenElement("textbox", ["Password"], tag="input", secret=True, sign="login")
         yield "login", _in_place_of_content(good, "Sign in", password)
         yield "soft 404", _in_place_of_content(good, "Page not found")
         yield "overlay", _covered(good, good.survey)
-        error = Element("alert", ["Something went wrong."], tag="div", sign="error")
+        error = SeenElement("alert", ["Something went wrong."], tag="div", sign="error")
         yield "error message", _with(good, good.survey, error)
         yield "empty shell", _shell(good, keeps_heading=True)
     if good.network and any(writes.is_write(request, Scope(good)) for request in good.network.requests):
@@ -38,7 +38,7 @@ def mutants(good: Evidence) -> Iterator[tuple[str, Evidence]]:
             for request in good.network.requests
         ]
         replies = {url: Reply(reply.url, 404) for url, reply in good.replies.items()}
-        stored = {name: Supplied() for name in good.supplied}
+        stored = {name: SuppliedValue() for name in good.supplied}
         network = replace(good.network, requests=requests)
         yield "failed write", replace(good, network=network, replies=replies, supplied=stored)
 
@@ -69,13 +69,13 @@ def _shell(good: Evidence, *, keeps_heading: bool) -> Evidence:
     return replace(good, survey=emptied, found=_markers(good))
 
 
-def _in_place_of_content(good: Evidence, heading: str, *more: Element) -> Evidence:
+def _in_place_of_content(good: Evidence, heading: str, *more: SeenElement) -> Evidence:
     shell = _shell(good, keeps_heading=False)
     assert shell.survey
-    return _with(shell, shell.survey, Element("heading", [heading], tag="h1", level=1), *more)
+    return _with(shell, shell.survey, SeenElement("heading", [heading], tag="h1", level=1), *more)
 
 
-def _with(evidence: Evidence, survey: Survey, *added: Element) -> Evidence:
+def _with(evidence: Evidence, survey: Survey, *added: SeenElement) -> Evidence:
     passages = [Passage([("", one.name, "")], parent=len(survey.elements) + n) for n, one in enumerate(added)]
     signs = [*(survey.signs or ()), *(one for one in added if one.sign)]
     fuller = replace(survey, elements=[*survey.elements, *added], passages=[*survey.passages, *passages], signs=signs)
@@ -99,5 +99,5 @@ def _covered(good: Evidence, survey: Survey) -> Evidence:
         return {"elements": elements, "passages": passages}
 
     found = {query: replace(one, **all_of(one)) for query, one in good.found.items()}
-    dialog = Element("dialog", ["Are you sure?"], tag="dialog", modal=True, sign="dialog")
+    dialog = SeenElement("dialog", ["Are you sure?"], tag="dialog", modal=True, sign="dialog")
     return _with(replace(good, found=found), replace(survey, **all_of(survey)), dialog)

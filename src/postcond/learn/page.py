@@ -7,11 +7,11 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
-from postcond.checks.outline import pieces_of, upwards
-from postcond.checks.urls import parse, query_of
-from postcond.evidence import Element, Evidence, Passage, Survey
-from postcond.evidence.text import normalise
+from postcond._util.text import normalise
+from postcond.evidence import Evidence, Passage, SeenElement, Survey
 from postcond.learn.volatile import Volatility, is_lasting_name, is_token, users_in
+from postcond.matching.outline import pieces_of, upwards
+from postcond.matching.urls import parse, query_of
 
 Area = Literal["content", "shell", "notice"]
 
@@ -104,7 +104,7 @@ class Page:
     def notice(self) -> str:
         return " ".join(line.text for line in self.lines if self.area(line.node) == "notice" or _NEWS.search(line.text))
 
-    def with_role(self, *roles: str) -> Iterator[Element]:
+    def with_role(self, *roles: str) -> Iterator[SeenElement]:
         return (element for element in self.elements if element.role in roles)
 
     @cached_property

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
+from postcond._util.errors import InputError
+from postcond._util.text import escape, quote
 from postcond.checks.address import cause_of_status, has_left_its_document
 from postcond.checks.base import Cause
 from postcond.checks.signs import SIGNS, show_sign
-from postcond.checks.urls import parse, site_of
 from postcond.evidence import Evidence, Resource
-from postcond.evidence.files import InputError
-from postcond.evidence.text import escape, quote
 from postcond.learn.clue import Clue, Written, clue, whole
 from postcond.learn.identity import address
 from postcond.learn.page import Page
 from postcond.learn.volatile import is_token
+from postcond.matching.urls import parse, site_of
 from postcond.receipt.diagnosis import what_it_says
 
 CONTENT_KINDS = frozenset({"field", "value", "prose", "row", "list"})

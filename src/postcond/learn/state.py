@@ -3,14 +3,14 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 
-from postcond.checks import outline
-from postcond.checks.words import has_words
-from postcond.evidence import Element
-from postcond.evidence.text import normalise
+from postcond._util.text import normalise
+from postcond.evidence import SeenElement
 from postcond.learn.clue import LONGEST_TEXT, Clue, Written, clue, phrase, whole
 from postcond.learn.lists import FIELD_ROLES, LABELLED, Lists
 from postcond.learn.page import CONTROLS, Line, Page
 from postcond.learn.volatile import CHANGING_LABEL, is_lasting_name
+from postcond.matching import outline
+from postcond.matching.words import has_words
 from postcond.receipt.secrets import is_secret_name
 
 _STATE_WORD = re.compile(
@@ -52,7 +52,7 @@ def field_clues(page: Page, lists: Lists) -> Iterator[Clue]:
             yield clue(f"field:{field.name or place}", _OWN, check)
 
 
-def _state_of(page: Page, field: Element) -> Written | None:
+def _state_of(page: Page, field: SeenElement) -> Written | None:
     if field.checked is not None:
         return {"checked": field.checked} if field.checked or field.role != "radio" else None
     value = normalise(field.values[0]) if field.values else ""

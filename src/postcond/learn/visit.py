@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from postcond.checks.base import Finding
-from postcond.checks.urls import parse
 from postcond.contract import Contract, load
 from postcond.evidence import Evidence
 from postcond.evidence.verdict import UNRESOLVED, VERIFIED
@@ -14,6 +13,7 @@ from postcond.learn.clue import Clue, Written, clue, phrase
 from postcond.learn.lists import Lists
 from postcond.learn.page import Page
 from postcond.learn.spoilers import CONTENT_KINDS
+from postcond.matching.urls import parse
 
 
 @dataclass

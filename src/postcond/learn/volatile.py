@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection
 
-from postcond.checks.outline import NAME
-from postcond.evidence.text import CUT, MASKED, normalise
+from postcond._util.text import CUT, MASKED, normalise
+from postcond.matching.outline import NAME
 
 _MONTH = (
     r"(?:jan(?:uary?|vier)?|feb(?:ruary?)?|mar(?:ch|s)?|märz|apr(?:il)?|ma[iy]|jun[ei]?|jul[iy]?|aug(?:ust)?"

@@ -9,8 +9,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from postcond.evidence.files import InputError
-from postcond.evidence.text import quote
+from postcond._util.errors import InputError
+from postcond._util.text import quote
 from postcond.live.fetching import fetch, in_thread
 from postcond.live.session import Calls, Gone, Message, Refused, Session, decode
 from postcond.receipt.secrets import Secrets

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from postcond.evidence.text import quote
+from postcond._util.text import quote
 from postcond.live.session import Message, Refused, Session, together
 from postcond.live.tab import Tab
 from postcond.live.world import World

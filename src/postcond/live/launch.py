@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from postcond.evidence.text import quote
+from postcond._util.text import quote
 from postcond.live.session import Gone
 
 START_SECONDS = 30

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import msgspec
 
-from postcond.checks.roles import UNSURVEYED
+from postcond._util.text import quote
 from postcond.contract import ContractError
-from postcond.evidence import Document, Evidence, Found, Stored, Survey
-from postcond.evidence.text import quote
+from postcond.evidence import Document, Evidence, Found, StorageItem, Survey
 from postcond.live.frames import PageReader, leave_gap
 from postcond.live.plan import Plan
 from postcond.live.session import Message, Refused, together
 from postcond.live.tab import Tab
 from postcond.live.world import World
+from postcond.matching.roles import UNSURVEYED
 
 QUERY_MILLISECONDS = 1_000
 _ROUNDS = 5
@@ -128,7 +128,7 @@ def _as_evidence(seen: Message, plan: Plan) -> Evidence:
         document=document,
         found={query.key: msgspec.convert(answer, Found) for query, answer in found},
         survey=msgspec.convert(seen.get("survey"), Survey | None),
-        storage=msgspec.convert(seen.get("storage"), list[Stored] | None),
+        storage=msgspec.convert(seen.get("storage"), list[StorageItem] | None),
         width=seen.get("width"),
         passwords=[(name, value) for name, value in seen["passwords"]],
         missing=missing,

@@ -9,11 +9,10 @@ from typing import Any, NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
+from postcond._util.text import quote
 from postcond.checks import Http, Loaded, Supplied
 from postcond.checks.pixels import Pictured
-from postcond.evidence import Cookie, EventLog, Evidence, Network, TabInfo
-from postcond.evidence import Supplied as SuppliedValue
-from postcond.evidence.text import quote
+from postcond.evidence import EventLog, Evidence, Network, SeenCookie, SeenTab, SuppliedValue
 from postcond.live import pixels, polling, resources
 from postcond.live.endpoint import is_tab
 from postcond.live.look import Depth, Look, look
@@ -185,7 +184,9 @@ class Observer:
                 missing["resources"] = "the browser remembers only a document's first 250 loads"
         if "cookies" in signals:
             cookies = (await self.tab.session.send("Network.getCookies", urls=[evidence.url]))["cookies"]
-            more["cookies"] = [Cookie(c["name"], c["value"], c["domain"], c["secure"], c["httpOnly"]) for c in cookies]
+            more["cookies"] = [
+                SeenCookie(c["name"], c["value"], c["domain"], c["secure"], c["httpOnly"]) for c in cookies
+            ]
         if "tabs" in signals or depth.survey:
             more["tabs"] = [self._tab_info(target) for target in await self._targets()]
         if "console" in signals and recording:
@@ -196,10 +197,10 @@ class Observer:
             missing |= {} if self._watched else {"downloads": LATE}
         return seen, replace(evidence, missing=missing, **more)
 
-    def _tab_info(self, target: dict[str, Any]) -> TabInfo:
+    def _tab_info(self, target: dict[str, Any]) -> SeenTab:
         assert self.tab
         new = None if self._old_tabs is None else target["targetId"] not in self._old_tabs
-        return TabInfo(target["url"], target["title"], target["targetId"] == self.tab.frame, new)
+        return SeenTab(target["url"], target["title"], target["targetId"] == self.tab.frame, new)
 
     async def _from_behind(self, until: float) -> "_Behind":
         assert self.tab

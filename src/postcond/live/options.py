@@ -3,9 +3,9 @@ import os
 from collections.abc import Callable, Collection, Mapping
 from typing import TypedDict
 
+from postcond._util.errors import InputError
 from postcond.contract import Contract
 from postcond.evidence import EventLog
-from postcond.evidence.files import InputError
 
 DEFAULTS = {"timeout": 5.0, "hold": 0.1, "long_poll": 3.0}
 

@@ -10,11 +10,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from postcond._util.files import write_atomically
+from postcond._util.text import quote
 from postcond.checks import LooksLike, Painted
 from postcond.checks.pixels import Pictured
 from postcond.evidence import Box, Evidence, Passage, Pixels
-from postcond.evidence.files import write_atomically
-from postcond.evidence.text import quote
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
 from postcond.checks import Check, Element, Heading, LooksLike, Selector, Text
-from postcond.checks.matching import Spec, match
-from postcond.checks.phrases import options
 from postcond.checks.pixels import Pictured
 from postcond.checks.shown import STATES, Shown
 from postcond.checks.signs import ClearOf
-from postcond.checks.words import find_pattern
 from postcond.contract import Contract
 from postcond.evidence.verdict import FAILED
+from postcond.matching.phrases import options
+from postcond.matching.values import Spec, match
+from postcond.matching.words import find_pattern
 
 MOST_PICKED = 200
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from postcond.evidence.files import InputError
+from postcond._util.errors import InputError
 from postcond.live.session import Gone, Message, Refused, Session
 
 

@@ -11,13 +11,14 @@ from typing import Any
 
 import msgspec
 
-from postcond.checks.urls import parse
-from postcond.evidence import Reply, Supplied
-from postcond.evidence.bodies import parse_body, too_deep
-from postcond.evidence.files import InputError
-from postcond.evidence.text import quote
+from postcond._util.decoding import too_deep
+from postcond._util.errors import InputError
+from postcond._util.text import quote
+from postcond.evidence import Reply, SuppliedValue
+from postcond.evidence.bodies import parse_body
 from postcond.live.fetching import fetch, in_thread
 from postcond.live.session import Session
+from postcond.matching.urls import parse
 
 MOST_REDIRECTS = 10
 
@@ -67,12 +68,12 @@ async def _follow(session: Session, url: str, base: str | None, allowed: Collect
     return Reply(url, error=f"it was redirected more than {MOST_REDIRECTS} times")
 
 
-def as_supplied(value: object) -> Supplied:
+def as_supplied(value: object) -> SuppliedValue:
     try:
         plain = msgspec.json.decode(msgspec.json.Encoder(enc_hook=_as_mapping, decimal_format="number").encode(value))
     except (TypeError, ValueError, RecursionError):
-        return Supplied(error=f"the function returned a {type(value).__name__}, which is not plain data")
-    return Supplied(error="the function's value is nested too deeply") if too_deep(plain) else Supplied(plain)
+        return SuppliedValue(error=f"the function returned a {type(value).__name__}, which is not plain data")
+    return SuppliedValue(error="the function's value is nested too deeply") if too_deep(plain) else SuppliedValue(plain)
 
 
 def _as_mapping(value: Any) -> dict[Any, Any]:

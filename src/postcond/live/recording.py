@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from postcond.checks import Download as DownloadCheck
 from postcond.checks import Request as RequestCheck
-from postcond.evidence import ConsoleMessage, Download, Evidence
+from postcond.evidence import ConsoleMessage, Evidence, SeenDownload
 from postcond.live.fetching import in_thread
 from postcond.live.plan import Plan
 from postcond.live.session import Message, Session, Source, attempt, follow_children, together
@@ -39,7 +39,7 @@ class Recording:
         self._frame = frame
         self._wake = wake
         self._folder = folder
-        self._downloads: dict[str, Download] = {}
+        self._downloads: dict[str, SeenDownload] = {}
         self._paths: dict[str, Path] = {}
         self._began = time.time()
 
@@ -76,7 +76,7 @@ class Recording:
         if self.session:
             await self.session.close()
 
-    async def downloads(self) -> list[Download]:
+    async def downloads(self) -> list[SeenDownload]:
         if any(check.sha256 for check in self._plan.of(DownloadCheck)):
             for place, (guid, download) in enumerate(tuple(self._downloads.items())):
                 if download.state == "finished" and download.sha256 is None:
@@ -86,7 +86,7 @@ class Recording:
                     self._downloads[guid] = replace(download, sha256=digest)
         return list(self._downloads.values())
 
-    def _saved(self, guid: str, download: Download) -> Path | None:
+    def _saved(self, guid: str, download: SeenDownload) -> Path | None:
         """The file in the caller's folder. An older file of the same name is not it."""
         if guid in self._paths or self._folder is None or not self._folder.is_dir():
             return self._paths.get(guid)
@@ -139,7 +139,7 @@ class Recording:
             self._wake()
 
     def _download_began(self, event: Message) -> None:
-        self._downloads[event["guid"]] = Download(event["suggestedFilename"], event["url"], "running")
+        self._downloads[event["guid"]] = SeenDownload(event["suggestedFilename"], event["url"], "running")
 
     def _download_went_on(self, event: Message) -> None:
         if download := self._downloads.get(event["guid"]):

@@ -9,12 +9,12 @@ from msgspec.structs import replace
 
 from postcond.checks import Loaded
 from postcond.checks.base import Scope
-from postcond.checks.urls import parse
 from postcond.evidence import Resource
 from postcond.evidence.verdict import FAILED
 from postcond.live.recording import Recording
 from postcond.live.session import Message, attempt
 from postcond.live.tab import Tab
+from postcond.matching.urls import parse
 
 _TYPES = {"navigation": "document", "fetch": "data", "xmlhttprequest": "data", "xhr": "data", "script": "script"}
 _TYPES |= {"img": "image", "image": "image", "stylesheet": "style"}

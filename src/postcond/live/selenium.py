@@ -5,7 +5,7 @@ Either way the connection is our own, so the driver's commands never wait behind
 
 from typing import Any
 
-from postcond.evidence.files import InputError
+from postcond._util.errors import InputError
 from postcond.live.endpoint import Endpoint
 from postcond.live.session import Gone, Session, Source
 

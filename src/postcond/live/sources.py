@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 
-from postcond.evidence.files import InputError
+from postcond._util.errors import InputError
 from postcond.live import playwright, selenium
 from postcond.live.endpoint import Endpoint
 from postcond.live.session import Source

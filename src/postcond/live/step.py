@@ -6,9 +6,9 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from postcond._util.text import quote
 from postcond.contract import Contract
 from postcond.evidence import Evidence, Timing
-from postcond.evidence.text import quote
 from postcond.evidence.verdict import VERIFIED
 from postcond.live.look import Depth
 from postcond.live.observer import Caller, Observer, Sighting, wait_for

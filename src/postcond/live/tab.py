@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from postcond.evidence.text import quote
+from postcond._util.text import quote
 from postcond.live.session import Child, Gone, Message, Refused, Session, Source, follow_children, together
 from postcond.live.world import World
 

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from postcond.checks import Request as RequestCheck
 from postcond.checks import writes
 from postcond.checks.base import Scope
-from postcond.evidence import Body, Network, Request
+from postcond.evidence import Body, Network, SeenRequest
 from postcond.evidence.bodies import graphql_operation, parse_body
 from postcond.evidence.verdict import FAILED
 from postcond.live import polling
@@ -30,7 +30,7 @@ _REPEATS_OF_A_POLL = 3
 
 @dataclass
 class Exchange:
-    request: Request
+    request: SeenRequest
     id: str
     session: Session
     loader: str
@@ -150,12 +150,12 @@ class Traffic:
         reply = await attempt(exchange.session.send("Network.getResponseBody", requestId=exchange.id))
         return None if reply is None else base64.b64decode(reply["body"]) if reply["base64Encoded"] else reply["body"]
 
-    def _is_awaited_read(self, request: Request, scope: Scope) -> bool:
+    def _is_awaited_read(self, request: SeenRequest, scope: Scope) -> bool:
         if request.type not in _AWAITED_READS or request.writes or request.polling:
             return False
         return writes.is_same_site(request, scope) and not writes.is_ignored(request, scope)
 
-    def _is_named(self, request: Request, checks: Sequence[RequestCheck]) -> bool:
+    def _is_named(self, request: SeenRequest, checks: Sequence[RequestCheck]) -> bool:
         return any(check.url is not None and check._is_about(request, self._scope) is not FAILED for check in checks)
 
     def _beat(self, exchange: Exchange) -> polling.Beat:
@@ -177,7 +177,7 @@ class Traffic:
         if len(self.exchanges) >= MOST_REQUESTS:
             self.gap = f"only the first {MOST_REQUESTS} requests were recorded"
             return
-        request = Request(
+        request = SeenRequest(
             sent["method"], sent["url"], "pending", type=event.get("type", "other").lower(), page=self.page
         )
         exchange = Exchange(

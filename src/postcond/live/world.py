@@ -8,8 +8,8 @@ from typing import Any, NoReturn
 
 import msgspec
 
-from postcond.checks.roles import ROLES
 from postcond.live.session import Message, Refused, Session, attempt, decode, together
+from postcond.matching.roles import ROLES
 
 _MODULE_SYNTAX = re.compile(r"^import\s[^;]*;$|^export ", re.MULTILINE)
 _IMPORT = re.compile(r'from "\./(\w+\.js)";')

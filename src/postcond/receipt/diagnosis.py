@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import Literal
 
+from postcond._util.data import Data
+from postcond._util.text import quote
 from postcond.checks import writes
 from postcond.checks.address import cause_of_status, has_left_its_document
 from postcond.checks.base import Cause, Finding, Scope
-from postcond.checks.urls import parse, site_of
-from postcond.evidence import Element, Evidence, Survey
-from postcond.evidence.data import Data
-from postcond.evidence.text import quote
+from postcond.evidence import Evidence, SeenElement, Survey
 from postcond.evidence.verdict import FAILED, VERIFIED
+from postcond.matching.urls import parse, site_of
 from postcond.receipt.guards import failed_writes
 
 
@@ -157,7 +157,7 @@ def _summary(finding: Finding) -> str:
     return f"expected {finding.expected}; observed {finding.observed}"
 
 
-def _shown(survey: Survey | None) -> list[Element]:
+def _shown(survey: Survey | None) -> list[SeenElement]:
     return [element for element in survey.elements if element.sight == "shown"] if survey else []
 
 

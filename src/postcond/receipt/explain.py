@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from postcond._util.text import escape
 from postcond.checks.base import Finding
 from postcond.evidence import Verdict
-from postcond.evidence.text import escape
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED
 
 if TYPE_CHECKING:

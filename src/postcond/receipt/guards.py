@@ -3,15 +3,15 @@
 import re
 from typing import Any
 
+from postcond._util.text import listing, quote
 from postcond.checks import Request as RequestCheck
 from postcond.checks import Status, writes
 from postcond.checks.address import cause_of_status, has_left_its_document
 from postcond.checks.base import Cause, Finding, Scope
-from postcond.checks.urls import parse, query_of
 from postcond.contract import Contract
-from postcond.evidence import Request
-from postcond.evidence.text import listing, quote
+from postcond.evidence import SeenRequest
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, every
+from postcond.matching.urls import parse, query_of
 
 _CHANGES_BETWEEN_TRIES = re.compile(
     r"token|csrf|xsrf|nonce|idempot|request_?id|timestamp|attempt|retry|^(_|t|ts)$", re.I
@@ -50,7 +50,7 @@ def failed_write(contract: Contract, scope: Scope) -> Finding:
     return Finding("guard", UNRESOLVED, expected, listing(map(writes.show, failed), 3), fix=fix, cause=cause)
 
 
-def failed_writes(scope: Scope) -> list[Request]:
+def failed_writes(scope: Scope) -> list[SeenRequest]:
     """Same-site writes that failed, were not asked for as failures, and were not retried with success."""
     requests = scope.evidence.network.requests if scope.evidence.network else []
     failed = []
@@ -67,7 +67,7 @@ def _status_is_expected(scope: Scope) -> bool:
     return any(isinstance(check, Status) and check._judge(scope).verdict is VERIFIED for check in scope.wanted)
 
 
-def _failure_is_expected(request: Request, scope: Scope) -> bool:
+def _failure_is_expected(request: SeenRequest, scope: Scope) -> bool:
     return any(
         isinstance(check, RequestCheck)
         and check.status is not None
@@ -76,7 +76,7 @@ def _failure_is_expected(request: Request, scope: Scope) -> bool:
     )
 
 
-def _is_retry(later: Request, failed: Request) -> bool:
+def _is_retry(later: SeenRequest, failed: SeenRequest) -> bool:
     one, other = parse(later.url), parse(failed.url)
     if not (one and other and (later.method, one.origin, one.path) == (failed.method, other.origin, other.path)):
         return False

@@ -5,11 +5,12 @@ from typing import Any, Self
 
 import msgspec
 
+from postcond._util.errors import InputError
+from postcond._util.files import encoding_of, write_atomically
+from postcond._util.text import escape, listing, quote, to_json
 from postcond.checks.base import Finding
 from postcond.contract import Contract, ContractError, ContractLike, load
 from postcond.evidence import Evidence, Verdict
-from postcond.evidence.files import InputError, encoding_of, write_atomically
-from postcond.evidence.text import escape, listing, quote, to_json
 from postcond.evidence.verdict import VERIFIED
 from postcond.receipt.diagnosis import Diagnosis, diagnose
 from postcond.receipt.explain import explain

@@ -5,14 +5,12 @@ from typing import Any
 
 import msgspec
 
+from postcond._util.text import MASKED, cut
 from postcond.checks import Element, Event, Http, Request
-from postcond.checks.matching import field_name, is_operator
 from postcond.contract import Contract
 from postcond.contract.loading import from_document
-from postcond.evidence import Body, Cookie, EventLog, Evidence, Stored, Supplied
-from postcond.evidence import Element as SeenElement
-from postcond.evidence import Event as SeenEvent
-from postcond.evidence.text import MASKED, cut
+from postcond.evidence import Body, EventLog, Evidence, SeenCookie, SeenElement, SeenEvent, StorageItem, SuppliedValue
+from postcond.matching.values import field_name, is_operator
 from postcond.receipt.secrets import Secrets, is_secret_name
 
 MAX_TEXT = 500
@@ -137,7 +135,7 @@ class _Redactor:
         return msgspec.structs.replace(struct, **changes) if changes else struct
 
     def _special(self, struct: msgspec.Struct) -> dict[str, Any]:
-        if isinstance(struct, Cookie | Stored):
+        if isinstance(struct, SeenCookie | StorageItem):
             return {"value": MASKED}
         if isinstance(struct, SeenElement) and struct.secret:
             return {"values": [MASKED if value else "" for value in struct.values]}
@@ -145,7 +143,7 @@ class _Redactor:
             return {"value": self._fields(struct.value, "" in self._named, self._named)}
         if isinstance(struct, EventLog):
             return self._log(struct)
-        if isinstance(struct, Supplied):
+        if isinstance(struct, SuppliedValue):
             return {"value": self._fields(struct.value, True, None)}
         return {"passwords": []} if isinstance(struct, Evidence) else {}
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from functools import lru_cache
 from urllib.parse import quote_plus, unquote, unquote_plus
 
-from postcond.evidence.text import MASKED
+from postcond._util.text import MASKED
 
 SHORTEST_SCRUBBED = 6
 """Scrubbing a shorter secret from all text would give it away: /‹masked›/login says that it was "admin"."""

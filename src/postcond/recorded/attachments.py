@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Self, TypeAlias
 
-from postcond.evidence.files import InputError
+from postcond._util.errors import InputError
 
 MAX_BODY_BYTES = 32 << 20
 MAX_UNPACKED_BYTES = 2 << 30

@@ -9,10 +9,10 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from postcond.evidence import Event, EventLog
-from postcond.evidence.files import InputError
-from postcond.evidence.text import listing, quote
-from postcond.recorded.decoding import lines, opened, utf8_chunks, value_of
+from postcond._util.decoding import lines, opened, utf8_chunks, value_of
+from postcond._util.errors import InputError
+from postcond._util.text import listing, quote
+from postcond.evidence import EventLog, SeenEvent
 
 _NAMES = ("event_name", "event", "name", "type")
 _PAYLOADS = ("event_data", "data", "payload", "properties")
@@ -48,14 +48,14 @@ def events_of(rows: Iterable[object], fields: EventFields = USUAL_FIELDS, source
     sample = [row for row in start if isinstance(row, dict)]
     name_at = fields.name or _name_field(sample)
     payload_at = fields.payload or _payload_field(sample, name_at)
-    events: list[Event] = []
+    events: list[SeenEvent] = []
     names: dict[str, str] = {}
     fault = None
     for number, row in enumerate(chain(start, rows), 1):
         name = _at(row, name_at)
         if isinstance(name, str) and isinstance(row, dict):
             data = row if payload_at == "." else _at(row, payload_at)
-            events.append(Event(names.setdefault(name, name), data if isinstance(data, dict) else _unpacked(data)))
+            events.append(SeenEvent(names.setdefault(name, name), data if isinstance(data, dict) else _unpacked(data)))
         elif fault is None:
             fault = f"row {number} " + (f"is not whole JSON ({row})" if isinstance(row, Exception) else "")
             fault += "" if isinstance(row, Exception) else f"has no name under {quote(name_at)}"

@@ -18,12 +18,13 @@ import msgspec
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
-from postcond.evidence import Body, Network, Request
+from postcond._util.decoding import opened, utf8_chunks, value_of
+from postcond._util.errors import InputError
+from postcond._util.files import encoding_of
+from postcond.evidence import Body, Network, SeenRequest
 from postcond.evidence.bodies import fields, graphql_operation, parse_body
-from postcond.evidence.files import InputError, encoding_of
 from postcond.evidence.network import READ_METHODS
 from postcond.recorded.attachments import MAX_BODY_BYTES, Archive, Attachments, in_folder
-from postcond.recorded.decoding import opened, utf8_chunks, value_of
 
 _NOTHING = Raw(b"null")
 _EMPTY = Body("none")
@@ -34,9 +35,9 @@ _DESTINATIONS = {"document": "document", "iframe": "document", "empty": "fetch",
 class Needs(NamedTuple):
     """Which of a request's costly parts to keep. Each function is given the request without them."""
 
-    body: Callable[[Request], bool] = lambda _: True
-    response: Callable[[Request], bool] = lambda _: True
-    headers: Callable[[Request], bool] = lambda _: False
+    body: Callable[[SeenRequest], bool] = lambda _: True
+    response: Callable[[SeenRequest], bool] = lambda _: True
+    headers: Callable[[SeenRequest], bool] = lambda _: False
 
 
 class _Content(Struct, gc=False):
@@ -146,7 +147,7 @@ def _leniently(content: bytes) -> list[Entry]:
 
 
 def network_of(entries: Iterable[Entry | str], needs: Needs, attachment: Attachments, name: str) -> Network:
-    timed: list[tuple[str | float | None, Request]] = []
+    timed: list[tuple[str | float | None, SeenRequest]] = []
     failed: set[str] = set()
     gap = page = None
     for entry in entries:
@@ -165,7 +166,7 @@ def network_of(entries: Iterable[Entry | str], needs: Needs, attachment: Attachm
     return Network(_as_begun(timed), gap)
 
 
-def _as_begun(timed: list[tuple[Any, Request]]) -> list[Request]:
+def _as_begun(timed: list[tuple[Any, SeenRequest]]) -> list[SeenRequest]:
     """Some exporters write an entry when it ends."""
 
     def moment(time: Any) -> Any:
@@ -179,17 +180,17 @@ def _as_begun(timed: list[tuple[Any, Request]]) -> list[Request]:
     return [request for _, request in timed]
 
 
-def _request(entry: Entry, page: str | None) -> Request:
+def _request(entry: Entry, page: str | None) -> SeenRequest:
     sent, reply = entry.request, entry.response
     method, kind = sent.method.upper(), entry.type.lower() if entry.type else _type_of(sent)
     url = sent.url.partition("#")[0]
     body = _EMPTY if sent.postData is None and method in READ_METHODS else None
     if reply and reply.status and reply.status > 0:
-        return Request(method, url, "answered", reply.status, None, kind, body, None, page)
+        return SeenRequest(method, url, "answered", reply.status, None, kind, body, None, page)
     error = reply and (reply.failure or reply.error)
     error = str(error.get("message", error) if isinstance(error, dict) else error) if error else None
     was_dropped = error is not None and ("ABORTED" in error or "cancel" in error.lower())
-    return Request(
+    return SeenRequest(
         method,
         url,
         "cancelled" if was_dropped else "failed" if error else "pending",
@@ -212,7 +213,7 @@ def _type_of(sent: _Request) -> str:
     return "document" if headers.get("accept", "").startswith("text/html") else "other"
 
 
-def _filled(request: Request, entry: Entry, needs: Needs, attachment: Attachments, is_retry: bool) -> Request:
+def _filled(request: SeenRequest, entry: Entry, needs: Needs, attachment: Attachments, is_retry: bool) -> SeenRequest:
     if request.body is None:
         is_kept = is_retry or needs.body(request)
         posted = entry.request.postData

@@ -6,10 +6,10 @@ from typing import NamedTuple, TypeAlias
 
 from msgspec.structs import asdict, replace
 
+from postcond._util.errors import InputError
 from postcond.checks import Request as RequestCheck
 from postcond.contract import Contract, ContractLike, load
-from postcond.evidence import Evidence, Request
-from postcond.evidence.files import InputError
+from postcond.evidence import Evidence, SeenRequest
 from postcond.evidence.verdict import FAILED
 from postcond.receipt import Receipt, issue
 from postcond.recorded.events import USUAL_FIELDS, EventFields, read_events
@@ -48,7 +48,7 @@ class Recording(NamedTuple):
         return {"sealed": {}, "asked_by": None} if self.receipt and any(p.network for p in parts[1:]) else {}
 
 
-def _never(_: Request) -> bool:
+def _never(_: SeenRequest) -> bool:
     return False
 
 
@@ -56,7 +56,7 @@ def needs_of(contract: Contract) -> Needs:
     checks = [check for check, _ in contract._all if isinstance(check, RequestCheck)]
     scope = contract._scope(Evidence())
 
-    def asks(part: str, request: Request) -> bool:
+    def asks(part: str, request: SeenRequest) -> bool:
         return any(getattr(c, part) is not None and c._is_about(request, scope) is not FAILED for c in checks)
 
     has_responses = any(check.response is not None for check in checks)

@@ -6,10 +6,10 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from postcond._util.decoding import lines, opened, utf8_chunks
+from postcond._util.errors import InputError
 from postcond.evidence import Document, Evidence
-from postcond.evidence.files import InputError
 from postcond.recorded.attachments import Archive
-from postcond.recorded.decoding import lines, opened, utf8_chunks
 from postcond.recorded.har import Entry, Needs, network_of
 
 _NO_SNAPSHOTS = "the trace was recorded without snapshots=True, so it has neither requests nor addresses"

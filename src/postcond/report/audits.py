@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
+from postcond._util.text import counted, listing
 from postcond.audit.auditing import Audit
 from postcond.audit.measures import Measures, Rate
-from postcond.evidence.text import counted, listing
 from postcond.report.sheets import Sheet, percent, points
 
 if TYPE_CHECKING:

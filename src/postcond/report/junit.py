@@ -6,9 +6,9 @@ from typing import NamedTuple
 from xml.sax.saxutils import escape as escape_xml
 from xml.sax.saxutils import quoteattr
 
+from postcond._util.text import escape
 from postcond.checks.base import Finding
 from postcond.evidence import Verdict
-from postcond.evidence.text import escape
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED
 from postcond.receipt import Receipt
 from postcond.runs.record import Policy, RunRecord

@@ -12,7 +12,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from postcond.evidence.text import counted, escape
+from postcond._util.text import counted, escape
 
 
 def render_page(template: str, *, styles: tuple[str, ...] = (), script: str | None = None, **values: object) -> str:

@@ -5,8 +5,8 @@ from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from itertools import count
 
+from postcond._util.text import to_json
 from postcond.checks.base import Finding
-from postcond.evidence.text import to_json
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED
 from postcond.receipt import Receipt
 from postcond.report.pages import render_page

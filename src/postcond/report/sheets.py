@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from postcond.evidence.text import escape
+from postcond._util.text import escape
 
 _NUMERIC = re.compile(r"[-+−]?[\d,.]+%?( .*)?|–.*")
 

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from postcond.evidence.files import InputError, write_atomically
-from postcond.evidence.text import to_json
-from postcond.recorded.decoding import opened, utf8_chunks, value_of
+from postcond._util.decoding import opened, utf8_chunks, value_of
+from postcond._util.errors import InputError
+from postcond._util.files import write_atomically
+from postcond._util.text import to_json
 from postcond.runs.record import RunRecord
 
 VERSION = 1

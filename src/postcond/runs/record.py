@@ -6,9 +6,9 @@ from typing import Any
 
 import msgspec
 
+from postcond._util.data import Data
+from postcond._util.errors import InputError
 from postcond.checks.base import Finding
-from postcond.evidence.data import Data
-from postcond.evidence.files import InputError
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict
 
 VERSION = 1

@@ -7,18 +7,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from postcond._util.errors import InputError
+from postcond._util.text import quote
 from postcond.checks.base import KINDS
-from postcond.checks.errors import ContractError, at, unknown
-from postcond.checks.scalars import typed
-from postcond.checks.shapes import WORDS, ListOf, number, read_text, wrong
 from postcond.contract import Contract, load
 from postcond.contract.loading import from_tree
 from postcond.contract.model import VERSION as CONTRACT_VERSION
 from postcond.contract.params import fill
 from postcond.contract.syntax import Tree, read_tree
-from postcond.evidence.files import InputError
-from postcond.evidence.text import quote
 from postcond.recorded.events import USUAL_FIELDS, EventFields
+from postcond.schema.errors import ContractError, at, unknown
+from postcond.schema.scalars import typed
+from postcond.schema.shapes import WORDS, ListOf, number, read_text, wrong
 
 VERSION = 1
 SUFFIXES = (".yaml", ".yml", ".json")

@@ -1,11 +1,11 @@
 from collections.abc import Callable, Iterator, Mapping
 from datetime import date
 
+from postcond._util.text import counted
 from postcond.arena.site import day, money
 from postcond.arena.sites.hotels import HOTELS, Hotel, Hotels, Stay
 from postcond.arena.sites.rail import SEATS, Journey, Rail, Train, trains
 from postcond.arena.tasks.errand import Errand, Step, buying, cancelling
-from postcond.evidence.text import counted
 
 _TRAINS: Mapping[str, Callable[[Train], int]] = {
     "first": lambda train: train.leaves,

@@ -3,9 +3,9 @@
 import base64
 from collections.abc import Iterator
 
-from postcond.checks.urls import parse
-from postcond.evidence.text import MASKED
+from postcond._util.text import MASKED
 from postcond.live.session import Message
+from postcond.matching.urls import parse
 
 UNKNOWN = MASKED
 """Text that could not be read. No check can be decided on it."""

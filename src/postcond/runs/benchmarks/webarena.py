@@ -7,10 +7,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from postcond.checks.words import has_words
 from postcond.contract import Contract
 from postcond.contract.loading import from_document
-from postcond.evidence import Event, EventLog, Evidence, Network, Request
+from postcond.evidence import EventLog, Evidence, Network, SeenEvent, SeenRequest
+from postcond.matching.words import has_words
 from postcond.runs.benchmarks.webarena_requests import Expectation, Written
 from postcond.runs.benchmarks.webarena_values import Values, fold, is_pattern, without_templates
 from postcond.runs.importers.documents import at, objects
@@ -64,7 +64,8 @@ class Reading:
         checks = self._checks()
         self.contract: Contract | None = from_document({"postcond": 1, "expect": checks}) if checks else None
         start = [
-            Request("GET", str(url), status=200, headers={"accept": "text/html"}) for url in task.get("start_urls", ())
+            SeenRequest("GET", str(url), status=200, headers={"accept": "text/html"})
+            for url in task.get("start_urls", ())
         ]
         self._before = (
             replace(self.evidence(Network(start), None), answer="") if is_ours and self._type == "navigate" else None
@@ -98,7 +99,7 @@ class Reading:
             key: str(given.get(key) or "").strip().lower() for key in ("task_type", "performed_operation", "status")
         }
         fields = {"task_type": said["task_type"] or said["performed_operation"], "status": said["status"]}
-        events.append(Event("response", fields | {"is_complete": "retrieved_data" in self._expected}))
+        events.append(SeenEvent("response", fields | {"is_complete": "retrieved_data" in self._expected}))
         data = given.get("retrieved_data")
         answer: str | None = json.dumps(self._values.read(data) if data or data == 0 else None)
         missing = {}

@@ -8,12 +8,12 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qs, unquote
 
-from postcond.checks.matching import match
-from postcond.checks.urls import Comparer
-from postcond.evidence import Body, Event, Request
-from postcond.evidence.files import InputError
-from postcond.evidence.text import MASKED, quote
+from postcond._util.errors import InputError
+from postcond._util.text import MASKED, quote
+from postcond.evidence import Body, SeenEvent, SeenRequest
 from postcond.evidence.verdict import VERIFIED
+from postcond.matching.urls import Comparer
+from postcond.matching.values import match
 from postcond.runs.benchmarks.webarena_values import Values, escaped, is_pattern
 
 Written = dict[str, Any]
@@ -25,7 +25,7 @@ _NOT_FOUND = re.compile(r"\W*(?:error )?(?:404\b|(?:the )?(?:page )?(?:was )?not
 _PARTS = {"post_data": "body", "response_content": "response"}
 
 
-def is_page_load(request: Request) -> bool:
+def is_page_load(request: SeenRequest) -> bool:
     if request.method != "GET" or request.headers is None or request.url.partition("?")[0].endswith(_STATIC):
         return False
     accept = request.headers.get("accept", "")
@@ -155,7 +155,7 @@ class Expectation:
         if self._is_ours and self.method != "GET":
             yield {"event": {"name": self.name, "where": where, "count": {"$max": 1}}}
 
-    def is_about(self, request: Request) -> bool:
+    def is_about(self, request: SeenRequest) -> bool:
         if self.is_of_last_page:
             return request.method == "GET" and request.type in ("document", "fetch", "xhr")
         return (
@@ -164,7 +164,7 @@ class Expectation:
             and self._url.has_path(request.url)
         )
 
-    def events(self, requests: Sequence[Request]) -> list[Event]:
+    def events(self, requests: Sequence[SeenRequest]) -> list[SeenEvent]:
         if self.is_of_last_page:
             chosen = [request for request in requests if is_page_load(request)][-1:]
         else:
@@ -176,9 +176,9 @@ class Expectation:
             # What the server turned down replaces nothing.
             accepted = [request for request in chosen if request.status == self._status]
             chosen = accepted if self._is_ours and accepted else chosen
-        return [Event(self.name, self._fields(request)) for request in chosen]
+        return [SeenEvent(self.name, self._fields(request)) for request in chosen]
 
-    def _fields(self, request: Request) -> Written:
+    def _fields(self, request: SeenRequest) -> Written:
         headers = request.headers or {}
         fields: Written = {"url": self._url.read(request.url), "status": request.status or -1}
         fields["referer"] = self._referer.read(headers["referer"]) if self._referer and "referer" in headers else None

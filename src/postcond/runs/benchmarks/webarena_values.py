@@ -8,12 +8,12 @@ from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import Any
 
-from postcond.checks import quantities
-from postcond.checks.errors import ContractError
-from postcond.checks.matching import Mode, match
-from postcond.checks.shapes import TEXT
-from postcond.evidence.text import MASKED
+from postcond._util.text import MASKED
 from postcond.evidence.verdict import VERIFIED
+from postcond.matching import quantities
+from postcond.matching.values import Mode, match
+from postcond.schema.errors import ContractError
+from postcond.schema.shapes import TEXT
 
 _DROPPED = dict.fromkeys(map(ord, "™®℠©"))
 _IN_ASCII = str.maketrans(

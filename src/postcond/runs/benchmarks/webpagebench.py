@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from typing import Any, NamedTuple
 
+from postcond._util.errors import InputError
+from postcond._util.text import quote
 from postcond.contract import Contract
 from postcond.contract.loading import from_document
-from postcond.evidence import Event, EventLog
-from postcond.evidence.files import InputError
-from postcond.evidence.text import quote
+from postcond.evidence import EventLog, SeenEvent
 from postcond.runs.importers.documents import at
 
 Written = dict[str, Any]
@@ -131,7 +131,7 @@ def as_upstream_sees(conditions: Sequence[Condition], log: EventLog) -> EventLog
                     name: _upstream_value(*param, (event.data or {}).get(name))
                     for name, param in condition.params.items()
                 }
-                events.append(Event(f"{condition.event} {place}", data))
+                events.append(SeenEvent(f"{condition.event} {place}", data))
     return EventLog(events, log.gap)
 
 

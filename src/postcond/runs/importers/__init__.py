@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from postcond.evidence.files import InputError, encoding_of
+from postcond._util.errors import InputError
+from postcond._util.files import encoding_of
 from postcond.runs.importers import browser_use, inspect, openhands, phoneshell, transcripts, webarena, webpagebench
 from postcond.runs.importers.documents import FinishTool, decode, read_json
 from postcond.runs.record import RunRecord

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from postcond.evidence.text import cut
+from postcond._util.text import cut
 from postcond.runs.importers.documents import at, labels, number, objects, text
 from postcond.runs.record import Claim, ClaimSource, RunRecord, Stop
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import msgspec
 
-from postcond.evidence.files import InputError, encoding_of
+from postcond._util.errors import InputError
+from postcond._util.files import encoding_of
 from postcond.runs.record import Claim
 
 

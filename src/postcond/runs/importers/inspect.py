@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from postcond._util.errors import InputError
+from postcond._util.text import cut
 from postcond.checks.base import Finding
-from postcond.evidence.files import InputError
-from postcond.evidence.text import cut
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every, holds
 from postcond.runs.importers.documents import FinishTool, at, decode, labels, number, objects, text
 from postcond.runs.record import Claim, ClaimSource, RunRecord, Stop

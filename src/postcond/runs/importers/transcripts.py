@@ -5,7 +5,7 @@ Only the caller knows which tool ends a run. Without its name every claim is unk
 
 from typing import Any
 
-from postcond.evidence.files import InputError
+from postcond._util.errors import InputError
 from postcond.evidence.verdict import UNRESOLVED, Verdict, holds
 from postcond.runs.importers.documents import FinishTool, at, decode, labels, number, objects, spoken, text
 from postcond.runs.record import Claim, ClaimSource, RunRecord, Stop

@@ -8,9 +8,10 @@ import re
 from pathlib import Path
 from typing import Any
 
+from postcond._util.errors import InputError
+from postcond._util.files import encoding_of
+from postcond._util.text import cut, quote
 from postcond.checks.base import Finding
-from postcond.evidence.files import InputError, encoding_of
-from postcond.evidence.text import cut, quote
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every, holds
 from postcond.runs.importers.documents import at, decode, labels, objects, read_json, text
 from postcond.runs.record import Claim, ClaimSource, RunRecord

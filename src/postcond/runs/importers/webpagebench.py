@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from postcond._util.errors import InputError
 from postcond.checks.base import Finding
-from postcond.evidence.files import InputError
 from postcond.evidence.verdict import FAILED, UNRESOLVED, holds
 from postcond.runs.importers.documents import at, labels, number, text, whole
 from postcond.runs.record import Claim, ClaimSource, RunRecord, Stop

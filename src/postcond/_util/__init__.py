@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of browsers or contracts: text, files, errors and decoding."""

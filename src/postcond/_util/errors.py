@@ -1,0 +1,2 @@
+class InputError(ValueError):
+    """What the caller gave cannot be used. The message names the cause; commands exit with 2."""

@@ -1,0 +1,178 @@
+"""Finding the runs under a folder, and reading what each says of itself."""
+
+import hashlib
+import os
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec.structs import asdict, replace
+
+from postcond._util.errors import InputError
+from postcond._util.files import encoding_of
+from postcond.evidence.verdict import UNRESOLVED
+from postcond.grading.catalogue import Run
+from postcond.recorded.recording import Recording
+from postcond.runs import folders, importers
+from postcond.runs.importers import FinishTool, Source, webpagebench
+from postcond.runs.importers.documents import at, read_json
+from postcond.runs.record import RunRecord
+
+_BY_NAME = {
+    folders.FACTS: "facts",
+    folders.ANSWER: "answer",
+    folders.RECEIPT: "receipt",
+    folders.HAR: "har",
+    **dict.fromkeys((folders.EVENTS, "events.json"), "events"),
+    **dict.fromkeys(("agent_response.json", "eval_result.json"), "response"),
+    folders.TRACE: "trace",
+    "base_state.json": "conversation",
+    "history.json": "log",
+}
+_BY_ENDING = {".har.zip": "har", ".har": "har", ".zip": "trace", ".db": "events", ".txt": "answer", ".eval": "log"}
+_BY_ENDING |= {".jsonl": "events", ".ndjson": "events", ".json": "log"}
+_TRANSCRIPTS = ("messages", "transcript", "trajectory")
+_NOT_RUNS = ("config.json", "eval_results.json", "eval_log.txt", "eval_summary.json")
+
+
+class Found(NamedTuple):
+    """One run, before anything of it is read."""
+
+    source: str
+    """Its path under the folder of runs."""
+    task: str | None
+    files: Mapping[str, Path] = {}
+    size: int = 0
+    given: Run | None = None
+    """For one of the many runs in a file."""
+    fault: str | None = None
+
+    def stamp(self, settings: str) -> str:
+        """Changes when the run or the way of grading it does."""
+        content = repr((settings, self.source, self.size, self.fault))
+        return hashlib.sha256(content.encode(errors="replace")).hexdigest()[:16]
+
+
+def find_runs(root: Path, tasks: Collection[str], finish: FinishTool, skip: Collection[Path]) -> Iterator[Found]:
+    if not root.exists():
+        raise InputError(f"{root}: no such file or folder")
+    if root.is_dir():
+        yield from _under(root, (), tasks, finish, skip)
+    else:
+        yield from _loose({root.name: root}, (), root.parent, tasks, finish)
+
+
+def _kind_and_stem(name: str) -> tuple[str | None, str]:
+    ending = next((ending for ending in _BY_ENDING if name.lower().endswith(ending)), "")
+    stem = name[: len(name) - len(ending)]
+    kind = "log" if stem in _TRANSCRIPTS else _BY_NAME.get(name) or _BY_ENDING.get(ending)
+    return None if name in _NOT_RUNS else kind, stem
+
+
+def _task_of(names: tuple[str, ...], tasks: Collection[str]) -> str | None:
+    return next((name for name in reversed(names) if name in tasks), None)
+
+
+def _under(
+    folder: Path, below: tuple[str, ...], tasks: Collection[str], finish: FinishTool, skip: Collection[Path]
+) -> Iterator[Found]:
+    try:
+        with os.scandir(folder) as listing:
+            entries = sorted((one.name, one.is_dir(), one.is_symlink()) for one in listing if one.name[0] != ".")
+    except OSError as error:
+        yield Found("/".join(below), _task_of(below, tasks), fault=f"{folder}: cannot be read: {error.strerror}")
+        return
+    files = {name: folder / name for name, is_folder, _ in entries if not is_folder and _kind_and_stem(name)[0]}
+    files = {
+        name: path
+        for name, path in files.items()
+        if not any(name == one.name and path.resolve() == one for one in skip)
+    }
+    kinds = [_kind_and_stem(name)[0] for name in files]
+    names = below or (folder.resolve().name,)
+    is_named_for_a_task = (
+        _task_of(names[-2:], tasks) and len(set(kinds)) == len(kinds) and not any(f for _, f, _ in entries)
+    )
+    if files.keys() & _BY_NAME or (is_named_for_a_task and (files or below)):
+        # A file with the usual name comes last, and so wins. Any other text or JSON may be anything.
+        ranked = sorted(files, key=_BY_NAME.__contains__)
+        usable = (name for name in ranked if name in _BY_NAME or not name.endswith(".txt"))
+        chosen = {str(_kind_and_stem(name)[0]): files[name] for name in usable}
+        yield Found("/".join(names), _task_of(names, tasks), chosen, sum(map(_size, chosen.values())))
+        return
+    yield from _loose(files, below, folder, tasks, finish)
+    for name, is_folder, is_link in entries:
+        if is_folder and not (is_link and folder.resolve().is_relative_to((folder / name).resolve())):
+            yield from _under(folder / name, (*below, name), tasks, finish, skip)
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError:
+        return 0
+
+
+def _loose(
+    files: Mapping[str, Path], below: tuple[str, ...], folder: Path, tasks: Collection[str], finish: FinishTool
+) -> Iterator[Found]:
+    """Files that share a name are one run, unless one is a log of many."""
+    groups: dict[str, dict[str, Path]] = {}
+    for name, path in files.items():
+        kind, stem = _kind_and_stem(name)
+        groups.setdefault(stem, {})[kind or "log"] = path
+    for stem, group in groups.items():
+        source, task = "/".join((*below, stem)), _task_of((*(below or [folder.resolve().name]), stem), tasks)
+        size, many = sum(map(_size, group.values())), None
+        if stem not in tasks and (log := group.get("log") or group.get("events")):
+            try:
+                many = _runs_in(log, source, finish)
+            except InputError as error:
+                yield Found(source, task, size=size, fault=str(error))
+                continue
+        if many and (len(many) > 1 or many[0].facts.task):
+            yield from (Found(f"{source}#{n}", run.facts.task, size=size, given=run) for n, run in enumerate(many, 1))
+        elif task or group.keys() != {"answer"}:
+            yield Found(source, task, group, size)
+
+
+def _runs_in(path: Path, name: str, finish: FinishTool) -> list[Run] | None:
+    if path.suffix == ".json" and not importers.holds_lines(path) and webpagebench.matches(document := read_json(path)):
+        return [
+            Run(facts, test=test) for facts, test in zip(webpagebench.records(document), document["tests"], strict=True)
+        ]
+    records = importers.imported(Source(path, name), finish)
+    return [Run(record) for record in records] if records else None
+
+
+def read_run(found: Found, finish: FinishTool) -> tuple[Run, str | None]:
+    """The run, and the fault of its rig if it reports one."""
+    if found.given:
+        return found.given._replace(facts=_ungraded(found.given.facts)), None
+    files = dict(found.files)
+    folder = next((path.parent for path in files.values()), None)
+    record, facts = RunRecord(), folders.Facts()
+    if "conversation" in files and folder:
+        record = importers.openhands.record(folder, found.source)
+    elif log := files.get("log"):
+        if records := importers.imported(Source(log, found.source), finish):
+            record = records[0]
+        elif not importers.holds_lines(log) and at(read_json(log), "verdict"):
+            files.setdefault("receipt", log)
+        elif len(files) == 1:
+            files["events"] = log
+    if "facts" in files:
+        facts = folders.read_facts(files["facts"])
+        usual = asdict(RunRecord())
+        stated: dict[str, Any] = {key: value for key, value in asdict(facts.record).items() if value != usual[key]}
+        record = replace(record, **stated | {"labels": record.labels | facts.record.labels})
+    if "answer" in files:
+        content = files["answer"].read_bytes()
+        record = replace(record, answer=content.decode(encoding_of(content[:4]), "replace").strip())
+    record = replace(_ungraded(record), task=record.task or found.task, run=facts.record.run or found.source)
+    recording = Recording(*(files.get(kind) for kind in Recording._fields))
+    return Run(record, recording, facts.params, folder=folder), facts.fault
+
+
+def _ungraded(record: RunRecord) -> RunRecord:
+    return replace(record, outcome=UNRESOLVED, reason=None, findings=[], checks_met=None)

@@ -1,0 +1,126 @@
+"""Many recorded runs, into a file of run records."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from postcond._util.errors import InputError
+from postcond._util.text import cut, quote
+from postcond.evidence.verdict import UNRESOLVED
+from postcond.grading import executors
+from postcond.grading.catalogue import Catalogue
+from postcond.grading.discovery import Found, find_runs, read_run
+from postcond.grading.scoring import labelled, system_of
+from postcond.recorded.events import EventFields
+from postcond.runs.importers import FinishTool
+from postcond.runs.record import RunRecord
+from postcond.runs.store import Ledger
+
+_NO_RUN = "no run was found for this task"
+_BATCH = 32
+_BATCH_BYTES = 32 << 20
+
+
+class Job(NamedTuple):
+    """All that decides a row. It is sent to every worker, which loads the tasks for itself."""
+
+    tasks: Path
+    params: tuple[tuple[str, str], ...] = ()
+    config: Path | None = None
+    fields: EventFields = EventFields()
+    finish: FinishTool = FinishTool()
+    labels: tuple[tuple[str, str], ...] = ()
+
+
+@lru_cache(maxsize=1)
+def _catalogue(job: Job) -> Catalogue:
+    return Catalogue(job.tasks, dict(job.params), job.config)
+
+
+def _settings(job: Job) -> str:
+    return repr((_catalogue(job).digest, job.fields, job.finish, job.labels))
+
+
+def _graded(job: Job, found: Found) -> RunRecord:
+    catalogue = _catalogue(job)
+    facts, why = RunRecord(task=found.task, run=found.source), found.fault
+    try:
+        if why is None:
+            run, why = read_run(found, job.finish)
+            facts = run.facts
+            if why is None and facts.task in catalogue:
+                return catalogue[str(facts.task)].grade(
+                    run._replace(params=dict(job.params) | dict(run.params), fields=job.fields)
+                )
+            unknown = f"there is no task {quote(facts.task)}" if facts.task else "nothing says which task it is of"
+            why = why or f"{found.source}: {unknown}; name its folder after the task, or give `task` in run.json"
+    except InputError as error:
+        why = str(error)
+    except OSError as error:
+        why = f"{error.filename or found.source}: cannot be read: {error.strerror}"
+    except Exception as error:  # noqa: BLE001 - a grader's crash is not the agent's failure
+        why = f"{found.source}: the grader failed ({type(error).__name__}: {error})"
+    task = catalogue.get(facts.task or "")
+    return replace(task.labelled(facts) if task else facts, outcome=UNRESOLVED, reason=cut(why, 1_000))
+
+
+def grade_batch(job: Job, batch: Sequence[Found]) -> bytes:
+    settings, labels = _settings(job), dict(job.labels)
+    rows = (replace(_graded(job, found), source=found.source, stamp=found.stamp(settings)) for found in batch)
+    rows = (replace(row, run=f"{system_of(labels)}{row.run}") if row.run == row.source else row for row in rows)
+    return b"".join(labelled(row, labels).to_line() for row in rows)
+
+
+def _batches(runs: Iterator[Found]) -> Iterator[list[Found]]:
+    for first in runs:
+        yield [first, *islice(runs, min(_BATCH, _BATCH_BYTES // (first.size + 1)))]
+
+
+def grade(
+    job: Job, runs: Path, output: Path, *, workers: int, executor: str, progress: Callable[[int, int], object]
+) -> int:
+    """Returns how many rows were there already. `progress` is told how many runs are done, and of how many."""
+    _catalogue.cache_clear()
+    catalogue, settings, labels = _catalogue(job), _settings(job), dict(job.labels)
+
+    def found() -> Iterator[Found]:
+        return find_runs(runs, catalogue, job.finish, [output.resolve()])
+
+    def is_ours(row: RunRecord) -> bool:
+        return row.stamp is not None and labelled(row, labels) == row
+
+    total = 0
+    current: dict[str, str] = {}
+    is_resuming = output.is_file() and output.stat().st_size > 0
+    for one in found():
+        total += 1
+        current |= {one.source: one.stamp(settings)} if is_resuming else {}
+    if not total and runs.is_file():
+        raise InputError(f"{runs}: this is not a run, a log of runs or a folder of them")
+    with Ledger(output) as ledger:
+
+        def is_stale(row: RunRecord) -> bool:
+            is_planned = row.source is None and row.task in catalogue
+            return is_ours(row) and (is_planned or current.get(row.source or "", row.stamp) != row.stamp)
+
+        if any(map(is_stale, ledger.records())):
+            ledger.keep(lambda row: not is_stale(row))
+        kept = {row.source for row in ledger.records() if is_ours(row) and row.source in current}
+        done = len(kept)
+        progress(done, total)
+        batches = _batches(one for one in found() if one.source not in kept)
+        is_small = total - done <= _BATCH
+        for lines in executors.mapped(grade_batch, job, batches, executor, 1 if is_small else workers):
+            ledger.add_lines(lines)
+            done += lines.count(b"\n")
+            progress(done, total)
+        have_runs = {row.task for row in ledger.records() if is_ours(row)}
+        for name, task in catalogue.items():
+            if name not in have_runs:
+                row = replace(task.labelled(RunRecord()), reason=_NO_RUN, stamp=Found(name, name).stamp(settings))
+                ledger.add(labelled(row, labels))
+    return len(kept)

@@ -1,0 +1,107 @@
+"""One run's evidence and facts, into its run record."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import msgspec
+from msgspec.structs import replace
+
+from postcond._util.text import MASKED, cut
+from postcond.checks.base import Finding
+from postcond.contract import Contract
+from postcond.evidence import Evidence, Verdict
+from postcond.evidence.verdict import UNRESOLVED, VERIFIED
+from postcond.receipt import Receipt
+from postcond.receipt.judge import judge
+from postcond.receipt.secrets import Secrets, is_secret_name
+from postcond.runs.record import RunRecord, Stop
+from postcond.runs.tasks import Params, Task
+
+MAX_ANSWER_LENGTH = 10_000
+
+_SHOWN_FIELD = re.compile(r"""([\w.\[\]-]+): ('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|-?\d[\d.]*)""")
+
+
+def grade_run(task: Task, evidence: Evidence, facts: RunRecord, params: Params | None = None) -> RunRecord:
+    """`facts` has the run's name, claim, stop, answer, steps and seconds. Its answer is evidence too."""
+    if evidence.answer is None and facts.answer is not None:
+        evidence = replace(evidence, answer=answer_text(facts.answer))
+    return judged(task.contract_for(params), evidence, of_task(task, facts))
+
+
+def ungraded(task: Task | None, facts: RunRecord, reason: str) -> RunRecord:
+    """The row of a run that could not be graded, through no fault of the agent."""
+    return replace(of_task(task, facts) if task else facts, outcome=UNRESOLVED, reason=reason)
+
+
+def judged(contract: Contract, evidence: Evidence, facts: RunRecord) -> RunRecord:
+    judgement = judge(contract, evidence)
+    return _scored(facts, judgement.verdict, judgement.findings, len(contract.expect))
+
+
+def of_receipt(receipt: Receipt, facts: RunRecord) -> RunRecord:
+    return _scored(facts, receipt.verdict, receipt.findings, len(receipt.contract.expect))
+
+
+def _scored(facts: RunRecord, verdict: Verdict, findings: Sequence[Finding], expected: int) -> RunRecord:
+    missed = _masked([finding for finding in findings if finding.verdict is not VERIFIED], Secrets())
+    met = sum(finding.verdict is VERIFIED for finding in findings[:expected])
+    reason = summary(missed) if verdict is UNRESOLVED else None
+    return replace(facts, outcome=verdict, checks_met=round(met / expected, 4), findings=missed, reason=reason)
+
+
+def labelled(record: RunRecord, labels: Mapping[str, str]) -> RunRecord:
+    names = {name: labels[name] for name in ("model", "framework") if name in labels}
+    return replace(record, **names, labels=record.labels | {k: v for k, v in labels.items() if k not in names})
+
+
+def system_of(labels: Mapping[str, str]) -> str:
+    """What a run's id starts with, since another system's runs would otherwise have the same ids."""
+    return "".join(f"{labels[name]}/" for name in ("model", "framework") if name in labels)
+
+
+def of_task(task: Task, facts: RunRecord) -> RunRecord:
+    """The facts with the task's own, and with the stop that its budgets show."""
+    stop = _stop(task, facts)
+    reported = {"reported_stop": facts.stop.value} if facts.stop not in (stop, Stop.UNKNOWN) else {}
+    answer = cut(facts.answer, MAX_ANSWER_LENGTH) if isinstance(facts.answer, str) else facts.answer
+    labels = {**task.labels, **facts.labels, **reported}
+    return replace(facts, task=task.id, variant_of=task.variant_of, stop=stop, answer=answer, labels=labels)
+
+
+def answer_text(answer: object) -> str:
+    return answer if isinstance(answer, str) else msgspec.json.encode(answer).decode()
+
+
+def summary(findings: Sequence[Finding]) -> str:
+    """The first of these findings, in one line. A group is told by its part that decided."""
+    finding = findings[0]
+    while parts := [part for part in finding.parts if part.verdict is finding.verdict]:
+        finding = parts[0]
+    return f"expected {finding.kind} {finding.expected}; observed {finding.observed}"
+
+
+def _stop(task: Task, facts: RunRecord) -> Stop:
+    """A run that went over a budget hit it, whatever its harness says. So did one that ended at it, cause unknown."""
+    if facts.stop not in (Stop.STEP_CAP, Stop.TIMEOUT):
+        budgets = ((facts.steps, task.max_steps, Stop.STEP_CAP), (facts.seconds, task.timeout, Stop.TIMEOUT))
+        for used, budget, stop in budgets:
+            if used is not None and budget and (used > budget or (used == budget and facts.stop is Stop.UNKNOWN)):
+                return stop
+    return facts.stop
+
+
+def _masked(findings: Sequence[Finding], secrets: Secrets) -> list[Finding]:
+    def mask(text: str) -> str:
+        return _SHOWN_FIELD.sub(lambda f: f"{f[1]}: {MASKED}" if is_secret_name(f[1]) else f[0], secrets.mask(text))
+
+    return [
+        replace(
+            finding,
+            expected=mask(finding.expected),
+            observed=mask(finding.observed),
+            nearest=finding.nearest and mask(finding.nearest),
+            parts=_masked(finding.parts, secrets),
+        )
+        for finding in findings
+    ]

@@ -1,0 +1,1 @@
+"""Whether something observed is what was asked for: values, URLs, words, answers and page queries."""

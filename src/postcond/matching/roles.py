@@ -1,0 +1,18 @@
+"""The ARIA roles that `element` accepts."""
+
+_ROLES = """
+    alert alertdialog application article banner blockquote button caption cell checkbox code columnheader combobox
+    complementary contentinfo definition deletion dialog document emphasis feed figure form grid gridcell group
+    heading img insertion link list listbox listitem log main mark marquee math menu menubar menuitem
+    menuitemcheckbox menuitemradio meter navigation note option paragraph progressbar radio radiogroup region row
+    rowgroup rowheader scrollbar search searchbox separator slider spinbutton status strong subscript superscript
+    switch tab table tablist tabpanel term textbox time timer toolbar tooltip tree treegrid treeitem
+"""
+
+ROLES = tuple(_ROLES.split())
+
+UNSURVEYED = frozenset(
+    {"blockquote", "caption", "cell", "code", "definition", "deletion", "emphasis", "gridcell", "insertion", "mark"}
+    | {"paragraph", "rowgroup", "separator", "strong", "subscript", "superscript", "term", "time"}
+)
+"""Roles that only dress text. A survey holds the text and leaves these out."""

@@ -1,0 +1,1 @@
+"""postcond inside other tools: the pytest fixture and the MCP server."""

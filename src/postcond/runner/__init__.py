@@ -1,0 +1,1 @@
+"""Running an agent on tasks, each in a browser of its own."""

@@ -1,0 +1,97 @@
+"""Running an agent on one task, and reading what it says of itself."""
+
+import json
+import os
+import re
+import sys
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeAlias
+
+from msgspec.structs import replace
+
+from postcond._util.decoding import value_of
+from postcond._util.errors import InputError
+from postcond._util.text import cut, quote
+from postcond.audit.columns import plain
+from postcond.runner import calling
+from postcond.runner.calling import Function
+from postcond.runner.processes import Process, last_line
+from postcond.runs.record import Claim, ClaimSource, RunRecord, Stop
+
+Agent: TypeAlias = str | Sequence[str] | Function
+
+SECRET = "POSTCOND_ADMIN_TOKEN"
+_FUNCTION = re.compile(r"([\w.]+|[^\s:]+\.py):(\w+)")
+_COULD_NOT_START = (126, calling.NOT_FOUND)
+_SILENT = RunRecord(claim=Claim.NONE, claim_source=ClaimSource.NONE)
+
+
+class Ending(NamedTuple):
+    facts: RunRecord
+    log: str = ""
+
+
+def run_agent(agent: Agent, job: dict[str, Any], cancelled: threading.Event) -> Ending:
+    """Raises InputError if the agent cannot be started, which is a fault of the rig."""
+    started = time.monotonic()
+    ending = _in_thread(agent, job, cancelled) if callable(agent) else _in_process(agent, job, cancelled)
+    return ending._replace(facts=replace(ending.facts, seconds=round(time.monotonic() - started, 3)))
+
+
+def _in_process(command: str | Sequence[str], job: dict[str, Any], cancelled: threading.Event) -> Ending:
+    if isinstance(command, str) and _FUNCTION.fullmatch(command):
+        command = [sys.executable, "-m", calling.__name__, command]
+    with Process(
+        command, json.dumps(job), {name: value for name, value in os.environ.items() if name != SECRET}
+    ) as process:
+        code = process.wait(job["timeout"], cancelled)
+        process.end()
+        output, errors = process.output, process.errors
+    if code in _COULD_NOT_START:
+        raise InputError(f"the agent could not be started: {quote(last_line(errors), 300)}")
+    said = None
+    with suppress(ValueError):
+        said = value_of(last_line(output))
+    stop = Stop.TIMEOUT if code is None else Stop.ERROR if code else Stop.FINISHED
+    return Ending(_facts(said, stop, last_line(errors) if code else None), output + errors)
+
+
+def _in_thread(function: Function, job: dict[str, Any], cancelled: threading.Event) -> Ending:
+    result: Future[object] = Future()
+
+    def work() -> None:
+        try:
+            result.set_result(calling.call(function, job))
+        except BaseException as error:  # noqa: BLE001 - an agent's crash is one way for its run to end
+            result.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    deadline = time.monotonic() + job["timeout"]
+    while not wait([result], 0.05).done and time.monotonic() < deadline and not cancelled.is_set():
+        pass
+    if not result.done():
+        return Ending(_facts(None, Stop.TIMEOUT))
+    if error := result.exception():
+        return Ending(_facts(None, Stop.ERROR, f"{type(error).__name__}: {error}"))
+    return Ending(_facts(result.result(), Stop.FINISHED))
+
+
+def _facts(said: object, stop: Stop, error: str | None = None) -> RunRecord:
+    labels = {"agent_error": cut(error, 300)} if error else {}
+    if not isinstance(said, Mapping) or not said.keys() & {"claim", "claim_source", "stop", "answer", "steps"}:
+        return replace(_SILENT, stop=stop, labels=labels)
+    words: dict[str, Any] = {}
+    for name, kind in (("claim", Claim), ("claim_source", ClaimSource), ("stop", Stop)):
+        if said.get(name) is not None:
+            is_known = plain(said[name]) in tuple(kind)
+            words[name] = kind(plain(said[name]) if is_known else "unknown")
+            labels |= {} if is_known else {"agent_error": f"{quote(said[name])} is not a known {name}"}
+    # What we saw of its end outranks what it says.
+    words["stop"] = words.get("stop", stop) if stop is Stop.FINISHED else stop
+    steps = said.get("steps")
+    answer = json.loads(json.dumps(said.get("answer"), default=str))
+    return RunRecord(**words, answer=answer, steps=steps if type(steps) is int else None, labels=labels)

@@ -1,0 +1,168 @@
+"""One run of one task, from set-up to tear-down. A fault of the rig is unresolved, never the agent's failure."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+import msgspec
+from msgspec.structs import replace
+
+from postcond._util.errors import InputError
+from postcond._util.files import write_atomically
+from postcond._util.text import cut
+from postcond.contract import Contract, load
+from postcond.evidence import EventLog, Evidence
+from postcond.evidence.verdict import UNRESOLVED, VERIFIED
+from postcond.gates.following import Following
+from postcond.gates.ledger import as_evidence
+from postcond.grading import scoring
+from postcond.live import watching
+from postcond.live.blocking import in_background
+from postcond.live.endpoint import Endpoint
+from postcond.live.options import Options, seconds
+from postcond.live.session import Gone
+from postcond.receipt import Receipt, issue
+from postcond.receipt.judge import judge
+from postcond.runner.agents import Agent, Ending, run_agent
+from postcond.runner.browsers import Browsers
+from postcond.runner.rigs import Rig, Stage
+from postcond.runs import folders
+from postcond.runs.record import Claim, RunRecord
+from postcond.runs.tasks import Task
+
+TIMEOUT = 600.0
+MAX_STEPS = 50
+_POLL_SECONDS = 0.05
+# An absence waits for the page's own requests, so that a goal which they bring about is not put down to the agent.
+_SETTLED = load(
+    {
+        "expect": [{"not": {"url": "postcond:nowhere"}}],
+        "guards": {"status": False, "error_page": False, "failed_write": False},
+        "timeout": 30,
+        "hold": 0.02,
+    }
+)
+_WITHOUT_A_PAGE = {None, "events", "answer"}
+
+
+class Rules(NamedTuple):
+    agent: Agent
+    rig: Rig
+    settle: float
+    cancelled: threading.Event
+    keep: Path | None = None
+
+
+def attempt(task: Task, name: str, rules: Rules, browsers: Browsers) -> RunRecord:
+    record = RunRecord(run=name)
+    is_graded = False
+    try:
+        with rules.rig(task, rules.cancelled) as stage, ExitStack() as stack:
+            posed = task.posed(stage.params)
+            browser = stack.enter_context(browsers.fresh())
+            if posed.start_url:
+                _open(browser.endpoint, posed.start_url)
+            grader = _Grader(posed.contract, stage, browser.endpoint, browser.downloads)
+            stack.callback(grader.close)
+            if grader.holds_already():
+                raise InputError("the goal already held before the agent started")
+            job = {"task": task.id, "prompt": posed.prompt, "start_url": posed.start_url or "about:blank"}
+            job |= {"cdp_url": f"http://{urlsplit(browser.endpoint).netloc}"}
+            budgets = {"max_steps": task.max_steps or MAX_STEPS, "timeout": task.timeout or TIMEOUT}
+            ending = run_agent(rules.agent, job | budgets, rules.cancelled)
+            record = replace(ending.facts, run=name)
+            receipt = grader.receipt(record, rules.settle)
+            record, is_graded = scoring.of_receipt(receipt, scoring.of_task(task, record)), True
+            if rules.keep:
+                _keep(rules.keep / name, record, ending, receipt, stage)
+    except Exception as error:  # noqa: BLE001 - whatever broke, it was not the agent
+        why = str(error) if isinstance(error, InputError | Gone | OSError) else f"the runner failed: {error!r}"
+        # A tear-down that fails cannot change what was seen.
+        if is_graded:
+            return replace(record, labels=record.labels | {"rig_error": cut(why, 300)})
+        return scoring.ungraded(task, record, cut(why, 1_000))
+    return record
+
+
+def _open(endpoint: str, url: str) -> None:
+    evidence = watching.visit(endpoint, url, _SETTLED).evidence
+    why = evidence.missing.get("page")
+    # A login wall or a 404 may be part of the task.
+    if (document := evidence.document) and (document.status or 500) >= 500:
+        why = f"it was answered {document.status}" if document.status else document.error
+    if why:
+        raise InputError(f"the start page did not load: {why}")
+
+
+class _Grader:
+    def __init__(self, contract: Contract, stage: Stage, endpoint: str, downloads: Path) -> None:
+        self._contract, self._events, self._endpoint = contract, stage.events, endpoint
+        self._following: Following | None = None
+        if not {check.signal for check, _ in contract._all} <= _WITHOUT_A_PAGE:
+            options = Options(events=stage.events, downloads=downloads)
+            self._following = Following(contract, options, watching.call, "first", Endpoint(endpoint, None))
+
+    def holds_already(self) -> bool:
+        if self._following:
+            in_background(self._following.begin())
+        if self._contract.allow_already_held:
+            return False
+        return (
+            self._following.held_before
+            if self._following
+            else judge(self._contract, self._evidence(None)).verdict is VERIFIED
+        )
+
+    def receipt(self, facts: RunRecord, settle: float) -> Receipt:
+        # An agent that gave no answer has given a wrong one.
+        answer = as_evidence(facts.answer) or "(no answer)"
+        said_done = facts.claim in (Claim.SUCCESS, Claim.DONE)
+        deadline = time.monotonic() + seconds("timeout", {}, self._contract)
+        if self._events:
+            _until_quiet(self._events, settle, deadline + settle)
+        if self._following:
+            return in_background(self._on_the_page(self._following, answer, said_done))
+        while said_done and self._events and time.monotonic() < deadline:
+            if judge(self._contract, self._evidence(answer)).verdict is VERIFIED:
+                break
+            _until_quiet(self._events, max(settle, _POLL_SECONDS), deadline)
+        return issue(self._contract, self._evidence(answer))
+
+    async def _on_the_page(self, following: Following, answer: str, said_done: bool) -> Receipt:
+        receipt = await following.receipt(answer, waits=False)
+        if not receipt and (tab := await following.newest_tab()):
+            await following.move(tab, Endpoint(self._endpoint, tab))
+            receipt = await following.receipt(answer, waits=False)
+        return (
+            await following.receipt(answer) if not receipt and (said_done or receipt.verdict is UNRESOLVED) else receipt
+        )
+
+    def _evidence(self, answer: str | None) -> Evidence:
+        missing = {"events": "no collector was given, and the set-up made no $POSTCOND_EVENTS file"}
+        return Evidence("runner", events=self._events() if self._events else None, answer=answer, missing=missing)
+
+    def close(self) -> None:
+        if self._following:
+            in_background(self._following.close())
+
+
+def _until_quiet(events: Callable[[], EventLog], quiet: float, deadline: float) -> None:
+    count, since = len(events().events), time.monotonic()
+    while (left := min(since + quiet, deadline) - time.monotonic()) > 0:
+        time.sleep(min(left, _POLL_SECONDS))
+        if (now := len(events().events)) != count:
+            count, since = now, time.monotonic()
+
+
+def _keep(folder: Path, record: RunRecord, ending: Ending, receipt: Receipt, stage: Stage) -> None:
+    """A run folder, which `grade` can read again."""
+    params = {name: value for name, value in stage.params.items() if name != "write_token"}
+    folders.write_facts(folder, folders.Facts(record, params))
+    receipt.save(folder / folders.RECEIPT)
+    write_atomically(folder / "agent.log", ending.log.encode())
+    if stage.events:
+        write_atomically(folder / folders.EVENTS, msgspec.json.Encoder().encode_lines(stage.events().events))

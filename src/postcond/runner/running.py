@@ -1,0 +1,102 @@
+"""An agent on a suite of tasks."""
+
+import os
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from fnmatch import fnmatchcase
+from functools import partial
+from pathlib import Path
+
+from postcond._util.errors import InputError
+from postcond._util.text import listing, quote
+from postcond.collector.client import Collector
+from postcond.grading.scoring import labelled, system_of
+from postcond.runner import rigs
+from postcond.runner.agents import SECRET, Agent
+from postcond.runner.attempt import Rules, attempt
+from postcond.runner.browsers import Browsers
+from postcond.runs.record import RunRecord
+from postcond.runs.store import Ledger
+from postcond.runs.tasks import Task, load_tasks
+
+SETTLE = 0.25
+
+
+def chosen(tasks: Sequence[Task], filters: Sequence[str]) -> list[Task]:
+    """A filter is a pattern for ids, of which any may match, or LABEL=VALUE, of which one for each label must."""
+    by_label: dict[str, list[str]] = {}
+    for one in filters:
+        name, equals, pattern = one.partition("=")
+        by_label.setdefault(name if equals else "", []).append(pattern if equals else one)
+    kept = [
+        task
+        for task in tasks
+        if all(
+            any(fnmatchcase(str(task.labels.get(name, "")) if name else task.id, pattern) for pattern in patterns)
+            for name, patterns in by_label.items()
+        )
+    ]
+    if not kept:
+        raise InputError(
+            f"no task matches {listing(map(quote, filters))}; there are {listing(task.id for task in tasks)}"
+        )
+    return kept
+
+
+def own_rig(collector: str | None) -> rigs.Rig:
+    if collector and not os.environ.get(SECRET):
+        raise InputError(f"put the collector's admin token, which `postcond serve` prints, in {SECRET}")
+    return partial(rigs.scripted, Collector(collector, os.environ[SECRET]) if collector else None)
+
+
+def run(
+    tasks: Sequence[Task],
+    rules: Rules,
+    output: Path,
+    *,
+    repeats: int,
+    workers: int,
+    labels: Mapping[str, str],
+    progress: Callable[[int, int], object],
+) -> int:
+    """Returns how many of the planned runs were there already."""
+    planned = {f"{system_of(labels)}{task.id}/{repeat}": task for repeat in range(1, repeats + 1) for task in tasks}
+    with Ledger(output) as ledger:
+        kept = {record.run for record in ledger.records()} & planned.keys()
+        progress(len(kept), len(planned))
+        left = {name: task for name, task in planned.items() if name not in kept}
+        with Browsers(len(left), workers) as browsers:
+            pool = ThreadPoolExecutor(workers)
+            try:
+                started = [pool.submit(attempt, task, name, rules, browsers) for name, task in left.items()]
+                for done, one in enumerate(as_completed(started), len(kept) + 1):
+                    ledger.add(labelled(one.result(), labels))
+                    progress(done, len(planned))
+            finally:
+                # A run that is cut short here writes no row, so that resuming does it again.
+                rules.cancelled.set()
+                pool.shutdown(cancel_futures=True)
+    return len(kept)
+
+
+def run_suite(
+    suite: str | os.PathLike[str],
+    agent: Agent,
+    output: str | os.PathLike[str],
+    *,
+    repeats: int = 1,
+    workers: int = 1,
+    tasks: Sequence[str] = (),
+    params: Mapping[str, object] | None = None,
+    labels: Mapping[str, str] | None = None,
+    collector: str | None = None,
+    settle: float = SETTLE,
+    keep: str | os.PathLike[str] | None = None,
+) -> list[RunRecord]:
+    """Run an agent, a command or a function, on a folder of task files. Returns every record in `output`."""
+    rules = Rules(agent, own_rig(collector), settle, threading.Event(), None if keep is None else Path(keep))
+    planned = chosen(load_tasks(Path(suite), params), [tasks] if isinstance(tasks, str) else tasks)
+    run(planned, rules, Path(output), repeats=repeats, workers=workers, labels=labels or {}, progress=lambda *_: None)
+    with Ledger(Path(output)) as ledger:
+        return list(ledger.records())

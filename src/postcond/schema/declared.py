@@ -1,0 +1,122 @@
+"""Records whose fields declare their shape, so that reading, validating, storing and the schema come from one place."""
+
+import dataclasses
+import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+from postcond.schema.errors import ContractError, at, unknown
+from postcond.schema.shapes import Definitions, ListOf, Schema, Shape, wrong
+
+
+def about(shape: Shape, doc: str, key: str | None = None) -> Mapping[str, Any]:
+    """Field metadata. `key` is the name in a file, where Python does not allow the same one."""
+    return {"shape": shape, "doc": doc, "key": key}
+
+
+class Lined(dict[str, Any]):
+    """A mapping from a file, which knows the line that it starts on."""
+
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class Declared:
+    short: ClassVar[str | None] = None
+    """The field that a bare value fills, as in `heading: Orders`."""
+    only_short: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        for key, field in declared_fields(type(self)).items():
+            value = getattr(self, field.name)
+            if value is not field.default:
+                with at(key):
+                    object.__setattr__(self, field.name, field.metadata["shape"].read(value))
+        self._validate()
+
+    def _validate(self) -> None:
+        """Refuse combinations of fields that make no sense."""
+
+    @classmethod
+    def _read(cls, value: object, **given: Any) -> Self:
+        fields = declared_fields(cls)
+        is_long = isinstance(value, Mapping) and not any(str(key).startswith("$") for key in value)
+        if cls.short and (cls.only_short or not is_long):
+            try:
+                return cls(**{fields[cls.short].name: value}, **given)
+            except ContractError as error:
+                error.place = error.place[1:]
+                raise
+        if not isinstance(value, Mapping):
+            raise wrong(f"a mapping with keys such as {', '.join(list(fields)[:3])}", value)
+        for key, item in value.items():
+            if key not in fields:
+                raise unknown("key", key, fields, (key,))
+            if item is None:
+                raise ContractError(f"{key!r} has no value", (key,))
+        for key, field in fields.items():
+            if key not in value and field.default is dataclasses.MISSING:
+                raise ContractError(f"{key!r} is missing")
+        return cls(**{fields[key].name: item for key, item in value.items()}, **given)
+
+    def _write(self) -> Any:
+        """The plain data that reads back as this."""
+        written = {
+            key: _plain(field.metadata["shape"], value)
+            for key, field in declared_fields(type(self)).items()
+            if (value := getattr(self, field.name)) != field.default
+        }
+        return written[self.short] if self.short and list(written) == [self.short] else written
+
+    def _stored(self) -> Any:
+        return self._write()
+
+    @classmethod
+    def _schema(cls, definitions: Definitions) -> Schema:
+        fields = declared_fields(cls)
+        properties = {
+            key: {**field.metadata["shape"].schema(definitions), "description": field.metadata["doc"]}
+            for key, field in fields.items()
+        }
+        required = [key for key, field in fields.items() if field.default is dataclasses.MISSING]
+        long = {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+        forms = [long] if not cls.short else [properties[cls.short]] + ([] if cls.only_short else [long])
+        return {**(forms[0] if len(forms) == 1 else {"anyOf": forms}), "description": inspect.getdoc(cls)}
+
+
+_FIELDS: dict[type, Mapping[str, "dataclasses.Field[Any]"]] = {}
+
+
+def declared_fields(cls: type) -> Mapping[str, "dataclasses.Field[Any]"]:
+    """The fields that a file can set, by their key there."""
+    if cls not in _FIELDS:
+        _FIELDS[cls] = {f.metadata["key"] or f.name: f for f in dataclasses.fields(cls) if "shape" in f.metadata}
+    return _FIELDS[cls]
+
+
+def _plain(shape: Shape, value: Any) -> Any:
+    if isinstance(shape, ListOf):
+        return [_plain(shape.item, item) for item in value]
+    if isinstance(value, Declared):
+        # A field that takes any check has to say which kind it holds.
+        return value._write() if isinstance(shape, Nested) else value._stored()
+    return value
+
+
+@dataclass(frozen=True)
+class Nested:
+    """The shape of a field that holds another declared record."""
+
+    name: str
+    get_class: Any
+
+    def read(self, value: object) -> Any:
+        cls = self.get_class()
+        return value if isinstance(value, cls) else cls._read(value)
+
+    def schema(self, definitions: Definitions) -> Schema:
+        if self.name not in definitions:
+            definitions[self.name] = {}
+            definitions[self.name].update(self.get_class()._schema(definitions))
+        return {"$ref": f"#/$defs/{self.name}"}
