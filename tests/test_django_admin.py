@@ -12,6 +12,8 @@ from support.admin import PASSWORD, USER
 
 import postcond
 
+pytestmark = pytest.mark.long
+
 GROUP_RENAMED = {
     "site": "${site}",
     "expect": [

@@ -144,6 +144,7 @@ def test_links_lead_somewhere(path):
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
+@pytest.mark.long
 def test_the_readme(page, shop, tmp_path, monkeypatch):
     report = tmp_path / "report.html"
     command = shlex.split(example("README.md", "sh", label="audit").code)

@@ -42,6 +42,7 @@ def git_url(project, folder):
 
 
 @pytest.mark.parametrize("source", [wheel, git_url])
+@pytest.mark.long
 def test_the_demo_runs_outside_the_checkout(source, project, tmp_path):
     target = tmp_path / "installed"
     run(*PIP, "install", *OFFLINE, "--target", target, source(project, tmp_path))

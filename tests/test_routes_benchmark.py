@@ -4,6 +4,7 @@ import subprocess
 import sys
 from collections import Counter
 
+import pytest
 import routes
 from support import ROOT
 
@@ -27,6 +28,7 @@ McNemar, V2 against V3: 0 and 6 discordant, exact two-sided p = 0.03125
 """
 
 
+@pytest.mark.long
 def test_a_small_run_loads_every_page_and_writes_files_that_match_their_hashes(tmp_path):
     command = [sys.executable, ROOT / "benchmarks" / "routes.py", "--per-family", "3", "--out", tmp_path]
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout

@@ -52,6 +52,7 @@ def steps_of(name):
         pytest.param("cabinet-star", steps_of("cabinet-archive"), id="another document moved"),
     ],
 )
+@pytest.mark.long
 def test_undoing_adding_or_paying_twice_fails(play, name, afterwards):
     def agent(job):
         said = agents.solver(job)
@@ -68,6 +69,7 @@ ONE_FOR_EACH_SITE = "market-buy-knife books-club grocery-favourite rail-cancel h
 
 
 @pytest.mark.parametrize("name", [f"{name}+{fault}" for name, fault in zip(ONE_FOR_EACH_SITE, FAULTS, strict=True)])
+@pytest.mark.long
 def test_a_fault_fools_the_trusting_agent_and_the_gate_saves_it(play, name):
     outcomes = [
         (claim, receipt.verdict) for claim, receipt in (play(a, TASKS[name]) for a in (agents.trusting, agents.gated))
@@ -90,6 +92,7 @@ def test_the_site_has_no_way_to_the_events():
         assert stage.log().events == []
 
 
+@pytest.mark.long
 def test_the_command_runs_it_and_audit_makes_a_leaderboard(tmp_path):
     output = tmp_path / "runs.jsonl"
     for name in ("idle", "solver"):

@@ -221,6 +221,7 @@ def test_supplied_functions_run_on_the_callers_stack(page):
         assert gate.claim()
 
 
+@pytest.mark.long
 def test_twenty_gates_in_one_process_keep_their_evidence_apart(loop, async_browser_and_endpoint, site, tmp_path):
     browser, _ = async_browser_and_endpoint
     site.page("/", "<h1></h1>")

@@ -104,6 +104,7 @@ def test_a_changed_task_is_graded_again_and_other_rows_are_kept(folder):
     assert [(row["run"], row["outcome"]) for row in rows(folder)] == [("mine", "failed"), ("mug", "failed")]
 
 
+@pytest.mark.long
 def test_it_resumes_after_a_kill_with_no_row_lost_or_doubled(folder):
     for number in range(400):
         run(folder, f"mug/{number:03}", (ADD + REMOVE) * 100 + ADD * (number % 2))
@@ -121,6 +122,7 @@ def test_it_resumes_after_a_kill_with_no_row_lost_or_doubled(folder):
     ]
 
 
+@pytest.mark.long
 def test_ray_gives_identical_rows(folder):
     for number in range(40):
         run(folder, f"mug/{number}", ADD + REMOVE * (number % 2))

@@ -282,6 +282,7 @@ def test_generated_and_decorative_class_names_are_not_used():
     assert list(filter(is_lasting_name, names)) == ["order-status"]
 
 
+@pytest.mark.long
 def test_the_command(order, site, tmp_path):
     url, output = order().url, tmp_path / "order.yaml"
     assert cli("learn", "--open", url, "-o", output).returncode == 0

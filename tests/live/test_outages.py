@@ -107,6 +107,7 @@ class Cable:
 
 
 @pytest.mark.timeout(400)
+@pytest.mark.long
 def test_200_kills_at_random_moments_give_no_wrong_verified(site):
     """Every page here is wrong, in a way that an empty or half-read page would hide."""
     site.reply("POST /save", delay=3600)

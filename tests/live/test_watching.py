@@ -60,7 +60,7 @@ def test_u4_the_final_url_and_status_are_reported_not_the_ones_asked_for(tab, si
 )
 def test_what_already_held_is_no_proof_of_the_action(tab, page_before, allowed, verdict):
     tab.show(page_before)
-    receipt = tab.clicking({"expect": [{"text": "Saved"}], "allow_already_held": allowed})
+    receipt = tab.clicking({"expect": [{"text": "Saved"}], "allow_already_held": allowed}, timeout=0.5)
     assert receipt.verdict == verdict
     assert receipt or receipt.diagnosis.cause == "already_held"
 

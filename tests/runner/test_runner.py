@@ -53,6 +53,7 @@ def is_running(pid):
     return state.strip()[:1] not in ("", "Z")
 
 
+@pytest.mark.long
 def test_the_how_to(site):
     task("order", open_shop(site) | {"timeout": 2}, "true", start_url=site.url)
     Path("agent.py").write_text(example("docs/runner.md", "python", label="agent.py").code)
@@ -90,6 +91,7 @@ def test_what_an_agent_says_and_how_it_ends_are_apart_from_the_outcome():
     assert (job["task"], job["max_steps"], job["timeout"]) == ("e_babbles", 7, 30)
 
 
+@pytest.mark.long
 def test_a_fault_of_the_rig_is_unresolved_and_still_torn_down(site):
     teardown = 'echo "$POSTCOND_TASK" >> ../torn'
     task("a", setup="echo no database >&2; exit 1", teardown=teardown)
@@ -127,6 +129,7 @@ def test_a_tear_down_that_fails_leaves_the_outcome_alone():
     assert (*facts(record), "exited with 4" in record.labels["rig_error"]) == ("done", "finished", "verified", True)
 
 
+@pytest.mark.long
 def test_an_agent_that_hangs_is_ended_with_all_its_children():
     task("a", timeout=3)
     daemon = "import subprocess; print(subprocess.Popen(['sleep', '600'], start_new_session=True).pid)"
@@ -140,6 +143,7 @@ def test_an_agent_that_hangs_is_ended_with_all_its_children():
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT], ids=["kill -9", "Ctrl-C"])
+@pytest.mark.long
 def test_it_resumes_with_no_row_lost_or_doubled_and_leaves_nothing_running(how):
     for name in "abc":
         task(name)
@@ -157,6 +161,7 @@ def test_it_resumes_with_no_row_lost_or_doubled_and_leaves_nothing_running(how):
     assert [(row["task"], row["claim"]) for row in rows()] == [(name, "success") for name in "abc"]
 
 
+@pytest.mark.long
 def test_late_events_reach_the_grader_through_a_collector(site, monkeypatch):
     script = """<script>const given = new URLSearchParams(location.search);
     document.write(`<script src="${given.get("c")}/postcond.js" data-run="${given.get("r")}"
