@@ -14,14 +14,9 @@ from postcond._util.text import CUT, MASKED, is_partial, listing, quote
 from postcond.evidence.bodies import fields
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every, holds, some
 from postcond.matching.values import Mode, Spec, match
+from postcond.matching.vocabulary.urls import SHARED_SECOND_LEVELS, TRACKING_PARAMETERS
 
-CLICK_IDS = (
-    *("gclid", "gclsrc", "gbraid", "wbraid", "dclid", "gad_source", "gad_campaignid", "srsltid", "_gl"),
-    *("fbclid", "igshid", "msclkid", "twclid", "ttclid", "yclid", "li_fat_id", "epik", "irclickid", "rdt_cid"),
-    *("sccid", "mc_cid", "mc_eid"),
-)
 ANY_ORIGIN = "http://origin.invalid"
-_SHARED_SECOND_LEVELS = frozenset({"ac", "co", "com", "edu", "go", "gov", "ne", "net", "or", "org"})
 
 
 class Rule(NamedTuple):
@@ -33,7 +28,7 @@ class Rule(NamedTuple):
     percent_encoding: bool = True
     query_order: bool = True
     other_params: bool = False
-    tracking: tuple[str, ...] = ("utm_*", *CLICK_IDS)
+    tracking: tuple[str, ...] = TRACKING_PARAMETERS
     ignored: tuple[str, ...] = ()
     fragment: str = "route"
 
@@ -75,7 +70,7 @@ def site_of(url: str) -> str | None:
         return str(ipaddress.ip_address(parts.host.strip("[]")))
     except ValueError:
         labels = parts.host.rstrip(".").split(".")
-    shared = len(labels) > 2 and len(labels[-1]) == 2 and labels[-2] in _SHARED_SECOND_LEVELS
+    shared = len(labels) > 2 and len(labels[-1]) == 2 and labels[-2] in SHARED_SECOND_LEVELS
     return ".".join(labels[-3 if shared else -2 :])
 
 
