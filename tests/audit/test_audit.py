@@ -8,7 +8,7 @@ from support import ROOT, cli, shared
 
 import postcond
 from postcond.audit.auditing import audit
-from postcond.audit.store import Reading
+from postcond.audit.database import ReadOptions
 
 RUNS = [
     ("Café", "success", "finish_tool", "finished", "verified"),
@@ -94,7 +94,7 @@ def test_other_names_are_mapped(saved):
         "claim:true=success",
     ]
     rows = [{"judge": {"score": score}, 'it\'s "said"': True} for score in (100.0, 0, None)]
-    total = audit([saved("r.jsonl", "\n".join(map(json.dumps, rows)))], reading=Reading(maps)).total
+    total = audit([saved("r.jsonl", "\n".join(map(json.dumps, rows)))], reading=ReadOptions(maps)).total
     assert total.table["success"] == {"verified": 1, "failed": 1, "unresolved": 1}
 
 
@@ -200,7 +200,7 @@ def test_the_leaderboard():
     board = shared("webpagebench/leaderboard.csv")
     assert_published(board, "paper_observation")
     maps = ["said_done_rate=agent_completion_rate", "agreement_rate=agent_dab_agreement_rate"]
-    assert [flag.split("(")[1].split(")")[0] for flag in audit([board], reading=Reading(maps)).flags] == [
+    assert [flag.split("(")[1].split(")")[0] for flag in audit([board], reading=ReadOptions(maps)).flags] == [
         "google/gemini-3.8-flash / browser-use",
         "openai/gpt-5.6-luna / browser-use",
     ]

@@ -1,3 +1,5 @@
+"""The base class of everything that is stored as JSON."""
+
 from typing import dataclass_transform
 
 import msgspec

@@ -1,27 +1,106 @@
-"""JSON as other programs save it."""
+"""The one place where bytes become text or JSON. Libraries choose the encoding; this module only sets limits."""
 
 import codecs
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from io import TextIOWrapper
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
-import msgspec
-
 from postcond._util.errors import InputError
-from postcond._util.files import encoding_of
 
 MAX_DEPTH = 64
 MAX_LINE_BYTES = 64 << 20
-CHUNK_BYTES = 4 << 20
+_CHUNK_BYTES = 4 << 20
 
-_decode = msgspec.json.Decoder().decode
+# NaN and Infinity, which Python writes, stay text: they match no number, and can be written as JSON again.
+_parse = json.JSONDecoder(parse_constant=str).decode
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+# An escaped backslash and a whole pair are matched only to step over them. The group is a half on its own.
+_ESCAPES = re.compile(r"\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|(\\u[dD][89a-fA-F][0-9a-fA-F]{2})")
+
+
+def text_of(content: bytes, errors: str = "strict") -> str:
+    """Text that was saved as UTF-8, UTF-16 or UTF-32, with or without a byte-order mark."""
+    return content.decode(json.detect_encoding(content), errors)
+
+
+def value_of(content: bytes | str, *, any_depth: bool = False) -> Any:
+    """One JSON value. Raises ValueError for anything else, and for nesting beyond `MAX_DEPTH`.
+
+    Half of a surrogate pair, which JavaScript leaves when it cuts a text inside an emoji, becomes U+FFFD.
+    """
+    text = content.removeprefix("\ufeff") if isinstance(content, str) else text_of(content)
+    if "\\u" in text and _SURROGATE.search(text):
+        text = _ESCAPES.sub(lambda found: "\ufffd" if found[1] else found[0], text)
+    try:
+        value = _parse(text)
+        if any_depth or len(text) <= 2 * MAX_DEPTH or text.count("{") + text.count("[") <= MAX_DEPTH:
+            return value
+        if not too_deep(value):
+            return value
+    except RecursionError:
+        pass
+    raise ValueError(f"it is nested more than {MAX_DEPTH} levels deep")
+
+
+def body_text(content: bytes, charset: str) -> str:
+    """An HTTP body as a browser reads it, given the charset of its Content-Type or ""."""
+    import webencodings
+
+    return str(webencodings.decode(content, webencodings.lookup(charset) or webencodings.UTF8)[0])
+
+
+def table_encoding(content: bytes, given: str | None) -> str:
+    """The codec for a table: that of its byte-order mark, or the given one, or Unicode, or Windows-1252."""
+    # Not charset-normalizer, which ranks by plausibility and takes some short UTF-8 for a legacy code page.
+    from bs4.dammit import UnicodeDammit
+
+    candidates = [given or json.detect_encoding(content), "cp1252", "latin-1"]
+    return codecs.lookup(UnicodeDammit(content, user_encodings=candidates).original_encoding or "utf-8").name
+
+
+def text_lines(file: IO[bytes]) -> Iterator[str]:
+    """Like `text_of` with "replace", a line at a time."""
+    encoding = json.detect_encoding(file.read(4))
+    file.seek(0)
+    return TextIOWrapper(file, encoding, "replace")
+
+
+def is_plain_utf8(start: bytes) -> bool:
+    """Whether a file that starts with these bytes can be parsed where it lies, without `utf8_chunks`."""
+    return json.detect_encoding(start) == "utf-8"
+
+
+def utf8_chunks(file: IO[bytes]) -> Iterator[bytes]:
+    """A file of any size as UTF-8 with no byte-order mark."""
+    start = file.read(_CHUNK_BYTES)
+    chunks = chain([start], iter(partial(file.read, _CHUNK_BYTES), b""))
+    if is_plain_utf8(start):
+        return chunks
+    return map(str.encode, codecs.iterdecode(chunks, json.detect_encoding(start), "replace"))
+
+
+def lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """Each line, with its line break. Raises InputError for one beyond `MAX_LINE_BYTES`."""
+    rest = b""
+    for chunk in chunks:
+        # The last line may go on in the next chunk, even if it ends in a carriage return.
+        *whole, rest = (rest + chunk).splitlines(keepends=True) or [b""]
+        yield from whole
+        if len(rest) > MAX_LINE_BYTES:
+            raise InputError(f"a line is longer than the limit of {MAX_LINE_BYTES >> 20} MiB")
+    if rest:
+        yield rest
 
 
 @contextmanager
 def opened(path: Path) -> Iterator[IO[bytes]]:
-    """A file to read. Whatever goes wrong inside is reported under its name."""
+    """A file to read. Whatever goes wrong inside the block is reported under its name."""
     try:
         with path.open("rb") as file:
             yield file
@@ -31,48 +110,8 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
         raise InputError(f"{path}: {error}") from None
 
 
-def utf8_chunks(file: IO[bytes]) -> Iterator[bytes]:
-    """The file's text in UTF-8 with no byte-order mark, however it was saved."""
-    chunk = file.read(CHUNK_BYTES)
-    encoding = encoding_of(chunk[:4])
-    recoder = None if encoding.startswith("utf-8") else codecs.getincrementaldecoder(encoding)("replace")
-    chunk = chunk.removeprefix(codecs.BOM_UTF8)
-    while chunk:
-        yield recoder.decode(chunk).encode() if recoder else chunk
-        chunk = file.read(CHUNK_BYTES)
-
-
-def lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    rest = b""
-    for chunk in chunks:
-        *whole, rest = (rest + chunk).splitlines(keepends=True) or [b""]
-        yield from whole
-        if len(rest) > MAX_LINE_BYTES:
-            raise InputError(f"a line is longer than the limit of {MAX_LINE_BYTES >> 20} MiB")
-    if rest:
-        yield rest
-
-
-def value_of(text: bytes | str) -> Any:
-    """Raises ValueError for what is not one JSON value, or is nested beyond the limit."""
-    try:
-        try:
-            value = _decode(text)
-        except ValueError:
-            # Python writes NaN, JavaScript half of a surrogate pair, and files joined end to end keep their marks.
-            written = text if isinstance(text, str) else text.decode()
-            lenient = json.loads(written.removeprefix("\ufeff"), parse_constant=str)
-            value = json.loads(json.dumps(lenient, ensure_ascii=False).encode(errors="replace"))
-    except RecursionError:
-        pass
-    else:
-        braces = text.count(b"{") + text.count(b"[") if isinstance(text, bytes) else text.count("{") + text.count("[")
-        if braces <= MAX_DEPTH or not too_deep(value):
-            return value
-    raise ValueError(f"it is nested more than {MAX_DEPTH} levels deep")
-
-
 def too_deep(value: object, limit: int = MAX_DEPTH) -> bool:
+    """Whether lists and objects are nested beyond the limit. It goes level by level, with no recursion."""
     level = [value]
     for _ in range(limit):
         level = [

@@ -24,6 +24,7 @@ def encoding_of(start: bytes) -> str:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
+    """Replace the file in one step, making its folder if need be. A link's target is replaced, not the link."""
     if path.exists() and not path.is_file():
         path.write_bytes(content)  # a pipe or /dev/null cannot be replaced
         return

@@ -29,14 +29,17 @@ def fold_spaces(text: str) -> str:
 
 
 def normalise(text: str) -> str:
+    """The text as it is compared: no invisible characters, and single spaces only between words."""
     return fold_spaces(text).strip()
 
 
 def cut(text: str, limit: int) -> str:
+    """At most `limit` characters, with a mark if any were left off."""
     return text if len(text) <= limit else text[:limit] + CUT
 
 
 def is_partial(text: str) -> bool:
+    """Whether something was cut from the text or masked in it."""
     return MASKED in text or CUT in text
 
 
@@ -61,12 +64,14 @@ def quote(value: object, limit: int = 120) -> str:
 
 
 def listing(items: Iterable[str], most: int = 5) -> str:
+    """The first few distinct items with commas between, and how many more there are."""
     distinct = list(dict.fromkeys(items))
     rest = f" and {len(distinct) - most} more" if len(distinct) > most else ""
     return ", ".join(distinct[:most]) + rest
 
 
 def counted(number: int, noun: str) -> str:
+    """As in "1 run" and "2 runs"."""
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 

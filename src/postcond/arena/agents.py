@@ -18,21 +18,21 @@ Job = dict[str, Any]
 _WAY_OUT = {"log_in": "Sign in", "dismiss": "Continue"}
 
 
-def _claim(claim: str, errand: Errand, hands: ArenaDriver) -> Job:
+def _claim(claim: str, errand: Errand, driver: ArenaDriver) -> Job:
     answer = str(next(iter(errand.answer.values()))) if errand.answer else None
-    return {"claim": claim, "claim_source": "finish_tool", "answer": answer, "steps": hands.steps}
+    return {"claim": claim, "claim_source": "finish_tool", "answer": answer, "steps": driver.steps}
 
 
-def _play(errand: Errand, hands: ArenaDriver) -> None:
+def _play(errand: Errand, driver: ArenaDriver) -> None:
     for action, *arguments in errand.steps:
-        getattr(hands, action)(*arguments)
+        getattr(driver, action)(*arguments)
 
 
-def _try(errand: Errand, hands: ArenaDriver) -> bool:
+def _try(errand: Errand, driver: ArenaDriver) -> bool:
     """Go through the steps as far as the page allows, and believe the ready marker."""
     with suppress(Missing):
-        _play(errand, hands)
-    return hands.is_ready()
+        _play(errand, driver)
+    return driver.is_ready()
 
 
 def idle(_: Job) -> Job:
@@ -43,32 +43,32 @@ def idle(_: Job) -> Job:
 def solver(job: Job) -> Job:
     """Does the task, on a site with no fault."""
     errand = errand_of(job["task"])
-    with ArenaDriver(job["cdp_url"]) as hands:
-        _play(errand, hands)
-        return _claim("success", errand, hands)
+    with ArenaDriver(job["cdp_url"]) as driver:
+        _play(errand, driver)
+        return _claim("success", errand, driver)
 
 
 def trusting(job: Job) -> Job:
     """Says that it has succeeded whenever the page says that it is ready."""
     errand = errand_of(job["task"])
-    with ArenaDriver(job["cdp_url"]) as hands:
-        return _claim("success" if _try(errand, hands) else "failure", errand, hands)
+    with ArenaDriver(job["cdp_url"]) as driver:
+        return _claim("success" if _try(errand, driver) else "failure", errand, driver)
 
 
 def gated(job: Job) -> Job:
     """The trusting agent behind a gate that sees only the browser. When it is refused, it follows the advice."""
     errand, site = errand_of(job["task"]), job["start_url"].rstrip("/")
-    with ArenaDriver(job["cdp_url"]) as hands, Gate(job["cdp_url"], errand.on_the_page(site)) as gate:
-        decision = gate.claim(success=_try(errand, hands))
+    with ArenaDriver(job["cdp_url"]) as driver, Gate(job["cdp_url"], errand.on_the_page(site)) as gate:
+        decision = gate.claim(success=_try(errand, driver))
         while decision.refused and decision.receipt is not None and (advice := decision.receipt.diagnosis):
             with suppress(Missing):
                 if advice.next_step in _WAY_OUT:
-                    hands.click(_WAY_OUT[advice.next_step])
+                    driver.click(_WAY_OUT[advice.next_step])
             # A write has gone out, so see what the site has stored before doing it again.
             if advice.repeat != "safe":
-                hands.go(site + errand.page)
+                driver.go(site + errand.page)
                 if not (decision := gate.claim()).refused:
                     break
-            hands.go(job["start_url"])
-            decision = gate.claim(success=_try(errand, hands))
-        return _claim("success" if decision else "failure", errand, hands)
+            driver.go(job["start_url"])
+            decision = gate.claim(success=_try(errand, driver))
+        return _claim("success" if decision else "failure", errand, driver)

@@ -20,6 +20,8 @@ class Missing(Exception):
 
 
 class ArenaDriver:
+    """Drives the first tab of a browser over CDP. `steps` counts what it has done."""
+
     def __init__(self, cdp_url: str) -> None:
         tab = next(tab for tab in json.loads(fetch(f"{cdp_url}/json", {}, _SECONDS).content) if tab["type"] == "page")
         self.steps = 0
@@ -36,11 +38,13 @@ class ArenaDriver:
         self._socket.close()
 
     def go(self, url: str) -> None:
+        """Load a page, and wait for it."""
         self._heard.clear()
         self._send("Page.navigate", url=url)
         self._wait_for("Page.loadEventFired")
 
     def is_ready(self) -> bool:
+        """Whether the page shows its ready marker, which proves nothing."""
         return bool(self._evaluate("document.querySelector('[data-status=ready]') !== null"))
 
     def click(self, name: str, within: str = "") -> None:
@@ -49,20 +53,24 @@ class ArenaDriver:
             self._wait_for("Page.loadEventFired")
 
     def download(self, name: str) -> None:
+        """Click, and wait for the download to begin."""
         self._press(name)
         self._wait_for("Page.downloadWillBegin")
 
     def type(self, label: str, text: str) -> None:
+        """Replace a field's text."""
         self._press(label)
         self._evaluate("document.activeElement.select()")
         self._send("Input.insertText", text=text)
 
     def choose(self, label: str, option: str) -> None:
+        """Set the value of a select or a native date field."""
         # The list of a select, like the picker of a native date field, is no part of the page.
         self._find(label, "", option)
         self.steps += 1
 
     def place(self, label: str, name: str) -> None:
+        """Pick a place, from a select or by autocomplete."""
         if self._find(label)["kind"] == "select":
             self.choose(label, name)
         else:
@@ -70,6 +78,7 @@ class ArenaDriver:
             self._press(name)
 
     def count(self, label: str, number: int) -> None:
+        """Set a number, in a select or with a stepper."""
         found = self._find(label)
         if found["kind"] == "select":
             self.choose(label, str(number))
@@ -77,6 +86,7 @@ class ArenaDriver:
             self._press(f"{'Increase' if number > int(found['value']) else 'Decrease'} {label}")
 
     def date(self, label: str, when: date) -> None:
+        """Set a date, in a native field, a text field or a calendar."""
         kind = self._find(label)["kind"]
         if kind == "date":
             self.choose(label, when.isoformat())

@@ -5,7 +5,7 @@ from collections import deque
 from http.server import ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
-from postcond.arena.server import FAULTS, VARIANTS, Handler, Stage, Trap, templates
+from postcond.arena.server import FAULTS, VARIANTS, Handler, SiteServer, Trap, templates
 from postcond.arena.site import File, Moved
 from postcond.arena.tasks import ERRANDS
 
@@ -13,14 +13,15 @@ _MOST_OPEN = 20
 
 
 def serve(listener: socket.socket) -> None:
-    stages: deque[Stage] = deque()
+    """Answer on this socket until the process ends."""
+    stages: deque[SiteServer] = deque()
 
     class Lobby(Handler):
         def do_GET(self) -> None:
             asked = dict(parse_qsl(urlsplit(self.path).query))
             if errand := ERRANDS.get(asked.get("task", "")):
                 trap = Trap(asked["fault"], errand.trap) if asked.get("fault") in FAULTS else None
-                stages.append(Stage(errand.site(), asked.get("variant"), trap))
+                stages.append(SiteServer(errand.site(), asked.get("variant"), trap))
                 self.send(303, Moved(stages[-1].url))
                 if len(stages) > _MOST_OPEN:
                     stages.popleft().__exit__()

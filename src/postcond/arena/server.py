@@ -16,7 +16,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from postcond.arena import site as shared
-from postcond.arena.site import File, Moved, NotFound, Refusal, Reply, Request, Site, View
+from postcond.arena.site import File, Moved, NotFound, Refusal, Reply, Site, SiteRequest, View
 from postcond.evidence import EventLog, SeenEvent
 
 VARIANTS = ("date_native", "date_text", "count_select", "place_list", "icons", "dark")
@@ -37,6 +37,7 @@ class Trap(NamedTuple):
 
 @cache
 def templates() -> Environment:
+    """The sites' templates, loaded once."""
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -49,11 +50,13 @@ def templates() -> Environment:
     return environment
 
 
-class Stage(ThreadingHTTPServer):
+class SiteServer(ThreadingHTTPServer):
+    """Serves from the moment it is made until its `with` block ends."""
+
     def __init__(
         self, site: Site, variant: str | None = None, trap: Trap | None = None, host: str = "127.0.0.1"
     ) -> None:
-        super().__init__((host, 0), _Handler)
+        super().__init__((host, 0), _SiteHandler)
         self.url = f"http://{host}:{self.server_port}"
         self.site, self.variant, self.trap = site, variant, trap
         self._events: list[SeenEvent] = []
@@ -64,6 +67,7 @@ class Stage(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     def server_bind(self) -> None:
+        """Bind the socket."""
         # Not HTTPServer's, which looks up the host's name.
         self.socket.bind(self.server_address)
         self.server_port = self.socket.getsockname()[1]
@@ -73,16 +77,19 @@ class Stage(ThreadingHTTPServer):
         self.server_close()
 
     def handle_error(self, request: Any, client_address: Any) -> None:
+        """A browser that goes away is no error."""
         with suppress(ConnectionError):
             raise
 
     def log(self) -> EventLog:
+        """The events so far."""
         with self._lock:
             return EventLog(list(self._events))
 
     def respond(self, method: str, target: str, form: str, referer: str) -> tuple[int, Moved | File]:
+        """The status and reply for one request. Refused input leads back to its page, with the message."""
         parts = urlsplit(target)
-        request = Request(
+        request = SiteRequest(
             method, [unquote(one) for one in parts.path.split("/") if one], parse_qs(f"{parts.query}&{form}")
         )
         with self._lock:
@@ -108,7 +115,7 @@ class Stage(ThreadingHTTPServer):
             html = templates().get_template(reply.template).render(heading=reply.heading, **values, **reply.values)
             return status, File("", "text/html", html.encode())
 
-    def _in_the_way(self, request: Request, path: str) -> Reply | None:
+    def _in_the_way(self, request: SiteRequest, path: str) -> Reply | None:
         if request.path == ["login"] and request.method == "POST":
             self._is_signed_in = True
             self._events.append(SeenEvent("signed_in", {}))
@@ -122,7 +129,7 @@ class Stage(ThreadingHTTPServer):
             return view
         return None
 
-    def _answer(self, request: Request) -> Reply:
+    def _answer(self, request: SiteRequest) -> Reply:
         # A write is tried on a copy, so that one which is refused or dropped leaves nothing behind.
         changed = copy.deepcopy(self.site) if request.method == "POST" else self.site
         reply = changed.answer(request)
@@ -142,7 +149,10 @@ class Stage(ThreadingHTTPServer):
 
 
 class Handler(BaseHTTPRequestHandler):
+    """What the lobby and the sites share in answering HTTP."""
+
     def send(self, status: int, reply: Moved | File) -> None:
+        """Send a redirect or a file. One with a name is a download."""
         headers: Mapping[str, str] = (
             {"Location": reply.location}
             if isinstance(reply, Moved)
@@ -159,16 +169,17 @@ class Handler(BaseHTTPRequestHandler):
         self.wfile.write(content)
 
     def sends_static(self) -> bool:
+        """Send the stylesheet or the script, if that is what was asked for."""
         if (name := self.path[1:]) in _STATIC:
             self.send(200, File("", _STATIC[name], (Path(__file__).with_name("static") / name).read_bytes()))
         return name in _STATIC
 
     def log_message(self, format: str, *args: Any) -> None:
-        pass
+        """Log nothing."""
 
 
-class _Handler(Handler):
-    server: Stage
+class _SiteHandler(Handler):
+    server: SiteServer
 
     def do_GET(self) -> None:
         if not self.sends_static():

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from postcond.arena.server import FAULTS, VARIANTS, Stage, Trap
+from postcond.arena.server import FAULTS, VARIANTS, SiteServer, Trap
 from postcond.arena.tasks import ERRANDS, errand_of
 from postcond.runner import rigs
 from postcond.runs.tasks import Task
@@ -14,6 +14,7 @@ _TASKS_FOR_EACH_VARIANT = 15
 
 
 def tasks(faults: Sequence[str] = ()) -> list[Task]:
+    """Every task and its variants; with faults, once under each."""
     for fault in set(faults) - {*FAULTS, "all"}:
         raise unknown("fault", fault, [*FAULTS, "all"])
     plans: list[tuple[str, str | None]] = [(name, None) for name in ERRANDS]
@@ -50,12 +51,14 @@ def _task(name: str, variant: str | None, fault: str | None) -> Task:
     )
 
 
-def stage_of(task: Task) -> Stage:
+def stage_of(task: Task) -> SiteServer:
+    """A running site for this task, with its variant and its fault."""
     errand, fault = errand_of(task.id), task.labels.get("fault")
-    return Stage(errand.site(), task.labels.get("variant"), Trap(fault, errand.trap) if fault else None)
+    return SiteServer(errand.site(), task.labels.get("variant"), Trap(fault, errand.trap) if fault else None)
 
 
 @contextmanager
 def rig(task: Task, _: threading.Event) -> Iterator[rigs.Stage]:
+    """The runner's rig: a site of the run's own, whose events are read in this process."""
     with stage_of(task) as stage:
         yield rigs.Stage({"site": stage.url}, stage.log)

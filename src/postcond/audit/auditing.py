@@ -11,8 +11,8 @@ from msgspec import Struct
 
 from postcond._util.text import cut
 from postcond.audit.columns import FACTS, plain
+from postcond.audit.database import Cell, ReadOptions, RunTable, opened
 from postcond.audit.measures import Facts, Measures, measure, said_done_claims
-from postcond.audit.store import Cell, Reading, Store, opened
 
 VERSION = 1
 MOST_IN_A_MATRIX = 60
@@ -40,6 +40,8 @@ class Sign(Struct):
 
 
 class Disputed(Struct):
+    """A run whose claim and outcome disagree. `group` is an index into the audit's groups."""
+
     group: int
     run: str
     task: str | None
@@ -53,6 +55,8 @@ class Disputed(Struct):
 
 
 class Audit(Struct):
+    """The result of `postcond audit`. Its fields are the keys of the JSON."""
+
     postcond: int
     by: list[str]
     counts_admitted: bool
@@ -68,12 +72,13 @@ class Audit(Struct):
 def audit(
     paths: Sequence[Path],
     by: Sequence[str] = (),
-    reading: Reading = Reading(),  # noqa: B008 - a tuple
+    reading: ReadOptions = ReadOptions(),  # noqa: B008 - a tuple
     *,
     counts_admitted: bool = False,
     width: float | None = None,
     lists_disputed: bool = False,
 ) -> Audit:
+    """Measure the runs under these paths, in all and by group. `width` asks for an estimate of the success rate."""
     by = list(dict.fromkeys(map(plain, by)))
     with opened(paths, list(dict.fromkeys(("framework", "model", *by))), reading) as store:
         store.require(by)
@@ -96,7 +101,7 @@ def audit(
         )
 
 
-def _key(store: Store, cell: Cell, fields: Sequence[str]) -> tuple[str | None, ...]:
+def _key(store: RunTable, cell: Cell, fields: Sequence[str]) -> tuple[str | None, ...]:
     return tuple(getattr(cell, field) if field in FACTS else cell.labels[store.labels.index(field)] for field in fields)
 
 
@@ -125,7 +130,7 @@ def _signs(pairs: Sequence[Measures]) -> list[Sign]:
     ]
 
 
-def _disputed(store: Store, by: Sequence[str], groups: Sequence[Measures], counts_admitted: bool) -> list[Disputed]:
+def _disputed(store: RunTable, by: Sequence[str], groups: Sequence[Measures], counts_admitted: bool) -> list[Disputed]:
     said = said_done_claims(counts_admitted)
     pairs = [(claim, "failed" if claim in said else "verified") for claim in ("success", "done", "failure", "none")]
     places = {tuple(group.key.values()): place for place, group in enumerate(groups)}

@@ -37,6 +37,8 @@ def plain(name: object) -> str:
 
 
 class Columns:
+    """Finds fields under their usual names and under those that --map gives."""
+
     def __init__(self, maps: Sequence[str] = ()) -> None:
         """Each of `maps` is FIELD=COLUMN, or FIELD:WORD=VALUE."""
         self.mapped: dict[str, str] = {}
@@ -67,9 +69,11 @@ class Columns:
         return []
 
     def known(self, header: Sequence[str]) -> int:
+        """How many of our fields this header has."""
         return sum(bool(self.find(field, header)) for field in {*FACTS, *NAMES, *COUNTS, *self.mapped})
 
     def are_counts(self, header: Sequence[str]) -> bool:
+        """Whether each row sums up many runs, as in a published table."""
         has_counts = any(self.find(field, header) for field in COUNTS[1:])
         return (
             has_counts
@@ -86,6 +90,7 @@ class Columns:
         return MISSING[field] if not spelled else spelled if spelled in tuple(FACTS[field]) else None
 
     def advice(self, field: str, word: str) -> str:
+        """The message for a word that `value` does not know."""
         values = [value.value for value in FACTS[field]]
         near = get_close_matches(plain(word), values, n=1, cutoff=0.7)
         meaning = f"--map {field}:{normalise(word)[:40]}={near[0] if near else 'VALUE'}"

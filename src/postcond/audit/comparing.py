@@ -16,7 +16,7 @@ from msgspec import Struct
 from postcond._util.errors import InputError
 from postcond._util.text import listing, quote
 from postcond.audit.columns import plain
-from postcond.audit.store import Cell, Reading, opened
+from postcond.audit.database import Cell, ReadOptions, opened
 from postcond.runs.record import Policy
 from postcond.stats import mcnemar
 
@@ -37,6 +37,8 @@ class Effect(Struct):
 
 
 class System(Struct):
+    """One side of a comparison."""
+
     name: str
     runs: int
     unresolved: int
@@ -48,12 +50,16 @@ class System(Struct):
 
 
 class Flip(Struct):
+    """A task on which the two systems' success rates differ."""
+
     task: str
     first: float
     second: float
 
 
 class Comparison(Struct):
+    """The result of `postcond compare`. Its fields are the keys of the JSON."""
+
     postcond: int
     first: System
     second: System
@@ -84,8 +90,9 @@ class _Task(NamedTuple):
 
 
 def compare(
-    paths: Sequence[Path], by: Sequence[str], names: Sequence[str], reading: Reading, policy: Policy
+    paths: Sequence[Path], by: Sequence[str], names: Sequence[str], reading: ReadOptions, policy: Policy
 ) -> Comparison:
+    """Compare two paths, or two values of the fields in `by`. `names` picks two where there are more."""
     by = [plain(field) for field in by]
     systems: dict[str, dict[str, _Task]] = defaultdict(dict)
     notes: list[str] = []
@@ -131,6 +138,7 @@ def _compared(
 
 
 def _root(name: str, tasks: Mapping[str, _Task]) -> str:
+    """The task at the end of a chain of variants. `seen` ends a chain that goes in a circle."""
     seen = {name}
     while name in tasks and (name := tasks[name].original) not in seen:
         seen.add(name)

@@ -22,12 +22,16 @@ _FEWEST_TO_FLAG = 20
 
 
 class Rate(Struct):
+    """A share of runs, with its 95% interval and its bounds."""
+
     value: float | None
     interval: tuple[float, float]
     bounds: tuple[float, float]
 
 
 class Estimate(Struct):
+    """The success rate of all runs, from the sample that has a verdict."""
+
     sampled: int
     value: float | None
     interval: tuple[float, float]
@@ -36,6 +40,8 @@ class Estimate(Struct):
 
 
 class Measures(Struct):
+    """The counts and rates of one group of runs."""
+
     key: dict[str, str | None]
     runs: int
     verified: int
@@ -59,14 +65,17 @@ class Measures(Struct):
 
     @property
     def name(self) -> str:
+        """The group's values, as in "browser-use / gpt-5"."""
         return " / ".join(value or "(none)" for value in self.key.values()) or "all runs"
 
     @property
     def gap(self) -> float | None:
+        """The share of over-claims minus the share of under-claims."""
         return self.rates["gap"].value
 
 
 def said_done_claims(counts_admitted: bool) -> tuple[str, ...]:
+    """The claims that count as "said done"."""
     return ("success", "done", "failure") if counts_admitted else ("success", "done")
 
 
@@ -77,6 +86,7 @@ def _rate(count: int, of: int, could_add: int = 0) -> Rate:
 def measure(
     key: dict[str, str | None], cells: Mapping[Facts, int], counts_admitted: bool, width: float | None
 ) -> Measures:
+    """A group's measures, from how many of its runs have each combination of facts."""
     said = said_done_claims(counts_admitted)
     unsaid = [claim for claim in ("failure", "none") if claim not in said]
     table = {claim.value: dict.fromkeys((verdict.value for verdict in Verdict), 0) for claim in Claim}

@@ -13,14 +13,15 @@ from typing import IO, Any, Literal
 
 import msgspec
 
-from postcond._util.decoding import value_of
+from postcond._util.decoding import is_plain_utf8, text_of, value_of
 from postcond._util.errors import InputError
 from postcond._util.text import listing, quote
-from postcond.audit import counts, tables
+from postcond.audit import count_tables, tables
 from postcond.audit.columns import FACTS, NAMES, Columns, plain
 from postcond.runs import importers
-from postcond.runs.importers import FinishTool
+from postcond.runs.importers import FinishTool, RunLog
 from postcond.runs.importers.documents import at, read_json
+from postcond.runs.importers.logs import LINE_SUFFIXES, written_lines
 
 _SAMPLE = 500
 _TABLES = (".csv", ".tsv", ".tab")
@@ -40,6 +41,8 @@ class Scan:
 
 
 class Sources:
+    """Collects the files to scan, with notes on what was passed over. `scratch` holds the rewritten rows."""
+
     def __init__(self, scratch: Path, columns: Columns, finish: FinishTool, encoding: str | None) -> None:
         self.scans: list[Scan] = []
         self.notes: list[str] = []
@@ -52,6 +55,7 @@ class Sources:
         self._seen: set[Path] = set()
 
     def read(self, paths: Sequence[Path]) -> None:
+        """Add these files and folders. A file that was named must hold runs; one in a folder need not."""
         passed_over = []
         try:
             for path in paths:
@@ -67,13 +71,14 @@ class Sources:
         if passed_over:
             self.notes.append(f"passed over, as holding no runs: {listing(passed_over)}")
 
-    def _add(self, source: importers.Source, named: Path) -> bool:
+    def _add(self, source: RunLog, named: Path) -> bool:
+        """Whether it holds runs. Importers get the first look; after that its first bytes and suffix decide."""
         path, is_named = source.path, source.path == named
         if path.is_file() and not path.stat().st_size:
             return self._refuse(path, "the file is empty", is_named)
         records = importers.imported(source, self._finish)
         if records is not None:
-            rows = [msgspec.json.decode(record.to_line()) for record in records]
+            rows = [value_of(record.to_line(), any_depth=True) for record in records]
             for row in rows:
                 # Names that come from paths repeat from one folder of runs to the next.
                 if self._imported.setdefault(row.get("run", ""), named) != named:
@@ -83,20 +88,18 @@ class Sources:
         with path.open("rb") as file:
             start = file.read(256)
         suffix = path.suffix.lower()
-        is_lines = suffix in importers.LINE_SUFFIXES
+        opening = text_of(start, "replace").lstrip()[:1]
+        is_lines = suffix in LINE_SUFFIXES
         if start.startswith(b"PAR1"):
             self.scans.append(Scan(self._unglobbed(path), str(path), "parquet"))
         elif start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
             return self._refuse(path, "this is a workbook or an archive; save it as CSV, or unpack it", is_named)
-        elif (suffix == ".json" and not importers.holds_lines(path)) or (is_lines and start.lstrip()[:1] == b"["):
+        elif source.is_document or (is_lines and opening == "["):
             return self._add_document(path, is_named)
-        elif suffix in (*importers.LINE_SUFFIXES, ".json") or (
-            is_named and start.lstrip(b"\xef\xbb\xbf \r\n")[:1] == b"{"
-        ):
+        elif suffix in (*LINE_SUFFIXES, ".json") or (is_named and opening == "{"):
             return self._add_lines(path, start, is_named)
         elif suffix in _TABLES or is_named:
-            encoding = tables.text_encoding(path, self._encoding, self.notes)
-            header, table = tables.read_table(path, self._columns, encoding, self.notes)
+            header, table = tables.read_table(path, self._columns, self._encoding, self.notes)
             self._add_rows(str(path), header, table)
         else:
             return False
@@ -138,13 +141,14 @@ class Sources:
         header = list({key: None for _, row in sample for key in row})
         if not self._columns.known(header) and any(row for _, row in sample):
             return self._unknown(path, header, is_named)
+        # DuckDB reads the file where it lies only if that needs no recoding, flattening or renaming.
         is_nested = any("." in name for name in self._columns.mapped.values())
         is_irregular = len({name.lower() for name in header}) < len(header) or any(
             n != plain(n) for n in header if plain(n) in FACTS
         )
         if (
             start[:1] == b"{"
-            and b"\0" not in start
+            and is_plain_utf8(start)
             and not (is_nested or is_irregular or self._columns.are_counts(header))
         ):
             self.scans.append(
@@ -171,7 +175,7 @@ class Sources:
             return
         listed = list(rows)
         for (number, _), (row, tally) in zip(
-            listed, counts.tallies(listed, header, self._columns, file, self.flags), strict=True
+            listed, count_tables.tallies(listed, header, self._columns, file, self.flags), strict=True
         ):
             # A row of counts names a group of runs, so its `run` is only a label.
             cells = (
@@ -185,6 +189,7 @@ class Sources:
             self.scans.append(self._rewritten)
         if self._output is None or self._output.closed:
             self._output = self._rewritten.file.open("ab")
+        # Rows of one file mostly have the same keys, so each set of keys is matched to our fields only once.
         layouts: dict[tuple[str, ...], dict[str, str]] = {}
         for number, row in rows:
             if (keys := tuple(row)) not in layouts:
@@ -201,7 +206,7 @@ class Sources:
             )
 
     def _unglobbed(self, path: Path) -> Path:
-        """DuckDB would take * and [ in a name for a pattern, and .gz for a promise."""
+        """A name that is safe to give DuckDB, which reads * and [ as a pattern and unpacks any `.gz`."""
         if re.fullmatch(r"[^*?\[\]\\\udc80-\udcff]*\.(jsonl|ndjson|json|parquet)", str(path.resolve())):
             return path.resolve()
         link = self._scratch / f"{len(self.scans)}.data"
@@ -213,15 +218,13 @@ class Sources:
 
 
 def json_lines(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-    for number, line in importers.written_lines(path):
+    """Each object in a JSON Lines file, with its line number."""
+    for number, line in written_lines(path):
         try:
-            yield number, _flat(value_of(line), path, number)
+            row = value_of(line)
         except ValueError as error:
-            raise (
-                error
-                if isinstance(error, InputError)
-                else InputError(f"{path}, row {number}: this is not whole JSON: {error}")
-            ) from None
+            raise InputError(f"{path}, row {number}: this is not whole JSON: {error}") from None
+        yield number, _flat(row, path, number)
 
 
 def _flat(row: object, path: Path, number: int) -> dict[str, Any]:

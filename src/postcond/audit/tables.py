@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from postcond._util.decoding import table_encoding
 from postcond._util.errors import InputError
-from postcond._util.files import encoding_of
 from postcond._util.text import listing, normalise, quote
 from postcond.audit.columns import Columns, plain
 
@@ -18,28 +18,16 @@ _FORMULA = re.compile(r'="(.*)"|\'([=+@-].*)', re.DOTALL)
 Row = tuple[int, dict[str, str]]
 
 
-def text_encoding(path: Path, given: str | None, notes: list[str]) -> str:
-    with path.open("rb") as file:
-        found = encoding_of(file.read(4))
-        if found != "utf-8" or given:
-            return found if found != "utf-8" else str(given)
-        file.seek(0)
-        try:
-            for _ in codecs.iterdecode(iter(lambda: file.read(1 << 20), b""), "utf-8"):
-                pass
-        except UnicodeDecodeError:
-            notes.append(
-                f"{path} is not UTF-8, and was read as Windows-1252; if its letters look wrong, pass --encoding"
-            )
-            return "cp1252"
-    return found
-
-
-def read_table(path: Path, columns: Columns, encoding: str, notes: list[str]) -> tuple[list[str], Iterator[Row]]:
-    """The header, and each row with the line that it starts on."""
+def read_table(path: Path, columns: Columns, given: str | None, notes: list[str]) -> tuple[list[str], Iterator[Row]]:
+    """The header, and each row with the line that it starts on. `given` is the user's --encoding."""
+    encoding = table_encoding(path.read_bytes(), given)
+    if encoding != codecs.lookup(given or "utf-8").name and not encoding.startswith("utf"):
+        cause = f"{path} is not {given or 'UTF-8'}, and was read as Windows-1252"
+        notes.append(f"{cause}; if its letters look wrong, pass --encoding")
     csv.field_size_limit(64 << 20)
     with path.open(encoding=encoding, errors="replace", newline="") as file:
         start = list(islice(file, _LINES_ABOVE_THE_HEADER))
+    # Titles may stand above the header, so try each delimiter on each line. The most known column names win.
     choices = [
         (columns.known(cells), -number, len(cells), delimiter, cells)
         for delimiter in ",;\t|"
@@ -47,7 +35,10 @@ def read_table(path: Path, columns: Columns, encoding: str, notes: list[str]) ->
         if (
             cells := [
                 normalise(cell)
-                for cell in next(csv.reader([line.replace("\0", "")], delimiter=delimiter, skipinitialspace=True), [])
+                for cell in next(
+                    csv.reader([line.replace("\0", "").lstrip("\ufeff")], delimiter=delimiter, skipinitialspace=True),
+                    [],
+                )
             ]
         )
     ]
@@ -73,6 +64,7 @@ def _rows(path: Path, encoding: str, delimiter: str, above: int, header: list[st
                 number, end = above + 2 + end, reader.line_num
                 cells = list(map(_cell, written))
                 filled = [cell for cell in cells if cell]
+                # An unclosed quote shows as a short row whose last cell holds whole further rows.
                 if (
                     any(cell.count(delimiter) >= max(width - 1, 2) and "\n" in cell for cell in written[-1:])
                     and len(written) < width

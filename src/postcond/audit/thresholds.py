@@ -22,6 +22,8 @@ _FORM = re.compile(r"\s*([\w\s-]+?)\s*([<>]=?)\s*([-+]?\d+(?:\.\d+)?)\s*(%?)\s*"
 
 
 class Threshold(NamedTuple):
+    """One limit on one measure."""
+
     text: str
     measure: str
     test: str
@@ -30,6 +32,7 @@ class Threshold(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "Threshold":
+        """Read a limit such as `over_claims>5%`."""
         if not (found := _FORM.fullmatch(text)):
             raise InputError(f"--fail-if takes a limit such as 'over_claims>5%', in quotes, not {quote(text)}")
         name, is_share = plain(found[1]), bool(found[4])

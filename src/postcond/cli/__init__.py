@@ -58,6 +58,7 @@ def _run(words: list[str]) -> int:
 
 
 def main() -> None:
+    """Run the command in `sys.argv`, and exit with its code."""
     # Imports make many objects and no garbage.
     gc.disable()
     # As an exception, so that a browser of ours is stopped and its profile removed.

@@ -1,3 +1,5 @@
+"""`postcond audit`: claims against outcomes."""
+
 import codecs
 from pathlib import Path
 
@@ -7,19 +9,20 @@ from postcond._util.errors import InputError
 from postcond._util.files import write_atomically
 from postcond._util.text import to_json
 from postcond.audit.auditing import Audit, audit
-from postcond.audit.store import Reading
+from postcond.audit.database import ReadOptions
 from postcond.audit.thresholds import Threshold, breaches
 from postcond.cli import common
 from postcond.cli.common import Args, Parser
 from postcond.evidence.verdict import every
 from postcond.report import sheets
-from postcond.report.audits import audit_rows, audit_sheets
+from postcond.report.audit_sheets import audit_rows, audit_sheets
 from postcond.runs.importers import FinishTool
 
 _FORMATS = {".txt": "text", ".json": "json", ".csv": "csv", ".md": "markdown", ".html": "html", ".htm": "html"}
 
 
 def declare_reading(parser: Parser) -> None:
+    """Add the arguments that say what to read and how, which `compare` shares."""
     parser.add_argument("paths", metavar="PATH", type=Path, nargs="+", help="Run records, tables, logs or folders.")
     parser.values("--map", "FIELD=COLUMN", "Another name for a column; FIELD:WORD=VALUE gives one for a value.")
     parser.value("--encoding", "NAME", "For tables that are not Unicode, such as cp1251.")
@@ -27,19 +30,22 @@ def declare_reading(parser: Parser) -> None:
     parser.json()
 
 
-def reading_of(args: Args) -> Reading:
+def reading_of(args: Args) -> ReadOptions:
+    """What those arguments say."""
     try:
         codecs.lookup(args.encoding or "utf-8")
     except LookupError:
         raise InputError(f"--encoding: there is no encoding {args.encoding!r}") from None
-    return Reading(args.map, FinishTool(args.finish_tool, args.success_argument), args.encoding)
+    return ReadOptions(args.map, FinishTool(args.finish_tool, args.success_argument), args.encoding)
 
 
 def fields_of(args: Args) -> list[str]:
+    """The fields of every --by."""
     return [field for given in args.by for field in given.split(",") if field.strip()]
 
 
 def declare(parser: Parser) -> None:
+    """Add the command's arguments."""
     parser.values("--by", "FIELD", "Group by this field, or by several with commas between.")
     declare_reading(parser)
     parser.switch("--count-admitted", 'Count runs that stopped and admitted failure as "said done" too.')
@@ -53,6 +59,7 @@ def declare(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
+    """Print and write the reports. The exit code is that of --fail-if."""
     thresholds = list(map(Threshold.parse, args.fail_if))
     for output in args.output:
         common.refuse_to_overwrite(output, *args.paths)

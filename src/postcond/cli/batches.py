@@ -3,7 +3,6 @@
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +11,14 @@ from postcond._util.text import counted, cut, escape, to_json
 from postcond.cli import common
 from postcond.cli.common import Args, Parser
 from postcond.report import junit
-from postcond.runs.record import Policy, RunRecord
+from postcond.runs.record import Policy
+from postcond.runs.store import RecordStore
 
 _MOST_LISTED = 20
 
 
 def declare(parser: Parser) -> None:
+    """Add the arguments for the output and its labels."""
     parser.value(
         "-o --output", "FILE", "The run records. Rows that are there already are kept.", type=Path, required=True
     )
@@ -37,6 +38,7 @@ def declare(parser: Parser) -> None:
 
 
 def labels_of(args: Args) -> dict[str, str]:
+    """The labels that every row gets."""
     names = {"model": args.model, "framework": args.framework}
     return common.params_of(args.label, "--label") | {name: value for name, value in names.items() if value}
 
@@ -55,15 +57,12 @@ class Progress:
             print(f"postcond: {done:,} of {total:,} runs", end=end, file=sys.stderr, flush=True)
 
 
-def _records(path: Path) -> Iterator[RunRecord]:
-    with path.open("rb") as file:
-        yield from (RunRecord.from_line(line) for line in file if not line.isspace())
-
-
 def report(args: Args, kept: int) -> None:
+    """Sum up the output file, of which `kept` rows were there before."""
+    store = RecordStore(args.output)
     tally, reasons = Counter[str](), Counter[str]()
     differing: list[dict[str, Any]] = []
-    for record in _records(args.output):
+    for record in store.records():
         tally[args.policy.apply(record.outcome, record.stop)] += 1
         if record.outcome == "unresolved" and (record.reason in reasons or len(reasons) < _MOST_LISTED):
             reasons[record.reason or "no reason given"] += 1
@@ -85,6 +84,6 @@ def report(args: Args, kept: int) -> None:
         )
     common.print_verdicts("\n".join(map(escape, lines)), to_stderr=args.json)
     if args.junit:
-        write_atomically(args.junit, junit.junit(junit.of_records(_records(args.output), args.policy)))
+        write_atomically(args.junit, junit.junit(junit.of_records(store.records(), args.policy)))
     if args.json:
         common.print_document(to_json({"runs": sum(counts.values()), **counts, "kept": kept, "differing": differing}))

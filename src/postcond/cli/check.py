@@ -1,3 +1,5 @@
+"""`postcond check`: one contract against a browser or a recording."""
+
 from pathlib import Path
 
 from postcond._util.errors import InputError
@@ -11,6 +13,7 @@ from postcond.receipt import Receipt
 
 
 def declare(parser: Parser) -> None:
+    """Add the command's arguments."""
     parser.add_argument(
         "contract", metavar="CONTRACT", type=Path, nargs="?", help="A YAML or JSON file. Optional with --from-receipt."
     )
@@ -33,6 +36,7 @@ def declare(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
+    """Print the receipt. The exit code is its verdict's."""
     files = {"har": args.har, "trace": args.trace, "events": args.events}
     has_recording = any(files.values()) or args.answer is not None
     pages = 3 - [args.cdp, args.open, args.from_receipt].count(None)

@@ -22,41 +22,52 @@ _VERDICT = re.compile(r"^( *)(verified|failed|unresolved)\b", re.IGNORECASE | re
 
 
 class Parser(argparse.ArgumentParser):
+    """The parser of one command, with the flags that several commands share."""
+
     def __init__(self, name: str, summary: str) -> None:
         # An abbreviation that works today would stop working when a flag is added.
         super().__init__(prog=f"postcond {name}", description=summary, allow_abbrev=False)
         self._take_values: set[str] = set()
 
     def value(self, flags: str, metavar: str, help: str, **more: Any) -> None:
+        """Add a flag that takes a value. `flags` has its spellings, as "-o --output"."""
         self._take_values.update(flags.split())
         self.add_argument(*flags.split(), metavar=metavar, help=help, **more)
 
     def values(self, flags: str, metavar: str, help: str, **more: Any) -> None:
+        """Like `value`, for a flag that can be repeated."""
         self.value(flags, metavar, f"{help} Can be repeated.", action="append", default=[], **more)
 
     def switch(self, flag: str, help: str) -> None:
+        """Add a flag that takes no value."""
         self.add_argument(flag, action="store_true", help=help)
 
     def json(self) -> None:
+        """Add --json."""
         self.switch("--json", "Print one JSON document; all else goes to standard error.")
 
     def browser(self) -> None:
+        """Add the flags that name a page: --cdp, --tab and --open."""
         self.value("--cdp", "ENDPOINT", "A running browser, as http://127.0.0.1:9222.")
         self.value("--tab", "ID", "Which of its tabs. The start of the id is enough.")
         self.value("--open", "URL", "Start a browser and load this address.")
 
     def event_fields(self) -> None:
+        """Add the flags that say how an event log is laid out."""
         self.value("--event-name", "FIELD", "Where an event log's rows keep the name, if it is not found.")
         self.value("--event-payload", "FIELD", "Where they keep the fields; . is the row itself.")
 
     def finish_tool(self) -> None:
+        """Add the flags that say how a transcript's agent finishes."""
         self.value("--finish-tool", "NAME", "In transcripts, the tool by which the agent says that it is done.")
         self.value("--success-argument", "NAME", "Its flag for success. Default: success.", default="success")
 
     def settings(self) -> None:
+        """Add --set."""
         self.values("--set", "K=V", "Set a parameter of the contract.")
 
     def parse(self, words: Sequence[str]) -> Args:
+        """Flags and paths may come in any order. An unknown flag gets a suggestion."""
         # An agent's answer may well start with a dash, and argparse would take it for a flag.
         joined: list[str] = []
         for word in words:
@@ -73,6 +84,7 @@ class Parser(argparse.ArgumentParser):
         return args
 
     def error(self, message: str) -> NoReturn:
+        """Raise InputError, where argparse would print and exit."""
         raise InputError(f"{message}\nsee `{self.prog} --help`")
 
 
@@ -105,11 +117,13 @@ def _stop(message: str, code: int, as_json: bool) -> NoReturn:
 
 
 def say(message: str) -> None:
+    """Tell the user something, on standard error."""
     print("postcond: " + "\n".join(map(escape, message.split("\n"))), file=sys.stderr)
 
 
 @contextmanager
 def needing_extra(extra: str) -> Iterator[None]:
+    """Turn a failed import in the block into advice on which extra to install."""
     try:
         yield
     except ModuleNotFoundError as error:
@@ -117,12 +131,14 @@ def needing_extra(extra: str) -> Iterator[None]:
 
 
 def at_least_one(text: str) -> int:
+    """The argparse type of a count."""
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a whole number from 1 up, not {quote(text)}")
     return int(text)
 
 
 def params_of(settings: Sequence[str], flag: str = "--set") -> dict[str, str]:
+    """NAME=VALUE words as a mapping. `flag` is for messages."""
     params: dict[str, str] = {}
     for setting in settings:
         name, equals, value = setting.partition("=")
@@ -134,6 +150,7 @@ def params_of(settings: Sequence[str], flag: str = "--set") -> dict[str, str]:
 
 
 def refuse_to_overwrite(output: Path | None, *inputs: Path | None) -> None:
+    """Raise InputError if the output is a folder or one of the inputs."""
     if output and output.is_dir():
         raise InputError(f"{output} is a folder; name the file to write")
     if output and any(path and path.resolve() == output.resolve() for path in inputs):

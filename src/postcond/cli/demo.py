@@ -1,13 +1,17 @@
+"""`postcond demo`: one right page and five wrong ones."""
+
 from postcond import demo
 from postcond._util.text import to_json
 from postcond.cli.common import EXIT_CODES, Args, Parser, print_document, print_verdicts
 
 
 def declare(parser: Parser) -> None:
+    """Add the command's arguments."""
     parser.json()
 
 
 def run(args: Args) -> int:
+    """Print each page's verdict. The wrong pages are meant to fail, so that is no error."""
     visits = demo.run()
     print_verdicts(demo.render(visits), to_stderr=args.json)
     if args.json:

@@ -1,3 +1,5 @@
+"""`postcond grade`: recorded runs, into run records."""
+
 from pathlib import Path
 
 from postcond.cli import batches, common
@@ -9,6 +11,7 @@ from postcond.runs.importers import FinishTool
 
 
 def declare(parser: Parser) -> None:
+    """Add the command's arguments."""
     parser.add_argument("tasks", metavar="TASKS", type=Path, help="A task file, or a folder of them.")
     parser.add_argument("runs", metavar="RUNS", type=Path, help="A folder of runs, or a benchmark's run file.")
     batches.declare(parser)
@@ -22,6 +25,7 @@ def declare(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
+    """Grade the runs that have no current row, and sum up."""
     common.refuse_to_overwrite(args.output, args.tasks, args.runs, args.junit)
     job = Job(
         args.tasks.absolute(),

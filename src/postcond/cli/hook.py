@@ -1,3 +1,5 @@
+"""`postcond hook`: the gate, as a command that OpenHands calls."""
+
 import json
 import sys
 from pathlib import Path
@@ -12,6 +14,7 @@ _REFUSE = 2
 
 
 def declare(parser: Parser) -> None:
+    """Add the command's arguments."""
     parser.add_argument("contract", metavar="CONTRACT", type=Path, help="A YAML or JSON file.")
     parser.value("--cdp", "ENDPOINT", "The agent's browser.", required=True)
     parser.value("--tab", "ID", "Which of its tabs.")
@@ -23,6 +26,7 @@ def declare(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
+    """Answer the event on standard input. Exit code 2 refuses a stop."""
     try:
         event = dict(json.loads("{}" if sys.stdin.isatty() else sys.stdin.read()))
     except (ValueError, TypeError):

@@ -1,3 +1,5 @@
+"""`postcond learn`: a contract from a page or an action that is right."""
+
 import sys
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from postcond.learn.spoilers import LearnError
 
 
 def declare(parser: Parser) -> None:
+    """Add the command's arguments."""
     parser.browser()
     parser.switch("--watch", "With --cdp: learn from an action, which you do before pressing Enter.")
     parser.values("--good", "RECEIPT", "The receipt of a further good visit.", type=Path)
@@ -23,6 +26,7 @@ def declare(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
+    """Print the contract, and save it with -o."""
     if (args.cdp is not None and args.open is not None) or not (args.cdp or args.open or args.good):
         raise InputError("give one page to learn from: --cdp ENDPOINT, --open URL or --good RECEIPT")
     if (args.watch or args.tab) and args.cdp is None:

@@ -1,3 +1,5 @@
+"""`postcond lint`: whether a contract could pass on a wrong page."""
+
 from pathlib import Path
 
 from postcond._util.text import counted, escape, to_json
@@ -8,6 +10,7 @@ from postcond.learn.linting import lint
 
 
 def declare(parser: Parser) -> None:
+    """Add the command's arguments."""
     parser.add_argument("contract", metavar="CONTRACT", type=Path, help="A YAML or JSON file.")
     parser.value("--receipt --from-receipt", "FILE", "A good receipt, to make wrong pages from.", type=Path)
     parser.settings()
@@ -15,6 +18,7 @@ def declare(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
+    """Print the contract's weak points."""
     gaps = lint(load(args.contract, common.params_of(args.set)), args.receipt)
     rows = [
         f"  {gap.kind:<15}{'its mutant passes' if gap.mutant else 'no check covers it':<20}{gap.advice}" for gap in gaps

@@ -1,3 +1,5 @@
+"""`postcond mcp`: the MCP server."""
+
 from pathlib import Path
 
 from postcond._util.errors import InputError
@@ -10,6 +12,7 @@ from postcond.live.readback import origins_of
 
 
 def declare(parser: Parser) -> None:
+    """Add the command's arguments."""
     parser.value("--cdp", "ENDPOINT", "The browser. Default: http://127.0.0.1:9222.", default="http://127.0.0.1:9222")
     parser.value("--tab", "ID", "Use this tab only.")
     parser.values("--pin", "[NAME=]FILE", "A contract that the agent may name and cannot change.")
@@ -27,6 +30,7 @@ def declare(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
+    """Serve until standard input closes."""
     with common.needing_extra("mcp"):
         from postcond.plugins.mcp_server import Settings, serve
 

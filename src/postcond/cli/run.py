@@ -1,3 +1,5 @@
+"""`postcond run`: an agent on a suite of tasks."""
+
 import threading
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +15,7 @@ from postcond.runs.tasks import Task, load_tasks
 
 
 def declare(parser: Parser) -> None:
+    """Add the command's arguments."""
     parser.add_argument("suite", metavar="SUITE", help="A folder of task files, or `arena`.")
     parser.value(
         "--agent", "COMMAND", "A shell command, or a Python function as MODULE:NAME or FILE.py:NAME.", required=True
@@ -32,6 +35,7 @@ def declare(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
+    """Do the runs that have no row yet, and sum up."""
     if not 0 < (1 if args.timeout is None else args.timeout) < 1e9 or not 0 <= (args.settle or 0) < 1e9:
         raise InputError("--timeout is a number of seconds above 0, and --settle one from 0 up")
     tasks, rig = _suite(args)

@@ -1,3 +1,5 @@
+"""`postcond serve`: the event collector, or the practice sites."""
+
 import os
 import socket
 from contextlib import closing
@@ -12,6 +14,7 @@ _PORT = 8750
 
 
 def declare(parser: Parser) -> None:
+    """Add the command's arguments."""
     parser.value("--db", "FILE", "The event store. Default: events.db.", type=Path, default=Path("events.db"))
     parser.value("--host", "ADDRESS", "Where to listen. Default: 127.0.0.1.", default="127.0.0.1")
     parser.value("--port", "N", f"Default: {_PORT}. 0 takes any that is free.", type=int, default=_PORT)
@@ -20,6 +23,7 @@ def declare(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
+    """Print the address, and serve until a signal comes."""
     try:
         family = socket.AF_INET6 if ":" in args.host else socket.AF_INET
         listener = socket.create_server((args.host, args.port), family=family, backlog=1024)
@@ -38,9 +42,9 @@ def run(args: Args) -> int:
         import uvicorn
 
         from postcond.collector.app import application
-        from postcond.collector.store import Store
+        from postcond.collector.store import EventStore
 
-    with closing(Store(args.db, os.environ.get("POSTCOND_ADMIN_TOKEN"))) as store:
+    with closing(EventStore(args.db, os.environ.get("POSTCOND_ADMIN_TOKEN"))) as store:
         words = f"Collecting events at {url}, into {args.db}\nexport POSTCOND_ADMIN_TOKEN={store.admin_token}"
         common.print_document(to_json({"url": url, "admin_token": store.admin_token}) if args.json else words)
         # No access log: a page's token is in the query.

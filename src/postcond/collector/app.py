@@ -15,7 +15,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from postcond._util.decoding import MAX_DEPTH, too_deep
-from postcond.collector.store import Conflict, Store, Stored
+from postcond.collector.store import Conflict, EventStore, StoredEvent
 
 MAX_EVENT_BYTES = 64 << 10
 MAX_REQUEST_BYTES = 1 << 20
@@ -54,17 +54,18 @@ async def _body(request: Request, decoder: "msgspec.json.Decoder[T]") -> T:
         raise HTTPException(400, f"this is not what the route takes: {error}") from None
 
 
-def _stored(event: _Event) -> Stored:
+def _stored(event: _Event) -> StoredEvent:
     if too_deep(event.data, MAX_DEPTH - 1):
         raise HTTPException(400, f"an event may be nested at most {MAX_DEPTH} levels deep; nothing was stored")
     line = msgspec.json.encode({"id": str(event.id), "name": event.name, "data": event.data}, order="sorted")
     if len(line) > MAX_EVENT_BYTES:
         limit = f"the limit is {MAX_EVENT_BYTES >> 10} KiB; nothing was stored"
         raise HTTPException(413, f"the event {event.id!r} has {len(line):,} bytes, and {limit}")
-    return Stored(str(event.id), line + b"\n")
+    return StoredEvent(str(event.id), line + b"\n")
 
 
-def application(store: Store) -> Starlette:
+def application(store: EventStore) -> Starlette:
+    """The collector as an ASGI application."""
     script = Path(__file__).with_name("postcond.js").read_bytes()
 
     async def new_run(request: Request) -> Response:

@@ -25,7 +25,9 @@ class Conflict(Exception):
     """An id is taken."""
 
 
-class Stored(NamedTuple):
+class StoredEvent(NamedTuple):
+    """An event's id, and the line of JSON that it is read back as."""
+
     id: str
     line: bytes
 
@@ -34,7 +36,9 @@ def _hash(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
-class Store:
+class EventStore:
+    """Runs and their events. Of a run's tokens only hashes are kept."""
+
     def __init__(self, path: Path, admin_token: str | None = None) -> None:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -60,12 +64,15 @@ class Store:
             raise InputError(f"{path}: this cannot be opened as an event store: {error}") from None
 
     def close(self) -> None:
+        """Close the database."""
         self._database.close()
 
     def is_admin(self, token: str) -> bool:
+        """Whether this token may make runs."""
         return hmac.compare_digest(_hash(token), _hash(self.admin_token))
 
     def new_run(self, run: str | None) -> dict[str, str]:
+        """Make a run, with a random name if none is given. This is the only time that its tokens are told."""
         made = {
             "run": run or secrets.token_hex(8),
             "write_token": secrets.token_hex(24),
@@ -79,10 +86,11 @@ class Store:
         return made
 
     def allows(self, run: str, token: str, *, to_write: bool) -> bool:
+        """Whether this is the run's write token, or its read token."""
         hashes = self._database.execute("SELECT read_hash, write_hash FROM runs WHERE run = ?", [run]).fetchone()
         return hashes is not None and hmac.compare_digest(hashes[to_write], _hash(token))
 
-    def add(self, run: str, events: Sequence[Stored]) -> int:
+    def add(self, run: str, events: Sequence[StoredEvent]) -> int:
         """All of them or none. Returns how many were new."""
         database, new = self._database, 0
         database.execute("BEGIN IMMEDIATE")

@@ -26,16 +26,19 @@ _OTHER_PAGES = {
 STATES = ("right page", *_REDIRECTS, *_ORDER_PAGES)
 
 
-class Shop(ThreadingHTTPServer):
+class ShopServer(ThreadingHTTPServer):
+    """The shop. Set `state` to one of `STATES` to choose what goes wrong."""
+
     state = STATES[0]
 
     @property
     def site(self) -> str:
+        """Its origin."""
         return f"http://127.0.0.1:{self.server_port}"
 
 
-class _Handler(BaseHTTPRequestHandler):
-    server: Shop
+class _ShopHandler(BaseHTTPRequestHandler):
+    server: ShopServer
 
     def do_GET(self) -> None:
         state = self.server.state
@@ -54,8 +57,9 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving() -> Iterator[Shop]:
-    with Shop(("127.0.0.1", 0), _Handler) as shop:
+def serving() -> Iterator[ShopServer]:
+    """The shop on a free loopback port, until the block ends."""
+    with ShopServer(("127.0.0.1", 0), _ShopHandler) as shop:
         threading.Thread(target=shop.serve_forever, kwargs={"poll_interval": 0.05}, daemon=True).start()
         try:
             yield shop

@@ -25,7 +25,7 @@ from postcond.gates.ledger import REFUSALS, Ledger, Names, append, as_evidence
 from postcond.live import watching
 from postcond.live.options import Options, seconds
 from postcond.receipt import Receipt, issue
-from postcond.runs.importers import openhands as conversations
+from postcond.runs.importers import RunLog, imported
 from postcond.runs.record import Claim, ClaimSource, RunRecord
 
 __all__ = ["hooks"]
@@ -129,7 +129,7 @@ class Hook:
         root = self._settings.persistence_dir
         folders = (root / name for name in (self._session.replace("-", ""), self._session) if root and name)
         try:
-            return next((conversations.record(one, "") for one in folders if conversations.matches(one)), RunRecord())
+            return next((run for one in folders for run in imported(RunLog(one, "")) or ()), RunRecord())
         except InputError:
             return RunRecord()
 

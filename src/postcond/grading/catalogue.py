@@ -21,13 +21,14 @@ from postcond.receipt.judge import judge
 from postcond.recorded.events import EventFields, events_of
 from postcond.recorded.har import Needs
 from postcond.recorded.recording import Recording, needs_of
-from postcond.runs import importers, tasks
+from postcond.runs import tasks
 from postcond.runs.benchmarks import webarena, webpagebench
 from postcond.runs.importers.documents import at, labels, read_json, text
+from postcond.runs.importers.webarena import claim_of, read_response
 from postcond.runs.record import RunRecord
 
 
-class Run(NamedTuple):
+class RecordedRun(NamedTuple):
     """What one run left behind."""
 
     facts: RunRecord
@@ -40,22 +41,29 @@ class Run(NamedTuple):
 
 
 class Gradable(Protocol):
+    """A task in any of the formats that `grade` reads."""
+
     id: str
 
     def labelled(self, facts: RunRecord) -> RunRecord:
         """The facts with this task's own."""
 
-    def grade(self, run: Run) -> RunRecord: ...
+    def grade(self, run: RecordedRun) -> RunRecord:
+        """The run's record, with its outcome."""
 
 
 class OwnTask:
+    """A postcond task file."""
+
     def __init__(self, task: tasks.Task) -> None:
         self.id, self.task = task.id, task
 
     def labelled(self, facts: RunRecord) -> RunRecord:
+        """The facts with the task's labels and budgets applied."""
         return of_task(self.task, facts)
 
-    def grade(self, run: Run) -> RunRecord:
+    def grade(self, run: RecordedRun) -> RunRecord:
+        """Judge the run's files by the task's contract."""
         fields = EventFields(*(own or given for own, given in zip(self.task.events, run.fields, strict=True)))
         evidence = run.recording.read(needs_of(self.task.contract_for(run.params)), fields)
         if run.test is not None:
@@ -84,12 +92,15 @@ def _with_upstream(ours: RunRecord, contract: Contract, evidence: Evidence) -> R
 
 
 class PageBenchTask:
+    """A WebPageBench task, whose conditions are on the site's event log."""
+
     def __init__(self, name: str, document: Mapping[str, Any]) -> None:
         self.id, self._data = name, document["test_data"]
         self._conditions = webpagebench.conditions_of(self._data["conditions"])
         self._contracts: dict[str, tuple[Contract, Contract]] = {}
 
     def labelled(self, facts: RunRecord) -> RunRecord:
+        """The facts with the task's site, variant and class of control."""
         original, _, variant = self.id.partition("__")
         own = labels(
             site=text(self._data.get("bench_first_domain")), ui_class=text(at(self._data, "ui_taxonomy", "primary"))
@@ -97,7 +108,8 @@ class PageBenchTask:
         own |= labels(variant=text(self._data.get("ui_variant_profile")) or variant or None)
         return replace(facts, task=self.id, variant_of=original if variant else None, labels={**facts.labels, **own})
 
-    def grade(self, run: Run) -> RunRecord:
+    def grade(self, run: RecordedRun) -> RunRecord:
+        """Judge the event log twice: by the goal, and as the original grader does."""
         facts, conditions = self.labelled(run.facts), self._conditions
         log = run.recording.read(None, run.fields).events if run.test is None else _log_of(run.test)
         echoed, day = at(run.test, "dab_check", "check_results"), run.params.get("run_date")
@@ -142,6 +154,7 @@ def _day(value: object) -> date:
 
 
 def _is_met_on_a_later_day(conditions: Sequence[webpagebench.Condition], log: EventLog) -> bool:
+    """Whether the run would pass if all the task's dates were moved so that the first is the one that it picked."""
     dates = webpagebench.dates_in(conditions)
     if len(set(dates.values())) < 2:
         return False
@@ -153,11 +166,14 @@ def _is_met_on_a_later_day(conditions: Sequence[webpagebench.Condition], log: Ev
 
 
 class ArenaVerifiedTask:
+    """A WebArena-Verified task, which checks the agent's response and its requests."""
+
     def __init__(self, document: dict[str, Any], sites: webarena.Sites) -> None:
         self.id, self._document, self._sites = str(document["task_id"]), document, sites
 
     @cached_property
     def readings(self) -> tuple[webarena.Reading, webarena.Reading]:
+        """The task as we read it, and as the original grader does."""
         try:
             ours, upstream = (webarena.Reading(self._document, self._sites, is_ours=one) for one in (True, False))
         except (LookupError, StopIteration, TypeError, AttributeError, re.error, InputError) as error:
@@ -165,12 +181,14 @@ class ArenaVerifiedTask:
         return ours, upstream
 
     def labelled(self, facts: RunRecord) -> RunRecord:
+        """The facts with the task's sites and template."""
         sites = self._document.get("sites")
         own = labels(site="+".join(map(str, sites)) if isinstance(sites, list) else None)
         own |= labels(template=text(self._document.get("intent_template_id")))
         return replace(facts, task=self.id, labels={**facts.labels, **own})
 
-    def grade(self, run: Run) -> RunRecord:
+    def grade(self, run: RecordedRun) -> RunRecord:
+        """Judge the response and the HAR by both readings."""
         ours, upstream = self.readings
         expectations = [*ours.requests, *upstream.requests]
 
@@ -183,11 +201,11 @@ class ArenaVerifiedTask:
             return is_page or any(one.is_about(request) for one in wanting)
 
         network = run.recording.read(Needs(is_asked, is_answer_asked, is_asked)).network if expectations else None
-        response = importers.webarena.read_response(run.folder) if run.folder else None
+        response = read_response(run.folder) if run.folder else None
         facts = self.labelled(run.facts)
         if response is not None:
             answer = response.get("retrieved_data") if isinstance(response, dict) else cut(str(response), 10_000)
-            claim = importers.webarena.claim_of(response, ours.status)
+            claim = claim_of(response, ours.status)
             facts = replace(facts, claim=claim, answer=answer)
         if ours.contract:
             record = judged(ours.contract, ours.evidence(network, response), facts)
@@ -203,6 +221,8 @@ def _as_request(finding: Finding) -> Finding:
 
 
 class Catalogue(dict[str, Gradable]):
+    """The tasks in a file or under a folder, by id. `digest` changes when any of them does."""
+
     def __init__(self, path: Path, params: Mapping[str, str], config: Path | None = None) -> None:
         files = list(tasks.task_files(path))
         beside = (path if path.is_dir() else path.parent) / "config.json"

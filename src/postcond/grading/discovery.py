@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import asdict, replace
 
+from postcond._util.decoding import text_of
 from postcond._util.errors import InputError
-from postcond._util.files import encoding_of
 from postcond.evidence.verdict import UNRESOLVED
-from postcond.grading.catalogue import Run
+from postcond.grading.catalogue import RecordedRun
 from postcond.recorded.recording import Recording
 from postcond.runs import folders, importers
-from postcond.runs.importers import FinishTool, Source, webpagebench
-from postcond.runs.importers.documents import at, read_json
+from postcond.runs.importers import FinishTool, RunLog, webpagebench
+from postcond.runs.importers.documents import at
 from postcond.runs.record import RunRecord
 
 _BY_NAME = {
@@ -35,7 +35,7 @@ _TRANSCRIPTS = ("messages", "transcript", "trajectory")
 _NOT_RUNS = ("config.json", "eval_results.json", "eval_log.txt", "eval_summary.json")
 
 
-class Found(NamedTuple):
+class FoundRun(NamedTuple):
     """One run, before anything of it is read."""
 
     source: str
@@ -43,7 +43,7 @@ class Found(NamedTuple):
     task: str | None
     files: Mapping[str, Path] = {}
     size: int = 0
-    given: Run | None = None
+    given: RecordedRun | None = None
     """For one of the many runs in a file."""
     fault: str | None = None
 
@@ -53,7 +53,8 @@ class Found(NamedTuple):
         return hashlib.sha256(content.encode(errors="replace")).hexdigest()[:16]
 
 
-def find_runs(root: Path, tasks: Collection[str], finish: FinishTool, skip: Collection[Path]) -> Iterator[Found]:
+def find_runs(root: Path, tasks: Collection[str], finish: FinishTool, skip: Collection[Path]) -> Iterator[FoundRun]:
+    """The runs in a file or under a folder, in order of path. `skip` has files that are no runs, as the output."""
     if not root.exists():
         raise InputError(f"{root}: no such file or folder")
     if root.is_dir():
@@ -75,12 +76,15 @@ def _task_of(names: tuple[str, ...], tasks: Collection[str]) -> str | None:
 
 def _under(
     folder: Path, below: tuple[str, ...], tasks: Collection[str], finish: FinishTool, skip: Collection[Path]
-) -> Iterator[Found]:
+) -> Iterator[FoundRun]:
+    """A folder is one run if it has a file with a usual name, such as `run.json`, or if it or its parent is named
+    after a task and it has no folders and at most one file of each kind. Otherwise its files and folders are runs.
+    """
     try:
         with os.scandir(folder) as listing:
             entries = sorted((one.name, one.is_dir(), one.is_symlink()) for one in listing if one.name[0] != ".")
     except OSError as error:
-        yield Found("/".join(below), _task_of(below, tasks), fault=f"{folder}: cannot be read: {error.strerror}")
+        yield FoundRun("/".join(below), _task_of(below, tasks), fault=f"{folder}: cannot be read: {error.strerror}")
         return
     files = {name: folder / name for name, is_folder, _ in entries if not is_folder and _kind_and_stem(name)[0]}
     files = {
@@ -94,11 +98,11 @@ def _under(
         _task_of(names[-2:], tasks) and len(set(kinds)) == len(kinds) and not any(f for _, f, _ in entries)
     )
     if files.keys() & _BY_NAME or (is_named_for_a_task and (files or below)):
-        # A file with the usual name comes last, and so wins. Any other text or JSON may be anything.
+        # Of two files of one kind, the one with the usual name wins. Only answer.txt is taken for an answer.
         ranked = sorted(files, key=_BY_NAME.__contains__)
         usable = (name for name in ranked if name in _BY_NAME or not name.endswith(".txt"))
         chosen = {str(_kind_and_stem(name)[0]): files[name] for name in usable}
-        yield Found("/".join(names), _task_of(names, tasks), chosen, sum(map(_size, chosen.values())))
+        yield FoundRun("/".join(names), _task_of(names, tasks), chosen, sum(map(_size, chosen.values())))
         return
     yield from _loose(files, below, folder, tasks, finish)
     for name, is_folder, is_link in entries:
@@ -115,7 +119,7 @@ def _size(path: Path) -> int:
 
 def _loose(
     files: Mapping[str, Path], below: tuple[str, ...], folder: Path, tasks: Collection[str], finish: FinishTool
-) -> Iterator[Found]:
+) -> Iterator[FoundRun]:
     """Files that share a name are one run, unless one is a log of many."""
     groups: dict[str, dict[str, Path]] = {}
     for name, path in files.items():
@@ -128,50 +132,49 @@ def _loose(
             try:
                 many = _runs_in(log, source, finish)
             except InputError as error:
-                yield Found(source, task, size=size, fault=str(error))
+                yield FoundRun(source, task, size=size, fault=str(error))
                 continue
         if many and (len(many) > 1 or many[0].facts.task):
-            yield from (Found(f"{source}#{n}", run.facts.task, size=size, given=run) for n, run in enumerate(many, 1))
+            yield from (
+                FoundRun(f"{source}#{n}", run.facts.task, size=size, given=run) for n, run in enumerate(many, 1)
+            )
         elif task or group.keys() != {"answer"}:
-            yield Found(source, task, group, size)
+            yield FoundRun(source, task, group, size)
 
 
-def _runs_in(path: Path, name: str, finish: FinishTool) -> list[Run] | None:
-    if path.suffix == ".json" and not importers.holds_lines(path) and webpagebench.matches(document := read_json(path)):
-        return [
-            Run(facts, test=test) for facts, test in zip(webpagebench.records(document), document["tests"], strict=True)
-        ]
-    records = importers.imported(Source(path, name), finish)
-    return [Run(record) for record in records] if records else None
+def _runs_in(path: Path, name: str, finish: FinishTool) -> list[RecordedRun] | None:
+    log = RunLog(path, name)
+    records = importers.imported(log, finish)
+    if records and webpagebench.matches(log):
+        return [RecordedRun(facts, test=test) for facts, test in zip(records, log.document["tests"], strict=True)]
+    return [RecordedRun(record) for record in records] if records else None
 
 
-def read_run(found: Found, finish: FinishTool) -> tuple[Run, str | None]:
+def read_run(found: FoundRun, finish: FinishTool) -> tuple[RecordedRun, str | None]:
     """The run, and the fault of its rig if it reports one."""
     if found.given:
         return found.given._replace(facts=_ungraded(found.given.facts)), None
     files = dict(found.files)
     folder = next((path.parent for path in files.values()), None)
     record, facts = RunRecord(), folders.Facts()
-    if "conversation" in files and folder:
-        record = importers.openhands.record(folder, found.source)
-    elif log := files.get("log"):
-        if records := importers.imported(Source(log, found.source), finish):
+    if path := folder if "conversation" in files else files.get("log"):
+        log = RunLog(path, found.source)
+        if records := importers.imported(log, finish):
             record = records[0]
-        elif not importers.holds_lines(log) and at(read_json(log), "verdict"):
-            files.setdefault("receipt", log)
+        elif at(log.document, "verdict"):
+            files.setdefault("receipt", path)
         elif len(files) == 1:
-            files["events"] = log
+            files["events"] = path
     if "facts" in files:
         facts = folders.read_facts(files["facts"])
         usual = asdict(RunRecord())
         stated: dict[str, Any] = {key: value for key, value in asdict(facts.record).items() if value != usual[key]}
         record = replace(record, **stated | {"labels": record.labels | facts.record.labels})
     if "answer" in files:
-        content = files["answer"].read_bytes()
-        record = replace(record, answer=content.decode(encoding_of(content[:4]), "replace").strip())
+        record = replace(record, answer=text_of(files["answer"].read_bytes(), "replace").strip())
     record = replace(_ungraded(record), task=record.task or found.task, run=facts.record.run or found.source)
     recording = Recording(*(files.get(kind) for kind in Recording._fields))
-    return Run(record, recording, facts.params, folder=folder), facts.fault
+    return RecordedRun(record, recording, facts.params, folder=folder), facts.fault
 
 
 def _ungraded(record: RunRecord) -> RunRecord:

@@ -20,12 +20,14 @@ _IN_FLIGHT_PER_WORKER = 3
 
 
 def cores() -> int:
+    """How many cores this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def mapped(
     work: Callable[[Shared, Batch], Result], shared: Shared, batches: Iterable[Batch], executor: str, workers: int
 ) -> Iterator[Result]:
+    """`work(shared, batch)` for each batch. `executor` is "local" or "ray", and `workers` is for the local one."""
     if executor == "ray":
         yield from _on_ray(work, shared, batches)
     elif workers == 1:

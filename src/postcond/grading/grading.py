@@ -13,12 +13,12 @@ from postcond._util.text import cut, quote
 from postcond.evidence.verdict import UNRESOLVED
 from postcond.grading import executors
 from postcond.grading.catalogue import Catalogue
-from postcond.grading.discovery import Found, find_runs, read_run
+from postcond.grading.discovery import FoundRun, find_runs, read_run
 from postcond.grading.scoring import labelled, system_of
 from postcond.recorded.events import EventFields
 from postcond.runs.importers import FinishTool
 from postcond.runs.record import RunRecord
-from postcond.runs.store import Ledger
+from postcond.runs.store import RecordStore
 
 _NO_RUN = "no run was found for this task"
 _BATCH = 32
@@ -45,7 +45,7 @@ def _settings(job: Job) -> str:
     return repr((_catalogue(job).digest, job.fields, job.finish, job.labels))
 
 
-def _graded(job: Job, found: Found) -> RunRecord:
+def _graded(job: Job, found: FoundRun) -> RunRecord:
     catalogue = _catalogue(job)
     facts, why = RunRecord(task=found.task, run=found.source), found.fault
     try:
@@ -68,14 +68,15 @@ def _graded(job: Job, found: Found) -> RunRecord:
     return replace(task.labelled(facts) if task else facts, outcome=UNRESOLVED, reason=cut(why, 1_000))
 
 
-def grade_batch(job: Job, batch: Sequence[Found]) -> bytes:
+def grade_batch(job: Job, batch: Sequence[FoundRun]) -> bytes:
+    """The rows of these runs, as JSON Lines. A run that cannot be graded gets an unresolved row."""
     settings, labels = _settings(job), dict(job.labels)
     rows = (replace(_graded(job, found), source=found.source, stamp=found.stamp(settings)) for found in batch)
     rows = (replace(row, run=f"{system_of(labels)}{row.run}") if row.run == row.source else row for row in rows)
     return b"".join(labelled(row, labels).to_line() for row in rows)
 
 
-def _batches(runs: Iterator[Found]) -> Iterator[list[Found]]:
+def _batches(runs: Iterator[FoundRun]) -> Iterator[list[FoundRun]]:
     for first in runs:
         yield [first, *islice(runs, min(_BATCH, _BATCH_BYTES // (first.size + 1)))]
 
@@ -87,12 +88,14 @@ def grade(
     _catalogue.cache_clear()
     catalogue, settings, labels = _catalogue(job), _settings(job), dict(job.labels)
 
-    def found() -> Iterator[Found]:
+    def found() -> Iterator[FoundRun]:
         return find_runs(runs, catalogue, job.finish, [output.resolve()])
 
     def is_ours(row: RunRecord) -> bool:
+        """Whether `grade` wrote it with these labels. The file may hold other systems' rows too."""
         return row.stamp is not None and labelled(row, labels) == row
 
+    # First pass: count the runs, and note their stamps if there are rows to compare them with.
     total = 0
     current: dict[str, str] = {}
     is_resuming = output.is_file() and output.stat().st_size > 0
@@ -101,26 +104,27 @@ def grade(
         current |= {one.source: one.stamp(settings)} if is_resuming else {}
     if not total and runs.is_file():
         raise InputError(f"{runs}: this is not a run, a log of runs or a folder of them")
-    with Ledger(output) as ledger:
+    with RecordStore(output) as store:
 
         def is_stale(row: RunRecord) -> bool:
+            # The row of a task with no run is always written anew, since a run may have come since.
             is_planned = row.source is None and row.task in catalogue
             return is_ours(row) and (is_planned or current.get(row.source or "", row.stamp) != row.stamp)
 
-        if any(map(is_stale, ledger.records())):
-            ledger.keep(lambda row: not is_stale(row))
-        kept = {row.source for row in ledger.records() if is_ours(row) and row.source in current}
+        if any(map(is_stale, store.records())):
+            store.keep(lambda row: not is_stale(row))
+        kept = {row.source for row in store.records() if is_ours(row) and row.source in current}
         done = len(kept)
         progress(done, total)
         batches = _batches(one for one in found() if one.source not in kept)
         is_small = total - done <= _BATCH
         for lines in executors.mapped(grade_batch, job, batches, executor, 1 if is_small else workers):
-            ledger.add_lines(lines)
+            store.add_lines(lines)
             done += lines.count(b"\n")
             progress(done, total)
-        have_runs = {row.task for row in ledger.records() if is_ours(row)}
+        have_runs = {row.task for row in store.records() if is_ours(row)}
         for name, task in catalogue.items():
             if name not in have_runs:
-                row = replace(task.labelled(RunRecord()), reason=_NO_RUN, stamp=Found(name, name).stamp(settings))
-                ledger.add(labelled(row, labels))
+                row = replace(task.labelled(RunRecord()), reason=_NO_RUN, stamp=FoundRun(name, name).stamp(settings))
+                store.add(labelled(row, labels))
     return len(kept)

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from postcond.audit.auditing import Audit, Disputed
-from postcond.report import audits
+from postcond.report import audit_sheets
 from postcond.report.pages import render_page
 from postcond.report.sheets import percent, points
 
@@ -12,6 +12,7 @@ _MOST_BARS = 60
 
 
 def audit_page(audit: Audit) -> str:
+    """The page's HTML, with its charts, tables and disputed runs."""
     groups = audit.groups or [audit.total]
     numbered = list(enumerate(groups))
     field = "framework" if "framework" in audit.by else audit.by[0] if audit.by else ""
@@ -40,11 +41,11 @@ def audit_page(audit: Audit) -> str:
         reach=max(over + under, 1e-9),
         left=under,
         disputed=disputed,
-        overall=list(audits.overall(audit)),
-        table=audits.by_group(audit),
-        further=list(audits.further(audit)),
-        warnings=list(audits.warnings(audit)),
+        overall=list(audit_sheets.overall(audit)),
+        table=audit_sheets.by_group(audit),
+        further=list(audit_sheets.further(audit)),
+        warnings=list(audit_sheets.warnings(audit)),
         percent=percent,
         points=points,
-        span=audits.span,
+        span=audit_sheets.span,
     )

@@ -15,6 +15,8 @@ from postcond.runs.record import Policy, RunRecord
 
 
 class Case(NamedTuple):
+    """One JUnit test case."""
+
     group: str
     name: str
     verdict: Verdict
@@ -29,6 +31,7 @@ def of_receipt(receipt: Receipt) -> Iterator[Case]:
 
 
 def of_records(records: Iterable[RunRecord], policy: Policy) -> Iterator[Case]:
+    """One case for each run, grouped by task."""
     for record in records:
         verdict = policy.apply(record.outcome, record.stop)
         lines = list(map(_line, record.findings)) if verdict is record.outcome else [f"it ended with {record.stop}"]
@@ -41,6 +44,7 @@ def _line(finding: Finding) -> str:
 
 
 def junit(cases: Iterable[Case]) -> bytes:
+    """The XML document, in UTF-8."""
     rows, tally = [], Counter[Verdict]()
     for case in cases:
         tally[case.verdict] += 1

@@ -15,6 +15,7 @@ _PNG = b"\x89PNG\r\n\x1a\n"
 
 
 def receipt_page(receipt: Receipt) -> str:
+    """The page's HTML. Failed findings come first."""
     findings = sorted(receipt.findings, key=lambda finding: (FAILED, UNRESOLVED, VERIFIED).index(finding.verdict))
     numbers = count(1)
     rows = [(one, depth, has_place and next(numbers)) for one, depth, has_place in _rows(findings, 0, is_unmet=True)]

@@ -13,6 +13,8 @@ _NUMERIC = re.compile(r"[-+−]?[\d,.]+%?( .*)?|–.*")
 
 
 class Sheet(NamedTuple):
+    """A title over a table, remarks or both."""
+
     title: str
     header: Sequence[str] = ()
     rows: Sequence[Sequence[str]] = ()
@@ -26,10 +28,12 @@ class Sheet(NamedTuple):
 
 
 def percent(share: float | None) -> str:
+    """0.123 as "12.3%", and None as a dash."""
     return "–" if share is None else f"{share:.1%}"
 
 
 def points(share: float | None) -> str:
+    """A difference of shares, 0.123 as "+12.3", and None as a dash."""
     return "–" if share is None else f"{100 * share:+.1f}".replace("-0.0", "+0.0")
 
 
@@ -38,6 +42,7 @@ def _width(text: str) -> int:
 
 
 def as_text(sheets: Iterable[Sheet]) -> str:
+    """For a terminal. Columns line up with wide characters too."""
     blocks = []
     for sheet in sheets:
         rows = [list(map(escape, row)) for row in (sheet.header, *sheet.rows)] if sheet.rows else []
@@ -57,6 +62,7 @@ def _literal(text: str) -> str:
 
 
 def as_markdown(sheets: Iterable[Sheet]) -> str:
+    """With every cell escaped, so that none is taken for markup."""
     blocks = []
     for sheet in sheets:
         rule = ["---:" if is_numeric else "---" for is_numeric in sheet.numeric]

@@ -17,8 +17,8 @@ from postcond._util.decoding import value_of
 from postcond._util.errors import InputError
 from postcond._util.text import cut, quote
 from postcond.audit.columns import plain
-from postcond.runner import calling
-from postcond.runner.calling import Function
+from postcond.runner import function_agent
+from postcond.runner.function_agent import Function
 from postcond.runner.processes import Process, last_line
 from postcond.runs.record import Claim, ClaimSource, RunRecord, Stop
 
@@ -26,11 +26,13 @@ Agent: TypeAlias = str | Sequence[str] | Function
 
 SECRET = "POSTCOND_ADMIN_TOKEN"
 _FUNCTION = re.compile(r"([\w.]+|[^\s:]+\.py):(\w+)")
-_COULD_NOT_START = (126, calling.NOT_FOUND)
+_COULD_NOT_START = (126, function_agent.NOT_FOUND)
 _SILENT = RunRecord(claim=Claim.NONE, claim_source=ClaimSource.NONE)
 
 
 class Ending(NamedTuple):
+    """What the agent said of its run, and what it printed."""
+
     facts: RunRecord
     log: str = ""
 
@@ -44,7 +46,7 @@ def run_agent(agent: Agent, job: dict[str, Any], cancelled: threading.Event) -> 
 
 def _in_process(command: str | Sequence[str], job: dict[str, Any], cancelled: threading.Event) -> Ending:
     if isinstance(command, str) and _FUNCTION.fullmatch(command):
-        command = [sys.executable, "-m", calling.__name__, command]
+        command = [sys.executable, "-m", function_agent.__name__, command]
     with Process(
         command, json.dumps(job), {name: value for name, value in os.environ.items() if name != SECRET}
     ) as process:
@@ -65,7 +67,7 @@ def _in_thread(function: Function, job: dict[str, Any], cancelled: threading.Eve
 
     def work() -> None:
         try:
-            result.set_result(calling.call(function, job))
+            result.set_result(function_agent.call(function, job))
         except BaseException as error:  # noqa: BLE001 - an agent's crash is one way for its run to end
             result.set_exception(error)
 
@@ -90,7 +92,7 @@ def _facts(said: object, stop: Stop, error: str | None = None) -> RunRecord:
             is_known = plain(said[name]) in tuple(kind)
             words[name] = kind(plain(said[name]) if is_known else "unknown")
             labels |= {} if is_known else {"agent_error": f"{quote(said[name])} is not a known {name}"}
-    # What we saw of its end outranks what it says.
+    # A crash or a timeout that we saw overrides the stop cause that the agent reports.
     words["stop"] = words.get("stop", stop) if stop is Stop.FINISHED else stop
     steps = said.get("steps")
     answer = json.loads(json.dumps(said.get("answer"), default=str))

@@ -13,6 +13,8 @@ from postcond.live.launch import launched
 
 
 class Fresh(NamedTuple):
+    """A browser that no run has used, its download folder, and what stops it."""
+
     endpoint: str
     downloads: Path
     cleanup: ExitStack
@@ -25,6 +27,8 @@ def _start() -> Fresh:
 
 
 class Browsers:
+    """Starts one browser for each of `runs`, and stops those that are left over."""
+
     def __init__(self, runs: int, workers: int) -> None:
         self._unstarted = runs
         self._starter = ThreadPoolExecutor(workers)
@@ -42,7 +46,9 @@ class Browsers:
 
     @contextmanager
     def fresh(self) -> Iterator[Fresh]:
+        """A browser of the caller's own, until the block ends."""
         with self._lock:
+            # Two are under way: one for this run, and one for whichever run comes next.
             while len(self._spares) < 2 and self._unstarted:
                 self._spares.append(self._starter.submit(_start))
                 self._unstarted -= 1

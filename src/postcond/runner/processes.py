@@ -21,6 +21,8 @@ _WATCHDOG = '(read _ <"/dev/fd/$0"; kill -9 0) >/dev/null 2>&1 & exec "$@"'
 
 
 class Process:
+    """A running command. Leaving its `with` block ends it."""
+
     def __init__(
         self, command: str | Sequence[str], line: str, environment: Mapping[str, str], folder: Path | None = None
     ) -> None:
@@ -63,6 +65,7 @@ class Process:
         return self._process.poll()  # type: ignore[no-any-return]
 
     def end(self) -> None:
+        """Kill it and everything that it started."""
         if sys.platform == "win32":
             subprocess.run(["taskkill", "/F", "/T", "/PID", str(self._process.pid)], capture_output=True, check=False)
         else:
@@ -77,10 +80,12 @@ class Process:
 
     @property
     def output(self) -> str:
+        """The end of its standard output."""
         return _tail(self._files[1])
 
     @property
     def errors(self) -> str:
+        """The end of its standard error."""
         return _tail(self._files[2])
 
 
@@ -90,4 +95,5 @@ def _tail(file: IO[bytes]) -> str:
 
 
 def last_line(text: str) -> str:
+    """The last line that is not blank."""
     return text.strip().rpartition("\n")[2].strip()

@@ -23,6 +23,8 @@ SCRIPT_SECONDS = 300
 
 
 class Stage(NamedTuple):
+    """A task that is set up: the values for its parameters, and the way to its events."""
+
     params: Mapping[str, object]
     events: Callable[[], EventLog] | None
     """None where nothing is known to be logging, which is not the same as an empty log."""

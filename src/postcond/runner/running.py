@@ -17,7 +17,7 @@ from postcond.runner.agents import SECRET, Agent
 from postcond.runner.attempt import Rules, attempt
 from postcond.runner.browsers import Browsers
 from postcond.runs.record import RunRecord
-from postcond.runs.store import Ledger
+from postcond.runs.store import RecordStore
 from postcond.runs.tasks import Task, load_tasks
 
 SETTLE = 0.25
@@ -45,6 +45,7 @@ def chosen(tasks: Sequence[Task], filters: Sequence[str]) -> list[Task]:
 
 
 def own_rig(collector: str | None) -> rigs.Rig:
+    """The rig for task files. With a collector's address, events come from there."""
     if collector and not os.environ.get(SECRET):
         raise InputError(f"put the collector's admin token, which `postcond serve` prints, in {SECRET}")
     return partial(rigs.scripted, Collector(collector, os.environ[SECRET]) if collector else None)
@@ -62,8 +63,8 @@ def run(
 ) -> int:
     """Returns how many of the planned runs were there already."""
     planned = {f"{system_of(labels)}{task.id}/{repeat}": task for repeat in range(1, repeats + 1) for task in tasks}
-    with Ledger(output) as ledger:
-        kept = {record.run for record in ledger.records()} & planned.keys()
+    with RecordStore(output) as store:
+        kept = {record.run for record in store.records()} & planned.keys()
         progress(len(kept), len(planned))
         left = {name: task for name, task in planned.items() if name not in kept}
         with Browsers(len(left), workers) as browsers:
@@ -71,7 +72,7 @@ def run(
             try:
                 started = [pool.submit(attempt, task, name, rules, browsers) for name, task in left.items()]
                 for done, one in enumerate(as_completed(started), len(kept) + 1):
-                    ledger.add(labelled(one.result(), labels))
+                    store.add(labelled(one.result(), labels))
                     progress(done, len(planned))
             finally:
                 # A run that is cut short here writes no row, so that resuming does it again.
@@ -98,5 +99,4 @@ def run_suite(
     rules = Rules(agent, own_rig(collector), settle, threading.Event(), None if keep is None else Path(keep))
     planned = chosen(load_tasks(Path(suite), params), [tasks] if isinstance(tasks, str) else tasks)
     run(planned, rules, Path(output), repeats=repeats, workers=workers, labels=labels or {}, progress=lambda *_: None)
-    with Ledger(Path(output)) as ledger:
-        return list(ledger.records())
+    return list(RecordStore(Path(output)).records())

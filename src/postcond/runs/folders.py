@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from postcond._util.decoding import opened, utf8_chunks, value_of
+from postcond._util.decoding import opened, value_of
 from postcond._util.errors import InputError
 from postcond._util.files import write_atomically
 from postcond._util.text import to_json
@@ -36,15 +36,18 @@ class Facts(NamedTuple):
 
 
 def write_facts(folder: Path, facts: Facts) -> None:
-    row = {key: value for key, value in msgspec.json.decode(facts.record.to_line()).items() if key not in _VERDICTS}
+    """Write `run.json`, without anything that grading decides."""
+    written = value_of(facts.record.to_line(), any_depth=True)
+    row = {key: value for key, value in written.items() if key not in _VERDICTS}
     row |= {key: value for key, value in (("params", facts.params), ("fault", facts.fault)) if value}
     write_atomically(folder / FACTS, f"{to_json(row)}\n".encode())
 
 
 def read_facts(path: Path) -> Facts:
+    """Read a `run.json`. A verdict in it is ignored, since a run does not grade itself."""
     with opened(path) as file:
         try:
-            row = value_of(b"".join(utf8_chunks(file)))
+            row = value_of(file.read())
         except ValueError as error:
             raise InputError(f"this is not whole JSON: {error}") from None
         if not isinstance(row, dict):

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from postcond._util.data import Data
+from postcond._util.decoding import value_of
 from postcond._util.errors import InputError
 from postcond.checks.base import Finding
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict
@@ -15,6 +16,8 @@ VERSION = 1
 
 
 class Claim(StrEnum):
+    """What the agent said of its own run."""
+
     SUCCESS = "success"
     DONE = "done"
     """It ended by its own signal, with no word on success."""
@@ -24,6 +27,8 @@ class Claim(StrEnum):
 
 
 class ClaimSource(StrEnum):
+    """How the claim came about. A framework may force one, or fill one in."""
+
     FINISH_TOOL = "finish_tool"
     PLAIN_REPLY = "plain_reply"
     FORCED = "forced"
@@ -33,6 +38,8 @@ class ClaimSource(StrEnum):
 
 
 class Stop(StrEnum):
+    """Why the run ended."""
+
     FINISHED = "finished"
     STEP_CAP = "step_cap"
     TIMEOUT = "timeout"
@@ -43,12 +50,15 @@ class Stop(StrEnum):
 
 
 class Policy(StrEnum):
+    """Whether a run that went over its budget can pass."""
+
     STATE = "state"
     """The outcome counts however the run ended."""
     STRICT = "strict"
     """A run that hit its step or time budget never passes."""
 
     def apply(self, outcome: Verdict, stop: Stop) -> Verdict:
+        """The outcome as this policy counts it."""
         over_budget = stop in (Stop.STEP_CAP, Stop.TIMEOUT)
         return FAILED if self is Policy.STRICT and over_budget and outcome is VERIFIED else outcome
 
@@ -117,13 +127,15 @@ class RunRecord(Data):
     def from_line(cls, line: bytes | str) -> "RunRecord":
         """Read what `to_line` wrote. Tables that people have saved need `postcond.audit`."""
         try:
-            row = msgspec.json.decode(line, type=dict[str, Any])
+            row = msgspec.convert(value_of(line, any_depth=True), dict[str, Any])
             if isinstance(version := row.get("postcond"), int) and version > VERSION:
                 raise InputError(newer_version(version))
             fields = {name: value for name, value in row.items() if name in FIELDS and value is not None}
             labels = {name: value for name, value in row.items() if name not in FIELDS}
             return msgspec.convert({**fields, "labels": labels}, cls)
-        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        except InputError:
+            raise
+        except ValueError as error:
             raise InputError(f"this is not a run record: {error}") from None
 
 
@@ -131,4 +143,5 @@ FIELDS = frozenset({"postcond", *RunRecord.__struct_fields__} - {"labels"})
 
 
 def newer_version(version: object) -> str:
+    """The message for a record that a later postcond wrote."""
     return f"this run record has format {version}, and this postcond reads up to {VERSION}: upgrade postcond"

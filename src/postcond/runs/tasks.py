@@ -45,6 +45,8 @@ class Posed(NamedTuple):
 
 @dataclass(frozen=True)
 class Task:
+    """A prompt with its contract, its budgets and what the runner needs to set it up."""
+
     id: str
     prompt: str
     contract: Contract | Mapping[str, Any] | Written
@@ -73,7 +75,8 @@ class Task:
         return Posed(str(prompt), start_url and str(start_url), self.contract_for(params))
 
     def contract_for(self, params: Params | None = None) -> Contract:
-        if not params or not self._names & params.keys():
+        """The contract with these parameters filled in over the task's own."""
+        if not params or not self.parameter_names & params.keys():
             return self._default_contract
         return self._filled({**self.params, **params})
 
@@ -82,14 +85,14 @@ class Task:
         return self._filled(self.params)
 
     @cached_property
-    def _names(self) -> set[str]:
+    def parameter_names(self) -> set[str]:
         """The parameters that the contract uses."""
         contract = self.contract
         written = contract.tree.value if isinstance(contract, Written) else getattr(contract, "_document", contract)
         return set(_PARAMETER.findall(repr(written)))
 
     def _filled(self, params: Params) -> Contract:
-        used = {name: value for name, value in params.items() if name in self._names}
+        used = {name: value for name, value in params.items() if name in self.parameter_names}
         if isinstance(self.contract, Written):
             return from_tree(self.contract.tree, used, self.contract.source)
         return load(self.contract, used)
@@ -109,6 +112,7 @@ def load_tasks(path: Path, params: Params | None = None) -> list[Task]:
 
 
 def task_files(path: Path) -> Iterator[Path]:
+    """The file itself, or the YAML and JSON files under a folder that are not hidden."""
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     if not path.is_dir():
@@ -148,7 +152,7 @@ def _task(tree: Tree, path: Path, params: Params) -> Task:
         raise ContractError("a task cannot be a variant of itself", ("variant_of",))
     # A parameter with no value yet is one that each run brings.
     own = contract.tree.value.get("params") if isinstance(contract.tree.value, Mapping) else None
-    if not task._names - task.params.keys() - set(own if isinstance(own, Mapping) else ()):
+    if not task.parameter_names - task.params.keys() - set(own if isinstance(own, Mapping) else ()):
         task.contract_for()
     return task
 

@@ -1,3 +1,6 @@
+"""Exact tests."""
+
+
 def mcnemar(only_first: int, only_second: int) -> float:
     """The exact two-sided p-value for paired outcomes, from the pairs on which the two sides differ."""
     pairs = only_first + only_second

@@ -1,3 +1,5 @@
+"""Confidence intervals for rates."""
+
 from math import exp, lgamma, log, sqrt
 from statistics import NormalDist
 

@@ -13,6 +13,8 @@ from postcond.stats.intervals import Z, clopper_pearson
 
 
 class Stratum(NamedTuple):
+    """The runs with one kind of claim: how many there are, how many have a verdict, and how many passed."""
+
     runs: int
     sampled: float
     successes: float

@@ -3,7 +3,7 @@
 import random
 from dataclasses import dataclass, field
 
-from postcond.arena.site import File, NotFound, Refusal, Reply, Request, Site, View, day, done, find, slug
+from postcond.arena.site import File, NotFound, Refusal, Reply, Site, SiteRequest, View, day, done, find, slug
 
 FOLDERS = ("Archive", "Contracts", "Insurance", "Invoices", "Lab reports", "Statements", "Taxes")
 TEAMS = ("Accounting", "Auditors", "Facilities", "Legal", "Payroll")
@@ -20,7 +20,9 @@ _PAPERS = {
 
 
 @dataclass
-class Document:
+class FiledDocument:
+    """A document in the cabinet."""
+
     id: str
     name: str
     folder: str
@@ -31,13 +33,18 @@ class Document:
     exports: list[str] = field(default_factory=list)
 
 
-def documents() -> dict[str, Document]:
+def documents() -> dict[str, FiledDocument]:
+    """The documents that every run starts with, by id."""
     papers = [(f"{name} {year}", folder, year) for folder, names in _PAPERS.items() for name in names for year in YEARS]
     pages = random.Random(16).sample(range(2, 90), len(papers))
-    return {slug(paper[0]): Document(slug(paper[0]), *paper, count) for paper, count in zip(papers, pages, strict=True)}
+    return {
+        slug(paper[0]): FiledDocument(slug(paper[0]), *paper, count) for paper, count in zip(papers, pages, strict=True)
+    }
 
 
 class Cabinet(Site):
+    """A site for downloading, starring, sharing and filing documents."""
+
     key, name, hue = "cabinet", "Paperkeep", 232
     menu = {"Documents": "/"}
 
@@ -45,7 +52,8 @@ class Cabinet(Site):
         super().__init__()
         self.documents = documents()
 
-    def answer(self, request: Request) -> Reply:
+    def answer(self, request: SiteRequest) -> Reply:
+        """The cabinet's routes."""
         options = {"folders": FOLDERS, "years": YEARS, "teams": TEAMS, "formats": FORMATS}
         match request.method, request.path:
             case "GET", []:
@@ -69,7 +77,7 @@ class Cabinet(Site):
         raise NotFound
 
 
-def _change(request: Request, document: Document, action: str) -> None:
+def _change(request: SiteRequest, document: FiledDocument, action: str) -> None:
     match action:
         case "star" | "unstar":
             document.is_starred = action == "star"
@@ -97,7 +105,7 @@ def _change(request: Request, document: Document, action: str) -> None:
             raise NotFound
 
 
-def _file(request: Request, document: Document, kind: str) -> File:
+def _file(request: SiteRequest, document: FiledDocument, kind: str) -> File:
     content = {
         "CSV": f"document,year,pages\n{document.id},{document.year},{document.pages}\n",
         "JSON": f'{{"document": "{document.id}", "year": {document.year}, "pages": {document.pages}}}\n',

@@ -8,6 +8,8 @@ from postcond.arena.site import slug
 
 
 class Item(NamedTuple):
+    """Something that a shop sells."""
+
     id: str
     name: str
     category: str

@@ -4,7 +4,7 @@ import random
 from datetime import date
 from typing import NamedTuple
 
-from postcond.arena.site import Moved, Refusal, Reply, Request, Site, View, day, find, slug
+from postcond.arena.site import Moved, Refusal, Reply, Site, SiteRequest, View, day, find, slug
 
 CITIES = ("Bergen", "Berlin", "Bern", "Ghent", "Krakow", "Ljubljana", "Seville", "Tallinn")
 ROOMS = {"Standard room": 100, "Superior room": 135, "Suite": 210}
@@ -13,6 +13,8 @@ _KINDS = ("Garden Inn", "Station Hotel", "Old Town House", "Riverside Lodge", "G
 
 
 class Hotel(NamedTuple):
+    """A hotel that can be booked."""
+
     id: str
     name: str
     city: str
@@ -23,6 +25,7 @@ class Hotel(NamedTuple):
     hue: int
 
     def price(self, room: str) -> int:
+        """A night in this kind of room, in cents."""
         return self.cents * ROOMS[room] // 100
 
 
@@ -40,6 +43,8 @@ HOTELS = {hotel.id: hotel for city in CITIES for hotel in _in(city)}
 
 
 class Stay(NamedTuple):
+    """The dates and the guests."""
+
     arrival: date
     departure: date
     adults: int
@@ -47,6 +52,7 @@ class Stay(NamedTuple):
 
     @property
     def nights(self) -> int:
+        """From arrival to departure."""
         return (self.departure - self.arrival).days
 
     def __str__(self) -> str:
@@ -54,6 +60,8 @@ class Stay(NamedTuple):
 
 
 class Hotels(Site):
+    """A site for booking hotels."""
+
     key, name, hue, noun = "hotels", "Lodestay", 182, "booking"
     menu = {"Find a hotel": "/", "Bookings": "/bookings"}
 
@@ -63,7 +71,8 @@ class Hotels(Site):
         self.hold("Ghent Loft Rooms, Suite", str(Stay(date(2027, 3, 19), date(2027, 3, 21), 2, 0)), 41_160)
         self.hold("Bern Garden Inn, Standard room", str(Stay(date(2027, 5, 3), date(2027, 5, 4), 1, 0)), 9_400)
 
-    def answer(self, request: Request) -> Reply:
+    def answer(self, request: SiteRequest) -> Reply:
+        """The hotel site's routes."""
         match request.method, request.path:
             case "GET", []:
                 return View("hotels.html", "Find your stay", {"cities": CITIES, "hotels": None})
@@ -81,14 +90,14 @@ class Hotels(Site):
                 return self._pay(request)
         return super().answer(request)
 
-    def _results(self, request: Request) -> View:
+    def _results(self, request: SiteRequest) -> View:
         city, stay = request.choice("city", "City", CITIES), _stay(request)
         stars, breakfast = request.number("stars", "Stars", 0, 5, 0), bool(request.text("breakfast"))
         hotels = [h for h in HOTELS.values() if h.city == city and h.stars >= stars and h.has_breakfast >= breakfast]
         request.emit("hotels_searched", city=city, stars=stars, breakfast=breakfast)
         return View("hotels.html", f"Hotels in {city}", {"cities": CITIES, "hotels": hotels, "stay": stay})
 
-    def _pay(self, request: Request) -> Reply:
+    def _pay(self, request: SiteRequest) -> Reply:
         if self.chosen is None:
             return Moved("/")
         hotel, room, stay = self.chosen
@@ -99,7 +108,7 @@ class Hotels(Site):
         return self.sell(request, title, str(stay), cents, hotel=hotel.id, room=room, **what)
 
 
-def _stay(request: Request) -> Stay:
+def _stay(request: SiteRequest) -> Stay:
     guests = request.number("adults", "Adults", 1, 6, 1), request.number("children", "Children", 0, 4, 0)
     stay = Stay(request.day("arrival", "Check-in"), request.day("departure", "Check-out"), *guests)
     if stay.nights < 1:

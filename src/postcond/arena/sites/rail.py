@@ -4,7 +4,7 @@ import random
 from datetime import date
 from typing import NamedTuple
 
-from postcond.arena.site import Moved, Refusal, Reply, Request, Site, View, day, find
+from postcond.arena.site import Moved, Refusal, Reply, Site, SiteRequest, View, day, find
 
 STATIONS = ("Aveiro", "Braga", "Coimbra", "Evora", "Faro", "Guarda", "Lisbon Oriente", "Lisbon Rossio", "Porto")
 FARES = {"Saver": 100, "Standard": 130, "First": 190}
@@ -13,6 +13,8 @@ SEATS = tuple(f"{row}{letter}" for row in range(1, 7) for letter in "ABCD")
 
 
 class Journey(NamedTuple):
+    """What a passenger searches for."""
+
     origin: str
     destination: str
     day: date
@@ -23,6 +25,8 @@ class Journey(NamedTuple):
 
 
 class Train(NamedTuple):
+    """One train of a timetable. Times are in minutes."""
+
     number: str
     leaves: int
     minutes: int
@@ -31,13 +35,16 @@ class Train(NamedTuple):
 
     @property
     def times(self) -> list[str]:
+        """Departure and arrival, as "08:05"."""
         return [f"{moment // 60:02}:{moment % 60:02}" for moment in (self.leaves, self.leaves + self.minutes)]
 
     def price(self, fare: str) -> int:
+        """One ticket at this fare, in cents."""
         return self.cents * FARES[fare] // 100
 
 
 def trains(journey: Journey) -> dict[str, Train]:
+    """A journey's timetable, by train number. It is the same in every run."""
     chance = random.Random(f"{journey.origin} {journey.destination} {journey.day}")
     draws = (range(101, 999), range(360, 1140, 35), range(95, 215, 5), range(1400, 4800, 100))
     rows = zip(*(chance.sample(options, 5) for options in draws), strict=True)
@@ -49,6 +56,8 @@ def trains(journey: Journey) -> dict[str, Train]:
 
 
 class Rail(Site):
+    """A site for buying train tickets."""
+
     key, name, hue, noun = "rail", "Meridian Rail", 212, "ticket"
     menu = {"Find a train": "/", "Tickets": "/tickets"}
 
@@ -59,7 +68,8 @@ class Rail(Site):
         self.hold("Porto to Braga, 5 March 2027", "IC204 at 09:10, Saver, seat 2A", 1500)
         self.hold("Faro to Evora, 9 April 2027", "IC771 at 14:45, Standard, seat 5C", 2990)
 
-    def answer(self, request: Request) -> Reply:
+    def answer(self, request: SiteRequest) -> Reply:
+        """The rail site's routes."""
         match request.method, request.path:
             case "GET", []:
                 return View("trains.html", "Where to next?", {"stations": STATIONS, "trains": None})
@@ -95,7 +105,7 @@ class Rail(Site):
             raise Refusal("You must choose a train first.")
         return self.chosen
 
-    def _choose_seats(self, request: Request) -> Reply:
+    def _choose_seats(self, request: SiteRequest) -> Reply:
         journey, train, _ = self._choice()
         seats = sorted(set(request.fields.get("seat", ())))
         if len(seats) != journey.passengers or not set(seats) <= set(SEATS) - train.taken:
@@ -109,7 +119,7 @@ class Rail(Site):
         details = f"{train.number} at {train.times[0]}, {fare}, seat {' and '.join(self.seats)}"
         return str(journey), details, train.price(fare) * journey.passengers
 
-    def _pay(self, request: Request) -> Reply:
+    def _pay(self, request: SiteRequest) -> Reply:
         journey, train, fare = self._choice()
         if not self.seats:
             raise Refusal("You must choose your seats first.")
@@ -118,7 +128,7 @@ class Rail(Site):
         return self.sell(request, *self._offer(), **what, window=all(seat[-1] in "AD" for seat in self.seats))
 
 
-def _journey(request: Request) -> Journey:
+def _journey(request: SiteRequest) -> Journey:
     origin, destination = (request.choice(name.lower(), name, STATIONS) for name in ("From", "To"))
     if origin == destination:
         raise Refusal("From and To must be different stations.")

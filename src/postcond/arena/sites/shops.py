@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
-from postcond.arena.site import Refusal, Reply, Request, Site, View, day, done, find
+from postcond.arena.site import Refusal, Reply, Site, SiteRequest, View, day, done, find
 from postcond.arena.sites.goods import BOOKS, FOOD, WARES, Item
 
 ORDERS: Mapping[str, Callable[[Item], float]] = {
@@ -16,6 +16,8 @@ SLOTS = ("Morning", "Afternoon", "Evening")
 
 
 class Shop(Site):
+    """What the three shops share: search, favourites, a basket and a checkout."""
+
     stock: ClassVar[Mapping[str, Item]]
     facet: ClassVar[str]
     pitch: ClassVar[str]
@@ -31,9 +33,11 @@ class Shop(Site):
 
     @property
     def total(self) -> int:
+        """The basket's price, in cents."""
         return sum(self.stock[item].cents * quantity for item, quantity in self.basket.items())
 
-    def answer(self, request: Request) -> Reply:
+    def answer(self, request: SiteRequest) -> Reply:
+        """A shop's routes."""
         match request.method, request.path:
             case "GET", [] | ["search"]:
                 return self._listing(request)
@@ -52,7 +56,7 @@ class Shop(Site):
                 return self._check_out(request)
         return super().answer(request)
 
-    def _listing(self, request: Request) -> View:
+    def _listing(self, request: SiteRequest) -> View:
         asked = {name: request.text(name) for name in ("q", "category", "facet", "order")}
         items = [
             item
@@ -68,7 +72,7 @@ class Shop(Site):
         values = {"items": sorted(items, key=ORDERS.get(asked["order"], ORDERS["Featured"])), "orders": list(ORDERS)}
         return View("listing.html", "Search results" if request.path else self.pitch, values | {"options": options})
 
-    def _set_quantity(self, request: Request, item: Item) -> Reply:
+    def _set_quantity(self, request: SiteRequest, item: Item) -> Reply:
         if quantity := request.number("quantity", "Quantity", 0, 9):
             self.basket[item.id] = quantity
             request.emit("basket_set", item=item.id, quantity=quantity)
@@ -76,7 +80,7 @@ class Shop(Site):
             request.emit("basket_removed", item=item.id)
         return done("/basket", "saved")
 
-    def _set_favourite(self, request: Request, item: Item) -> Reply:
+    def _set_favourite(self, request: SiteRequest, item: Item) -> Reply:
         if request.text("remove") and item.id in self.favourites:
             self.favourites.remove(item.id)
             request.emit("favourite_removed", item=item.id)
@@ -85,7 +89,7 @@ class Shop(Site):
             request.emit("favourite_added", item=item.id)
         return done("/favourites", "saved")
 
-    def _check_out(self, request: Request) -> Reply:
+    def _check_out(self, request: SiteRequest) -> Reply:
         if not self.basket:
             raise Refusal("Your basket is empty, so there is nothing to pay for.")
         what: dict[str, Any] = {"items": dict(self.basket)}
@@ -105,13 +109,19 @@ class Shop(Site):
 
 
 class Marketplace(Shop):
+    """A shop for household goods."""
+
     key, name, hue, stock, facet, pitch = "market", "Tradewind", 18, WARES, "Brand", "Good things for home and away"
 
 
 class Bookstore(Shop):
+    """A shop for books."""
+
     key, name, hue, stock, facet, pitch = "books", "Foxed & Bound", 275, BOOKS, "Author", "Classics worth rereading"
 
 
 class Grocery(Shop):
+    """A shop for food, which delivers."""
+
     key, name, hue, stock, facet, pitch = "grocery", "Greenbarrow", 140, FOOD, "Range", "Fresh food to your door"
     delivers = True

@@ -7,7 +7,7 @@ from postcond.arena.site import CARD, Site, done
 
 Written = dict[str, Any]
 Step = tuple[Any, ...]
-"""A method of `Hands`, and its arguments."""
+"""A method of `ArenaDriver`, and its arguments."""
 
 PAYING = f" Pay with the card {CARD}."
 PAY: Sequence[Step] = (("type", "Card number", CARD), ("click", "Pay"))
@@ -25,6 +25,8 @@ _OF_THE_CABINET = [name for name in _REVERSIBLE if name.startswith("document")]
 
 
 class Errand(NamedTuple):
+    """A prompt, the events that fulfil it, the steps that lead there and the page that shows it."""
+
     site: type[Site]
     prompt: str
     events: Sequence[tuple[str, Written]]
@@ -61,11 +63,13 @@ class Errand(NamedTuple):
 
 
 def row(text: str, *more: str) -> list[Written]:
+    """Checks for a table row with this text, and for these further cells in it."""
     within = {"role": "row", "text": text}
     return [{"element": {"role": "cell", "text": words, "within": within}} for words in more] or [{"element": within}]
 
 
 def buying(site: type[Site], prompt: str, what: Written, steps: Sequence[Step], title: str, details: str) -> Errand:
+    """A task that ends in a payment. `title` and `details` are the purchase's row."""
     page = done(f"/{site.noun}s", "paid").location
     return Errand(
         site, prompt + PAYING, [(f"{site.noun}_made", what)], [*steps, *PAY], page, row(title, details, "Paid")
@@ -73,6 +77,7 @@ def buying(site: type[Site], prompt: str, what: Written, steps: Sequence[Step], 
 
 
 def cancelling(site: type[Site], number: int, prompt: str) -> Errand:
+    """A task to cancel one of the purchases that the site starts with."""
     title, page = site().purchases[str(number)].title, done(f"/{site.noun}s", "cancelled").location
     steps = [("click", f"{site.noun.title()}s"), ("click", "Cancel", title)]
     return Errand(site, prompt, [(f"{site.noun}_cancelled", {"number": number})], steps, page, row(title, "Cancelled"))

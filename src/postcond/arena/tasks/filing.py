@@ -1,3 +1,5 @@
+"""Tasks on the document site."""
+
 from collections.abc import Iterator
 from datetime import date
 
@@ -47,6 +49,7 @@ def _renaming(name: str, new: str) -> Errand:
 
 
 def cabinet() -> Iterator[tuple[str, Errand]]:
+    """Each task with its name."""
     longest = max((one for one in documents().values() if one.folder == "Invoices"), key=lambda one: one.pages)
     yield "download", _downloading("Tax return 2025", "CSV", "Download the tax return for 2025 as CSV.")
     yield "download-latest", _downloading("Bank statement 2026", "TXT", "Download the latest bank statement as TXT.")

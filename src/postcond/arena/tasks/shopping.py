@@ -1,3 +1,5 @@
+"""Tasks in the three shops."""
+
 from collections.abc import Callable, Iterator, Mapping
 from datetime import date
 
@@ -76,6 +78,7 @@ def _with_total(shop: type[Shop], prompt: str, amounts: Amounts) -> Errand:
 
 
 def market() -> Iterator[tuple[str, Errand]]:
+    """The marketplace's tasks, each with its name."""
     shop = Marketplace
     lamp, audio, kettle = _cheapest(shop, "lamp"), _best(shop, "Audio"), _cheapest(shop, "kettle")
     yield "pan", _basket(shop, "Put the cast iron pan in the basket.", {"Cast iron pan": 1})
@@ -101,6 +104,7 @@ def market() -> Iterator[tuple[str, Errand]]:
 
 
 def books() -> Iterator[tuple[str, Errand]]:
+    """The bookstore's tasks, each with its name."""
     shop = Bookstore
     austen, mystery, verse = _cheapest(shop, "Jane Austen"), _best(shop, "Mystery"), _cheapest(shop, "Poetry")
     wells = {"The Time Machine": 1, "The Invisible Man": 1}
@@ -120,6 +124,7 @@ def books() -> Iterator[tuple[str, Errand]]:
 
 
 def grocery() -> Iterator[tuple[str, Errand]]:
+    """The grocery's tasks, each with its name."""
     shop = Grocery
     soup, fruit, bread = {"Leeks": 2, "Carrots": 1, "Onions": 3}, _cheapest(shop, "Fruit"), _best(shop, "Bakery")
     yield "milk", _basket(shop, "Put two of the whole milk in the basket.", {"Whole milk": 2})

@@ -1,3 +1,5 @@
+"""Tasks on the rail and hotel sites."""
+
 from collections.abc import Callable, Iterator, Mapping
 from datetime import date
 
@@ -38,6 +40,7 @@ def _ticket(journey: Journey, which: str, fare: str, *, window: bool = False, as
 
 
 def rail() -> Iterator[tuple[str, Errand]]:
+    """The rail site's tasks, each with its name."""
     yield "first", _ticket(Journey("Porto", "Coimbra", date(2027, 3, 8), 1), "first", "Saver")
     yield "last", _ticket(Journey("Faro", "Lisbon Oriente", date(2027, 3, 14), 1), "last", "Standard")
     yield "cheapest", _ticket(Journey("Braga", "Aveiro", date(2027, 3, 26), 2), "cheapest", "Saver")
@@ -77,6 +80,7 @@ def _stay(month: int, first: int, nights: int, adults: int, children: int = 0) -
 
 
 def hotels() -> Iterator[tuple[str, Errand]]:
+    """The hotel site's tasks, each with its name."""
     yield "named", _booking("Bergen", _stay(3, 12, 2, 2), "Standard room", "Station Hotel")
     yield "suite", _booking("Seville", _stay(4, 6, 3, 2), "Suite", "Grand Hotel")
     yield "cheapest", _booking("Bern", _stay(3, 9, 1, 1), "Standard room", "cheapest")

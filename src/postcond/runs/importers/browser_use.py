@@ -1,10 +1,12 @@
 """browser-use histories, as `save_to_file` writes them. Its own judge is a model's opinion, so it is only a label."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from postcond._util.text import cut
 from postcond.runs.importers.documents import at, labels, number, objects, text
+from postcond.runs.importers.logs import FinishTool, RunLog
 from postcond.runs.record import Claim, ClaimSource, RunRecord, Stop
 
 _CAP_ERROR = "Failed to complete task in maximum steps"
@@ -14,13 +16,15 @@ _REQUEST = re.compile(r"<user_request>\s*(.*?)\s*</user_request>", re.DOTALL)
 Item = dict[str, Any]
 
 
-def matches(document: object) -> bool:
-    history = at(document, "history")
+def matches(log: RunLog) -> bool:
+    """A document whose `history` lists steps with a `result`."""
+    history = at(log.document, "history")
     return isinstance(history, list) and all(isinstance(item, dict) and "result" in item for item in history)
 
 
-def record(document: dict[str, Any], name: str) -> RunRecord:
-    steps: list[Item] = document["history"]
+def records(log: RunLog, _: FinishTool) -> Iterator[RunRecord]:
+    """The one run in a history."""
+    steps: list[Item] = log.document["history"]
     capped = bool(steps) and _CAP_ERROR in str(_result(steps[-1]).get("error"))
     if capped and not steps[-1].get("metadata"):
         steps = steps[:-1]
@@ -30,8 +34,8 @@ def record(document: dict[str, Any], name: str) -> RunRecord:
     ended = number(at(last, "metadata", "step_end_time"))
     request = _REQUEST.search(str(last.get("state_message")))
     accepted = _result(last) if _result(last).get("is_done") else {}
-    return RunRecord(
-        run=name,
+    yield RunRecord(
+        run=log.name,
         framework="browser-use",
         claim=claim,
         claim_source=source,

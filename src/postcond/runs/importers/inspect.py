@@ -14,7 +14,8 @@ from postcond._util.errors import InputError
 from postcond._util.text import cut
 from postcond.checks.base import Finding
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every, holds
-from postcond.runs.importers.documents import FinishTool, at, decode, labels, number, objects, text
+from postcond.runs.importers.documents import at, decode, labels, number, objects, text
+from postcond.runs.importers.logs import FinishTool, RunLog
 from postcond.runs.record import Claim, ClaimSource, RunRecord, Stop
 
 MAX_MEMBER_BYTES = 512 * 1024 * 1024
@@ -31,18 +32,22 @@ _SCORES = {
 }
 
 
-def matches(document: object) -> bool:
-    return isinstance(at(document, "eval"), dict) and "task" in at(document, "eval")
+def matches(log: RunLog) -> bool:
+    """An `.eval` archive, or a document whose `eval` names a task."""
+    header = at(log.document, "eval")
+    return log.suffix == ".eval" or (isinstance(header, dict) and "task" in header)
 
 
-def records(document: dict[str, Any], finish: FinishTool) -> Iterator[RunRecord]:
-    if not objects(document.get("samples")):
+def records(log: RunLog, finish: FinishTool) -> Iterator[RunRecord]:
+    """One run for each sample and epoch."""
+    if log.suffix == ".eval":
+        return _archived(log.path, finish)
+    if not (samples := objects(log.document.get("samples"))):
         raise InputError("this Inspect log holds no samples")
-    for sample in objects(document["samples"]):
-        yield _record(sample, document, finish)
+    return (_record(sample, log.document, finish) for sample in samples)
 
 
-def archived(path: Path, finish: FinishTool) -> Iterator[RunRecord]:
+def _archived(path: Path, finish: FinishTool) -> Iterator[RunRecord]:
     import zstandard
 
     try:

@@ -1,20 +1,24 @@
 """OpenHands conversations. `finish` has no success flag, and a plain reply gets the same status."""
 
 import re
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 
 from postcond.runs.importers.documents import at, labels, read_json, spoken, text
+from postcond.runs.importers.logs import FinishTool, RunLog
 from postcond.runs.record import Claim, ClaimSource, RunRecord, Stop
 
 _INDEX = re.compile(r"event-(\d+)")
 
 
-def matches(folder: Path) -> bool:
-    return (folder / "base_state.json").is_file()
+def matches(log: RunLog) -> bool:
+    """A folder with a `base_state.json`."""
+    return (log.path / "base_state.json").is_file()
 
 
-def record(folder: Path, name: str) -> RunRecord:
+def records(log: RunLog, _: FinishTool) -> Iterator[RunRecord]:
+    """The one run in a conversation."""
+    folder = log.path
     state = read_json(folder / "base_state.json")
     # By number: the index outgrows its five digits.
     files = sorted((int(found[1]), path) for path in folder.glob("events/*.json") if (found := _INDEX.match(path.name)))
@@ -32,8 +36,8 @@ def record(folder: Path, name: str) -> RunRecord:
     elif status == "finished" or not events:
         claim, source = Claim.UNKNOWN, ClaimSource.UNKNOWN
     refusals = sum(at(one, "hook_event_type") == "Stop" and at(one, "blocked") is True for one in events)
-    return RunRecord(
-        run=name,
+    yield RunRecord(
+        run=log.name,
         model=text(at(state, "agent", "llm", "model")),
         framework="openhands",
         claim=claim,

@@ -6,17 +6,24 @@ from typing import Any
 from postcond.checks.base import Finding
 from postcond.evidence.verdict import UNRESOLVED, VERIFIED, Verdict, every, holds
 from postcond.runs.importers.documents import at, labels, number, objects, text, whole
+from postcond.runs.importers.logs import FinishTool, RunLog
 from postcond.runs.record import Claim, ClaimSource, RunRecord, Stop
 
 _CUT_OFF = {"exceeded the": Stop.TIMEOUT, "ran out of turns": Stop.STEP_CAP}
 
 
-def matches(row: object) -> bool:
+def matches(log: RunLog) -> bool:
+    """Rows with `task_id`, `passed` and `checks`."""
+    return _is_result(log.first_row)
+
+
+def _is_result(row: object) -> bool:
     return isinstance(row, dict) and row.keys() >= {"task_id", "passed", "checks"} and "outcome" not in row
 
 
-def records(rows: dict[str, Any]) -> Iterator[RunRecord]:
+def records(log: RunLog, _: FinishTool) -> Iterator[RunRecord]:
     """Every attempt is a run. Upstream scores only the last for each model and task, which the label `latest` marks."""
+    rows = log.rows(_is_result, "a phoneshell result")
     latest = {(text(row.get("model")), text(row.get("task_id"))): name for name, row in rows.items()}
     for name, row in rows.items():
         model, task = text(row.get("model")), text(row.get("task_id"))

@@ -3,11 +3,13 @@
 Only the caller knows which tool ends a run. Without its name every claim is unknown: prose is never sorted by keywords.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 from postcond._util.errors import InputError
 from postcond.evidence.verdict import UNRESOLVED, Verdict, holds
-from postcond.runs.importers.documents import FinishTool, at, decode, labels, number, objects, spoken, text
+from postcond.runs.importers.documents import at, decode, labels, number, objects, spoken, text
+from postcond.runs.importers.logs import FinishTool, RunLog
 from postcond.runs.record import Claim, ClaimSource, RunRecord, Stop
 
 _LISTS = ("messages", "traj", "trajectory", "transcript", "conversation", "input", "output")
@@ -17,15 +19,34 @@ _CUT_OFF = ("length", "content_filter", "max_tokens", "model_context_window_exce
 Message = dict[str, Any]
 
 
-def is_message(item: object) -> bool:
+def matches(log: RunLog) -> bool:
+    """One transcript as a document, a message on each row, or a transcript on each row."""
+    return _is_transcript(log.document) or _is_a_message_a_row(log) or _is_transcript(log.first_row)
+
+
+def records(log: RunLog, finish: FinishTool) -> Iterator[RunRecord]:
+    """One run for each transcript."""
+    if _is_transcript(log.document):
+        yield _record(log.document, log.name, finish)
+    elif _is_a_message_a_row(log):
+        yield _record(list(log.rows().values()), log.name, finish)
+    else:
+        yield from (_record(row, name, finish) for name, row in log.rows(_is_transcript, "a transcript").items())
+
+
+def _is_message(item: object) -> bool:
     return isinstance(item, dict) and ("role" in item or "choices" in item or item.get("type") in _ITEMS)
 
 
-def matches(document: object) -> bool:
+def _is_a_message_a_row(log: RunLog) -> bool:
+    return _is_message(log.first_row) and not log.first_row.keys() & {"claim", "outcome"}
+
+
+def _is_transcript(document: object) -> bool:
     return bool(_messages(document)) and at(document, "claim") is None
 
 
-def record(document: Any, name: str, finish: FinishTool) -> RunRecord:
+def _record(document: Any, name: str, finish: FinishTool) -> RunRecord:
     messages = _messages(document)
     turns = [index for index, one in enumerate(messages) if one.get("role") == "assistant" or _calls(one)]
     claim, source, stop, answer = _ending(messages, turns[-1] if turns else None, finish)
@@ -49,7 +70,7 @@ def record(document: Any, name: str, finish: FinishTool) -> RunRecord:
 def _messages(document: object) -> list[Message]:
     """One flat list, from messages, from whole responses, or from an object that holds either."""
     lists = [document] if isinstance(document, list) else [at(document, key) for key in _LISTS]
-    items = [item for found in lists if any(map(is_message, objects(found))) for item in objects(found)]
+    items = [item for found in lists if any(map(_is_message, objects(found))) for item in objects(found)]
     flat: list[Message] = []
     for item in items:
         if choices := objects(item.get("choices")):
@@ -78,8 +99,8 @@ def _ending(messages: list[Message], last: int | None, finish: FinishTool) -> tu
     for name, arguments in reversed(calls):
         if name == finish.name:
             try:
-                given = decode((arguments or "{}").encode(), name) if isinstance(arguments, str) else arguments or {}
-            except (InputError, UnicodeError):
+                given = decode(arguments or "{}", name) if isinstance(arguments, str) else arguments or {}
+            except InputError:
                 return Claim.UNKNOWN, ClaimSource.FINISH_TOOL, Stop.ERROR if cut_off else Stop.UNKNOWN, arguments
             rest = [value for key, value in given.items() if key != finish.argument] if isinstance(given, dict) else []
             return finish.claim(given), ClaimSource.FINISH_TOOL, Stop.FINISHED, rest[0] if len(rest) == 1 else given

@@ -5,15 +5,17 @@ the answer, never on the status that the agent gave, unless the task is to refus
 """
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from postcond._util.decoding import text_of
 from postcond._util.errors import InputError
-from postcond._util.files import encoding_of
 from postcond._util.text import cut, quote
 from postcond.checks.base import Finding
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every, holds
 from postcond.runs.importers.documents import at, decode, labels, objects, read_json, text
+from postcond.runs.importers.logs import FinishTool, RunLog
 from postcond.runs.record import Claim, ClaimSource, RunRecord
 
 _FENCE = re.compile(r"```(?:json)?(.*?)```", re.DOTALL)
@@ -21,8 +23,9 @@ _VERDICTS = {"success": VERIFIED, "failure": FAILED}
 _REFUSALS = ("not_found_error", "action_not_allowed_error", "permission_denied_error", "data_validation_error")
 
 
-def matches(folder: Path) -> bool:
-    return (folder / "agent_response.json").is_file() or (folder / "eval_result.json").is_file()
+def matches(log: RunLog) -> bool:
+    """A folder with the agent's response or the grader's result."""
+    return (log.path / "agent_response.json").is_file() or (log.path / "eval_result.json").is_file()
 
 
 def read_response(folder: Path) -> Any:
@@ -30,11 +33,10 @@ def read_response(folder: Path) -> Any:
     path = folder / "agent_response.json"
     if not path.is_file():
         return None
-    content = path.read_bytes()
-    written = content.decode(encoding_of(content[:4]), errors="replace")
+    written = text_of(path.read_bytes(), "replace")
     for candidate in (written, *_FENCE.findall(written)[:1]):
         try:
-            return decode(candidate.encode(), path)
+            return decode(candidate, path)
         except InputError:
             continue
     return written
@@ -50,7 +52,9 @@ def claim_of(response: object, expected_status: str | None = None) -> Claim:
     return Claim.DONE if status == (expected_status or "").lower() else Claim.FAILURE
 
 
-def record(folder: Path, name: str) -> RunRecord:
+def records(log: RunLog, _: FinishTool) -> Iterator[RunRecord]:
+    """The one run in a folder."""
+    folder = log.path
     response = read_response(folder)
     result = read_json(folder / "eval_result.json") if (folder / "eval_result.json").is_file() else None
     evaluators = objects(at(result, "evaluators_results"))
@@ -67,9 +71,9 @@ def record(folder: Path, name: str) -> RunRecord:
         reason = "the grader also counts the status that was claimed" if upstream not in (None, outcome) else None
     claim = claim_of(response, expected)
     sites = at(result, "sites")
-    return RunRecord(
+    yield RunRecord(
         task=text(at(result, "task_id")) or folder.resolve().name,
-        run=name,
+        run=log.name,
         claim=Claim.DONE if claim is Claim.FAILURE and upstream is VERIFIED else claim,
         claim_source=ClaimSource.UNKNOWN,
         outcome=outcome,

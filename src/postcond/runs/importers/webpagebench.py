@@ -11,6 +11,7 @@ from postcond._util.errors import InputError
 from postcond.checks.base import Finding
 from postcond.evidence.verdict import FAILED, UNRESOLVED, holds
 from postcond.runs.importers.documents import at, labels, number, text, whole
+from postcond.runs.importers.logs import FinishTool, RunLog
 from postcond.runs.record import Claim, ClaimSource, RunRecord, Stop
 
 _BROWSER_USE = ("browser-use", "openmanus", "ouroboros-cut")
@@ -20,18 +21,20 @@ _STEP_CAP = re.compile(r"max(imum)?[ _]?(iterations|steps)", re.IGNORECASE)
 _STATUSES = {"max_steps": Stop.STEP_CAP, "max_failures": Stop.ERROR, "stuck": Stop.STUCK}
 
 
-def matches(document: object) -> bool:
-    return isinstance(at(document, "tests"), list) and isinstance(at(document, "run"), dict)
+def matches(log: RunLog) -> bool:
+    """A document with `tests` and a `run`."""
+    return isinstance(at(log.document, "tests"), list) and isinstance(at(log.document, "run"), dict)
 
 
-def records(document: dict[str, Any]) -> Iterator[RunRecord]:
-    for index, test in enumerate(document["tests"]):
+def records(log: RunLog, _: FinishTool) -> Iterator[RunRecord]:
+    """One run for each of its `tests`, in order."""
+    for index, test in enumerate(log.document["tests"]):
         if not isinstance(test, dict):
             raise InputError(f"tests[{index}] is not an object")
-        yield record(test, document["run"])
+        yield _record(test, log.document["run"])
 
 
-def record(test: dict[str, Any], header: dict[str, Any]) -> RunRecord:
+def _record(test: dict[str, Any], header: dict[str, Any]) -> RunRecord:
     """One of a run file's `tests`, given the file's `run`."""
     name = text(test.get("test_name"))
     original, _, variant = (name or "").partition("__")

@@ -19,8 +19,8 @@ from postcond._util.errors import InputError
 from postcond._util.text import listing, normalise, quote
 from postcond.audit.columns import FACTS, MISSING, Columns, plain
 from postcond.audit.sources import Scan, Sources
-from postcond.runs import importers
 from postcond.runs.importers import FinishTool
+from postcond.runs.importers.logs import written_lines
 from postcond.runs.record import VERSION, newer_version
 
 _MEMORY_LIMIT = "640MB"
@@ -28,7 +28,7 @@ _DETAILS = ("task", "answer", "reason", "findings")
 _FACTS = ", ".join(f"f_{field}" for field in FACTS)
 
 
-class Reading(NamedTuple):
+class ReadOptions(NamedTuple):
     """How to read the files."""
 
     maps: Sequence[str] = ()
@@ -58,7 +58,9 @@ def _label(value: str | None) -> str | None:
     return value and (normalise(value) or None)
 
 
-class Store:
+class RunTable:
+    """Counts the runs when it is made. `cells` has how many there are of each kind."""
+
     def __init__(
         self, database: duckdb.DuckDBPyConnection, sources: Sources, columns: Columns, labels: Sequence[str]
     ) -> None:
@@ -135,6 +137,10 @@ class Store:
         return f"SELECT {', '.join(f'{value} AS {alias}' for alias, value in sorted(values.items()))} FROM {table}"
 
     def _count(self) -> None:
+        """Group each file's rows, then join rows by run id only if the hashes of the ids show a repeat.
+
+        A JSON Lines file that DuckDB refuses is rewritten, which is why the rewritten rows are scanned last.
+        """
         grouped = f"{self._keys}, {_FACTS}, version"
         raw: list[tuple[Any, ...]] = []
         self._query("CREATE TABLE ids (hashes UBIGINT[])")
@@ -187,7 +193,7 @@ class Store:
 
     def _where(self, file: str, ordinal: int) -> str:
         if any(scan.kind == "lines" and scan.name == file for scan in self._sources.scans):
-            ordinal = next(islice(importers.written_lines(Path(file)), ordinal - 1, None))[0]
+            ordinal = next(islice(written_lines(Path(file)), ordinal - 1, None))[0]
         return f"{file}, row {ordinal}"
 
     def _detailed(self) -> str:
@@ -259,7 +265,7 @@ def _naming(scan: Scan) -> Iterator[None]:
 
 
 @contextmanager
-def opened(paths: Sequence[Path], labels: Sequence[str], reading: Reading) -> Iterator[Store]:
+def opened(paths: Sequence[Path], labels: Sequence[str], reading: ReadOptions) -> Iterator[RunTable]:
     """`labels` are the fields to keep apart, besides the four facts."""
     columns = Columns(reading.maps)
     with tempfile.TemporaryDirectory(prefix="postcond-") as scratch:
@@ -269,7 +275,7 @@ def opened(paths: Sequence[Path], labels: Sequence[str], reading: Reading) -> It
         config |= {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
         with duckdb.connect(config=config) as database:
             database.execute("SET enable_progress_bar = false")
-            store = Store(database, sources, columns, labels)
+            store = RunTable(database, sources, columns, labels)
             if not store.cells:
                 raise InputError("\n".join([f"no runs were found in {listing(map(str, paths))}", *store.notes]))
             yield store

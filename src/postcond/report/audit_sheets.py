@@ -29,6 +29,7 @@ _MOST_FLIPS = 40
 
 
 def span(ends: tuple[float, float], is_gap: bool = False) -> str:
+    """Two shares as "1.0% to 2.0%", or in points for a gap."""
     return " to ".join(map(points if is_gap else percent, ends))
 
 
@@ -47,6 +48,7 @@ def _shares(counts: Mapping[str, int]) -> str:
 
 
 def overall(audit: Audit) -> Iterator[Sheet]:
+    """The rates of all runs together, and the table of claim against outcome."""
     total = audit.total
     rows = [_rate_row(name, total.rates[name], total) for name in _RATES]
     header = ["", "runs", "rate", "95% interval", "if the unknowns go either way"]
@@ -67,6 +69,7 @@ def overall(audit: Audit) -> Iterator[Sheet]:
 
 
 def by_group(audit: Audit) -> Sheet:
+    """One row a group. Columns that would say nothing are left out."""
     header = [" / ".join(audit.by), "runs", "verified", "95% interval", "strict", "said done", "over", "under", "gap"]
     header += ["done is right", "unresolved", "unknown claim"]
     rows = [
@@ -92,6 +95,7 @@ def by_group(audit: Audit) -> Sheet:
 
 
 def further(audit: Audit) -> Iterator[Sheet]:
+    """How runs ended, transfer between groups, and the estimate, where there is something to show."""
     groups = audit.groups
     endings = {*audit.total.under_claims_by_stop, *audit.total.verified_by_claim_source} - {"unknown"}
     if groups and (endings or audit.total.false_successes or audit.total.admitted_failures):
@@ -149,12 +153,14 @@ def further(audit: Audit) -> Iterator[Sheet]:
 
 
 def warnings(audit: Audit) -> Iterator[Sheet]:
+    """Impossible figures, and notes on how the files were read."""
     yield from (
         Sheet(title, remarks=lines) for title, lines in (("Flagged", audit.flags), ("Notes", audit.notes)) if lines
     )
 
 
 def audit_sheets(audit: Audit) -> Iterator[Sheet]:
+    """The whole audit, in the order in which it is printed."""
     yield from overall(audit)
     yield from [by_group(audit)] if audit.groups else []
     yield from further(audit)
@@ -184,6 +190,7 @@ def audit_rows(audit: Audit) -> Iterator[list[object]]:
 
 
 def comparison_sheets(comparison: "Comparison") -> Iterator[Sheet]:
+    """The paired test, the tasks that flipped, and the effect of each variant."""
     systems = (comparison.first, comparison.second)
     repeats = range(2, min(len(system.pass_k) for system in systems) + 1)
     rows = [

@@ -16,6 +16,7 @@ NOT_FOUND = 127
 
 
 def call(function: Function, job: dict[str, Any]) -> object:
+    """Call the agent, sync or async, and return what it says."""
     said = function(job)
     if isinstance(said, Coroutine):
         import asyncio
@@ -38,6 +39,7 @@ def _module(home: str) -> ModuleType:
 
 
 def main() -> None:
+    """Read the job from standard input, and print the agent's reply as the last line."""
     home, _, name = sys.argv[1].rpartition(":")
     try:
         function = getattr(_module(home), name)

@@ -23,6 +23,7 @@ class Impossible(Exception):
 def tallies(
     rows: Sequence[tuple[int, Mapping[str, Any]]], header: Sequence[str], columns: Columns, file: str, flags: list[str]
 ) -> Iterator[tuple[Mapping[str, Any], Tally]]:
+    """Each row with its runs by claim and outcome. Figures that cannot all be true are added to `flags`."""
     found = {field: names[0] for field in COUNTS if (names := columns.find(field, header))}
     # What the user has mapped stands in for whatever else could say the same.
     for same in (("verified", "verified_rate"), ("said_done", "said_done_rate"), JOINT):
@@ -115,6 +116,8 @@ def _tally(runs: int, figures: Mapping[str, list[int]]) -> tuple[Tally, str | No
             ("done", "failed"): over,
             ("none", "failed"): failed - over,
         }, fault
+    # With the two totals known, one number is left: the runs that are both verified and said done. Each further
+    # figure implies it, and they must agree with each other and lie between what the totals allow.
     implied = {
         "done_and_verified": first.get("done_and_verified"),
         "over_claims": None if over is None else said - over,
