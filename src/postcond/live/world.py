@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 import msgspec
 
 from postcond.live.session import Message, Refused, Session, attempt, decode, together
+from postcond.live.word_lists import word_lists
 from postcond.matching.roles import ROLES
 
 _MODULE_SYNTAX = re.compile(r"^import\s[^;]*;$|^export ", re.MULTILINE)
@@ -35,8 +36,8 @@ def probe_source() -> str:
             ordered[name] = _MODULE_SYNTAX.sub("", text)
 
     add("main.js")
-    roles = msgspec.json.encode(ROLES).decode()
-    return f'(() => {{"use strict";{"".join(ordered.values())}\nreturn probe({roles});}})()'
+    lists = msgspec.json.encode(word_lists()).decode()
+    return f'(() => {{"use strict";{"".join(ordered.values())}\nreturn probe({lists});}})()'
 
 
 class World:

@@ -98,6 +98,7 @@ const clipperOf = remembered((element) => {
   return { style, position, shapes: shapes.filter(Boolean), modes, isOdd, port: port && paddingBox(element, style) };
 });
 
+/** The stretch along one axis that scrolling an element can bring into its port, in viewport coordinates. */
 function scrollRange(element, style, port, axis) {
   const scale = element === document.scrollingElement ? 1 : scaleOf(element);
   const [offset, size] = [element[axis.scroll] * scale, element[axis.size] * scale];
@@ -109,6 +110,10 @@ function scrollRange(element, style, port, axis) {
   return { [axis.low]: start, [axis.high]: start + size };
 }
 
+/**
+ * A rectangle on its way out through the boxes around it. `kept` is the share of its width and height that is left,
+ * `by` the element that cut it, and `moves` each scroll that would be needed to bring it into view.
+ */
 class Place {
   constructor(rect) {
     this.rect = { left: rect.left, top: rect.top, right: rect.right, bottom: rect.bottom };
@@ -129,6 +134,7 @@ class Place {
     }
   }
 
+  /** Cuts off what no scrolling reaches. If less than half of the rest is in the port, moves it to the nearer edge. */
   scrollInto(port, scroller, range, axis) {
     this.cut(this.isLazy ? { ...range, bottom: Infinity } : range, scroller, [axis]);
     if (isSpeck(port)) return this.cut(port, scroller);
@@ -146,11 +152,14 @@ class Place {
   }
 }
 
-/** `inside` says that the rectangle is content of the element, which its own overflow then clips too. */
+/** The place of an element's rectangle. `inside` says that it is content, which the element's own overflow clips. */
 export function placeOf(element, rect, inside) {
   const place = new Place(rect);
   let position = "static";
   let inFlow = true;
+  // Walk outwards. An ancestor's overflow clips only the boxes that it contains: an absolute box escapes static
+  // ancestors, and a fixed one nearly all. `position` is that of the last box that did contain the rectangle.
+  // `clip` and `clip-path` apply either way.
   for (let node = element; node && !place.gone; node = effectsParent(node)) {
     const clipper = clipperOf(node);
     if (!clipper) continue;
@@ -162,6 +171,7 @@ export function placeOf(element, rect, inside) {
       inFlow &&= position !== "absolute";
     }
     for (const shape of clipper.shapes) place.cut(shape, node);
+    // An odd shape is no rectangle, so cover.js tests it by the browser's hit test.
     if (clipper.isOdd) place.odd = node;
     if (clipper.isOdd && clipper.style.backfaceVisibility === "hidden") place.isTurned ||= facesAway(node);
     place.isLazy ||= clipper.style.contentVisibility === "auto";
@@ -181,7 +191,7 @@ function clipOverflow(place, element, { modes, port, style }) {
   });
 }
 
-/** What the document around this frame says of it. */
+/** `isLocked` is set in a frame whose element has scrolling=no. */
 export const framing = { isLocked: false };
 
 const pageAlong = remembered((axis) => {

@@ -45,6 +45,7 @@ const BACKDROP = 0.2;
 const NEIGHBOURS = 12;
 const PICTURES = new Set(["img", "video", "canvas", "iframe", "embed", "object"]);
 
+/** The elements at the point "x y", topmost first, through shadow roots. */
 const stackAt = remembered((key) => {
   const [x, y] = key.split(" ").map(Number);
   const stack = [];
@@ -65,10 +66,12 @@ const allInOneTree = remembered(() => allRoots().length === 1);
 
 const hitsAt = ([x, y]) => stackAt(`${Math.round(x)} ${Math.round(y)}`);
 
+/** Whether the hit test misses an element, because it does not take the pointer. */
 const isGhost = remembered((element) =>
   styleOf(element).pointerEvents === "none" || closest(element, (node) => hasAttribute(node, "inert")) !== null
 );
 
+/** Whether a layer of this opacity covers. One over the whole screen is a backdrop, and needs less. */
 function isEnough(veil, rect) {
   const screen = viewport();
   const isBackdrop = widthOf(rect) >= 0.9 * screen.right && heightOf(rect) >= 0.9 * screen.bottom;
@@ -111,6 +114,7 @@ const veilsOf = remembered((host) =>
   })
 );
 
+/** The ancestor whose ::before or ::after lies over the target at a point. */
 function ancestorVeil(target, point, accept) {
   for (const host of upFrom(target)) {
     for (const veil of veilsOf(host)) {
@@ -123,6 +127,7 @@ function ancestorVeil(target, point, accept) {
   return null;
 }
 
+/** The element, or one a few levels inside it, that paints something opaque at a point. */
 function painterAt(element, point, depth = 0) {
   if (holdsPoint(boundsOf(element), point) && !whyUnpainted(element)) {
     if (obscures(element) || veilsOf(element).some((veil) => holdsPoint(veil.rect, point))) return element;
@@ -153,6 +158,7 @@ const neighboursOf = remembered((element) => {
 const isPaintedWhole = (element, target) =>
   layersOf(element).some((layer) => !isInside(target, layer)) || /flex|grid/.test(styleOf(parentOf(element)).display);
 
+/** What covers the target at a point, told from boxes and stacking order, for where the hit test cannot be used. */
 function floaterAt(target, point, accept, isOutOfView = false) {
   const neighbours = isOutOfView ? neighboursOf(target).filter(({ rect }) => holdsPoint(rect, point)) : [];
   for (const { element, rect } of [...floaterBoxes(), ...neighbours.filter((n) => isPaintedWhole(n.element, target))]) {
@@ -168,6 +174,7 @@ function floaterAt(target, point, accept, isOutOfView = false) {
   return null;
 }
 
+/** What covers the target at a point in the viewport. `accept` says which elements may count. */
 function blockerAt(target, point, accept) {
   const stack = hitsAt(point);
   const depth = stack.indexOf(target);
@@ -182,6 +189,7 @@ function blockerAt(target, point, accept) {
   return ancestorVeil(target, point, accept) ?? floaterAt(target, point, (one) => isGhost(one) && accept(one));
 }
 
+/** The fixed or sticky element that keeps this one in place while the page scrolls. */
 const pinOf = remembered((element) =>
   closest(element, (node) => {
     const { position } = styleOf(node);
@@ -225,6 +233,10 @@ function mostlyBlocked(rect, isText, blockerOf) {
   return blockers.length >= (isText ? 2 : 5) ? blockers[0] : null;
 }
 
+/**
+ * What covers a place. One that is in view is hit-tested. One that has to be scrolled to can be covered in two ways: by
+ * what scrolls with it, which is tested where it lies now, and by what stays put, which is tested in the scroll port.
+ */
 function blockerOf(target, place, isText) {
   const isOther = (element) => isText || element === target || !isInside(element, target);
   const scrollsIn = (element, scroller, fixed) =>
@@ -301,7 +313,7 @@ export function whyCovered(element, place, isText) {
   return place.locked ? "out of reach, since the page cannot be scrolled" : null;
 }
 
-/** Shapes and back faces are left to the hit test, wherever it reaches. */
+/** Whether a clip-path's shape or a turned back face hides a place. In the viewport, the hit test decides. */
 export function isCutAway(element, place) {
   const target = boxOwner(element);
   if (!place.odd || place.moves.length || isGhost(target) || topModal()) return Boolean(place.isTurned);

@@ -62,12 +62,14 @@ const anchorsByContainer = remembered((phrase) => {
   return inside;
 });
 
+/** A heading is read whole, so it is covered if any of its words are. */
 function sightOfHeading(heading) {
   const whole = sightOfElement(heading);
   const pieces = whole.sight === "shown" ? firstOf(heading, isPiece, 50).filter((node) => !whyPieceHidden(node)) : [];
   return worstOf([whole, ...pieces.map(sightOfPiece).filter(({ sight }) => sight === "covered")]);
 }
 
+/** An element as Python's `SeenElement`. States that have their default value are left out. */
 export function describe(element, budget) {
   const role = roleOf(element);
   const { names } = namesOf(element);
@@ -85,6 +87,7 @@ export function describe(element, budget) {
   return description;
 }
 
+/** One `element` query. It finds a superset of the matches, and Python decides among them. */
 export class Query {
   constructor(asked, budget) {
     Object.assign(this, asked);
@@ -137,6 +140,7 @@ export class Query {
     return description;
   }
 
+  /** The elements worth a closer look. Where there are many, those far from the query's words are dropped. */
   candidates() {
     const byState = this.states.find(([name, wanted]) => wanted && BY_STATE[name]);
     const selector = this.selector ?? (this.role ? selectorFor(this.role) : BY_STATE[byState?.[0]] ?? "*");
@@ -165,7 +169,7 @@ export class Query {
       (!this.within || this.within.around(parentOf(element)).length > 0);
   }
 
-  /** One sure match is enough, and it is nearly always around its own words. That saves walking the page. */
+  /** A short cut: try the elements around the text of the name. One sure match there saves walking the page. */
   findNearWords() {
     if (this.counts || !this.isPlain || window !== top) return null;
     const nodes = (this.names ?? []).flatMap((name) => anchorOf(name).nodes).slice(0, FEW);
@@ -179,6 +183,7 @@ export class Query {
     return null;
   }
 
+  /** The candidates that fit, and a few near misses and hidden ones to explain a failure with. */
   find() {
     const near = this.findNearWords();
     if (near) return { elements: [near] };

@@ -1,4 +1,4 @@
-// What Python calls. It holds this object by reference, so the page has no name for it even in the isolated world.
+// The probe's entry points. Python holds the object that `probe` returns by a handle, so it is in no global variable.
 
 import { listen, nextChange } from "./changes.js";
 import { boundsOf, framing, scaleOf } from "./clip.js";
@@ -20,10 +20,12 @@ import {
   styleOf,
   tagOf,
 } from "./tree.js";
+import { lists } from "./vocabulary.js";
 
 const TIMING_BUFFER = 250;
 const MAY_HOST = /-|^(article|aside|blockquote|body|div|footer|h[1-6]|header|main|nav|p|section|span)$/;
 
+/** The time that one query may take, and its gap: why its answer may be incomplete. */
 class Budget {
   constructor(milliseconds) {
     this.milliseconds = milliseconds;
@@ -56,6 +58,10 @@ const frameNumbers = new WeakMap();
 let framesNumbered = 0;
 let lastFrames = new Map();
 
+/**
+ * The frames in this document. `placed` is null for one that is too small or too hidden to read. Otherwise it says for
+ * each query which elements around the frame its `within` may mean, and whether its `text` might lie in the frame.
+ */
 function framesOf(queries, budget) {
   lastFrames = new Map();
   return ["iframe", "frame", "object", "embed"].flatMap((tag) => selectAll(tag)).flatMap((element) => {
@@ -190,6 +196,7 @@ function through(number, places) {
   });
 }
 
+/** Wraps an entry point: its result goes back as JSON, and what was remembered during the call is dropped. */
 const once = (action) => (...parameters) => {
   try {
     return JSON.stringify(action(...parameters));
@@ -198,8 +205,9 @@ const once = (action) => (...parameters) => {
   }
 };
 
-export function probe(roles) {
-  for (const role of roles) knownRoles.add(role);
+export function probe(wordLists) {
+  Object.assign(lists, wordLists);
+  for (const role of lists.ROLES) knownRoles.add(role);
   return {
     look: once(look),
     through: once(through),

@@ -65,6 +65,10 @@ const isUnspoken = (element) =>
   attributeOf(element, "aria-hidden") === "true" || styleOf(element).display === "none" ||
   /^(script|style|noscript)$/.test(tagOf(element));
 
+/**
+ * Works out one element's name. The sources are tried in accname's order: aria-labelledby, aria-label, the markup's own
+ * label, the content, and last the title. `spell` gives each text as written, or as `text-transform` paints it.
+ */
 class Namer {
   seen = new Set();
   doubt = false;
@@ -158,7 +162,10 @@ export const namesOf = remembered((element) => {
   return { names: [...new Set([...names.map(withoutIcons), ...names])], doubt: written.doubt };
 });
 
-/** What a person reads in a heading. Its name counts too, where the two differ only by aids to screen readers. */
+/**
+ * The ways in which a heading may be read: its visible words, those with the alt text of its pictures, and its
+ * accessible name. The name is left out if an aria-label has replaced the visible words with others.
+ */
 export function readsOf(heading, budget) {
   const pictured = (node) => tagOf(node) === "img" && sightOfElement(node).sight !== "hidden" && node.alt;
   const seen = readAll(heading, budget).spellings;

@@ -13,15 +13,14 @@ import {
   selectAll,
   tagOf,
 } from "./tree.js";
+import { anyWordOf, asWhole, lists } from "./vocabulary.js";
 
 const MOST_CLASSES = 30;
-const STATE_ATTRIBUTES = ["data-state", "data-status", "data-active", "data-selected", "data-testid"];
-// For sheets of another origin, which cannot be read.
-const HIDING_CLASS =
-  /(^| )(navbar-collapse|offcanvas-\w\w|d-(sm|md|lg|xl)-none|(hidden|visible)-(xs|sm|md|lg)|is-hidden-\w+|hide-on-\S+)( |$)/;
+const hidingClass = anyWordOf("HIDING_CLASSES", asWhole, "");
 
 export const classesOf = (element) => (attributeOf(element, "class") ?? "").split(/\s+/).filter(Boolean);
 
+/** Siblings with the same key are taken for items of one list. */
 const likenessOf = (element) => {
   const inner = [...childrenOf(element)].find((child) => child instanceof Element);
   const kind = /^(li|tr)$/.test(tagOf(element)) ? "" : `${classesOf(element)[0]} ${inner && tagOf(inner)}`;
@@ -44,6 +43,10 @@ export function kinOf(element) {
   return (parent && kinIn(parent).get(element)) ?? { rank: 0, alike: 1, place: 1 };
 }
 
+/**
+ * Sorts the selectors of style rules into those that hide an element always (`hiddenAtFirst`), and those that hide or
+ * show it only under a condition on the width. `outer` is the selector of the rule that these are nested in.
+ */
 function sortRules(rules, sorted, byWidth, outer) {
   for (const rule of rules) {
     if (rule.styleSheet) sortSheet(rule.styleSheet, sorted);
@@ -85,7 +88,7 @@ const responsive = remembered(() => {
 });
 
 function markupOf(element) {
-  const data = STATE_ATTRIBUTES.filter((name) => hasAttribute(element, name));
+  const data = lists.STATE_ATTRIBUTES.filter((name) => hasAttribute(element, name));
   const classes = classesOf(element).slice(0, MOST_CLASSES).map((name) => name.toWellFormed());
   return {
     tag: tagOf(element),
@@ -97,6 +100,7 @@ function markupOf(element) {
   };
 }
 
+/** The elements of a survey as a flat list, in which each refers to the one around it by index. */
 export class Outline {
   nodes = [];
   indexes = new Map();
@@ -109,8 +113,7 @@ export class Outline {
     for (const node of missing) {
       const markup = markupOf(node);
       const { place, alike } = kinOf(node);
-      const hides = responsive().has(node) || HIDING_CLASS.test(markup.classes?.join(" ") ?? "") ||
-        (markup.classes?.includes("d-none") ?? false);
+      const hides = responsive().has(node) || (markup.classes ?? []).some((name) => hidingClass().test(name));
       this.kinds.add(JSON.stringify([markup, place]));
       this.indexes.set(node, this.nodes.length);
       const [outer, box] = [this.indexes.get(parentOf(node)), boxOf(boundsOf(node)).map(Math.round)];

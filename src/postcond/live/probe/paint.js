@@ -51,7 +51,7 @@ export const channelsOf = remembered((colour) =>
     : meanOf(1, (canvas) => Object.assign(canvas, { fillStyle: colour }).fillRect(0, 0, 1, 1)).slice(0, 3)
 );
 
-/** Sites stretch a clear picture over content, to take the click or to stop a copy. */
+/** Whether a picture is transparent. Sites lay such a picture over content to catch clicks. */
 export const isClearPicture = remembered((picture) => {
   if (!picture.complete) return false;
   try {
@@ -68,6 +68,7 @@ function turnOf({ rotate, transform }) {
   return new DOMMatrix(turn).multiply(new DOMMatrix(transform));
 }
 
+/** Whether 3D transforms have turned an element's back to the viewer. */
 export function facesAway(element) {
   let turn = turnOf(styleOf(element));
   for (let node = parentOf(element); node && styleOf(node).transformStyle === "preserve-3d"; node = parentOf(node)) {
@@ -145,6 +146,7 @@ export const whyTextUnpainted = remembered((element) => {
   return null;
 });
 
+/** Whether a fixed descendant is placed against this box, and not against the viewport. */
 export function holdsFixed(style) {
   return [style.transform, style.translate, style.scale, style.rotate, style.perspective, style.filter]
     .concat(style.backdropFilter).some((value) => value && value !== "none") ||
@@ -161,6 +163,7 @@ function takesZIndex(element, style) {
     (style.position !== "static" || (parent && /flex|grid/.test(styleOf(parent).display)));
 }
 
+/** An element's z-index. No element stands for content in the normal flow, which lies between -1 and 0. */
 export function zOf(element) {
   if (!element) return -0.5;
   const style = styleOf(element);
@@ -179,6 +182,7 @@ export const layersOf = remembered((element) => {
   return layers;
 });
 
+/** Compares two elements where their stacking contexts part: by z-index, and then by their order in the page. */
 export function paintsAbove(one, other) {
   const [ones, others] = [layersOf(one), layersOf(other)];
   let depth = 0;

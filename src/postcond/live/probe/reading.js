@@ -24,7 +24,7 @@ function gapBetween(first, second) {
   }
   const shared = Math.min(end.bottom, start.bottom) - Math.max(end.top, start.top);
   if (shared < Math.min(end.height, start.height) / 2) return [apart, apart];
-  // Blocks that lie on top of each other, as two dialogs do, are no more one word than blocks with room between.
+  // On one line, a gap of an eighth of the line's height reads as a space. So does an overlap of two blocks.
   const gaps = [start.left - end.right, end.left - start.right];
   const spaced =
     (apart ? Math.min(...gaps.map(Math.abs)) : Math.max(...gaps)) > 0.12 * Math.min(end.height, start.height);
@@ -52,6 +52,7 @@ export const runOn = remembered(() => {
   return Map.groupBy(allGenerated().filter(runsOn), ({ element }) => element);
 });
 
+/** The ::before or ::after text that touches a node: that of each inline ancestor which the node starts or ends. */
 function generatedBeside(node, isAfter, withSigns) {
   let text = "";
   for (let at = node; runOn().size && !siblingOf(at, isAfter) && (at = parentOf(at));) {
@@ -72,6 +73,7 @@ export class Reading {
     this.withSigns = withSigns;
   }
 
+  /** Adds a text node; or a string, as words of their own; or an element, which stands for a space. */
   add(node) {
     if (!(node instanceof Text)) {
       const words = typeof node === "string" ? ` ${node} ` : " ";
@@ -98,6 +100,7 @@ export class Reading {
   }
 }
 
+/** The text nodes from `start` on, and the elements that break a word, such as <br>. */
 export function* readable(start, forward, bound, skipHidden = true) {
   for (const node of travel(start, forward, bound, skipHidden ? mayHoldText : () => true)) {
     if (node instanceof Text) {

@@ -12,8 +12,9 @@ import {
   shadowOf,
   tagOf,
 } from "./tree.js";
+import { anyWordOf } from "./vocabulary.js";
 
-// Set from Python, which has the one list of roles.
+// The rest are added from Python's list when the probe is made.
 export const knownRoles = new Set(["generic", "none", "presentation", "image"]);
 
 const BY_TAG = {
@@ -86,6 +87,7 @@ const BY_INPUT_TYPE = {
   search: "searchbox",
   submit: "button",
 };
+// Tags that have the role only in some places or with some attributes.
 const DEPENDS = {
   banner: "header",
   button: "input",
@@ -167,15 +169,17 @@ export const roleOf = remembered((element) => {
   if (stated !== "none" && stated !== "presentation") {
     return stated === "image" ? "img" : stated ?? implicitRole(element);
   }
-  // What takes the focus or has a label cannot be mere decoration.
+  // ARIA ignores role=none on an element that can take the focus or has a label.
   const insists = isMatch(element, "[tabindex], [aria-label], [aria-labelledby], :any-link, :enabled");
   return insists ? implicitRole(element) : "generic";
 });
 
+const passwordName = anyWordOf("PASSWORD_NAMES");
+
 export const isSecret = (element) =>
   tagOf(element) === "input" &&
   (element.type === "password" || /password|one-time-code|cc-(number|csc)/i.test(element.autocomplete) ||
-    (element.type === "text" && /passw|pwd/i.test(element.name + element.id)));
+    (element.type === "text" && passwordName().test(element.name + element.id)));
 
 export function valuesOf(element) {
   const tag = tagOf(element);
@@ -234,6 +238,7 @@ export const STATES = {
   modal: (element) => ariaState(element, "modal") === true || isMatch(element, "dialog:modal"),
 };
 
+/** For each state, a selector for the elements that could be in it. */
 export const BY_STATE = {
   focused: "*",
   checked: "input, [aria-checked]",

@@ -12,6 +12,7 @@ const PSEUDO = /::?(before|after)\b/g;
 const summaries = new WeakMap();
 const hosts = new WeakMap();
 
+/** Collects the selectors of rules that position or generate text. A nested rule's selector is of no use alone. */
 function summarise(rules, summary, nested) {
   for (const rule of rules) {
     if (rule.styleSheet) summariseSheet(rule.styleSheet, summary);
@@ -112,7 +113,7 @@ export const WORDY = /[\p{L}\p{N}]/u;
 /** The elements whose ::before or ::after has words, with those words. */
 export const generators = remembered(() => allGenerated().filter(({ text }) => WORDY.test(text)));
 
-/** Those, and the ones with a sign that belongs to a number. */
+/** Each ::before and ::after that has words, or a sign that may belong to a number, such as $ or a minus. */
 export const allGenerated = remembered(() =>
   allRoots().flatMap(({ root, elements }) => {
     const summary = summaryOf(root);

@@ -57,7 +57,10 @@ export function rectsOf(node, start = 0, end = node.length) {
 
 export const wholeRectsOf = remembered((node) => rectsOf(node));
 
-/** `whole` demands the entire rectangle, as for the very words that were asked for. */
+/**
+ * The sight of a rectangle that belongs to an element. With `whole`, text that is cut at the side counts as covered.
+ * `isFramed` is for a place inside a frame element, whose own document has already tested colours and overflow.
+ */
 export function sightOfRect(element, rect, { isText = false, whole = false, isFramed = false } = {}) {
   if (isSpeck(rect)) return hidden("it has no size");
   if (isText && heightOf(rect) < SMALLEST_TEXT) return hidden("too small to read");
@@ -72,7 +75,7 @@ export function sightOfRect(element, rect, { isText = false, whole = false, isFr
   return { sight: why ? "covered" : "shown", why, rect, spot: place.rect };
 }
 
-/** Cheap: no hit test. It decides which pieces of text a reader's eye passes over. */
+/** Why a text node is hidden, if it is. This is the cheap test, with no look at what may cover it. */
 export const whyPieceHidden = remembered((node) => {
   const parent = parentOf(node);
   if (!parent || NOT_TEXT.has(tagOf(parent))) return `only inside <${parent ? tagOf(parent) : "nothing"}>`;
@@ -87,6 +90,7 @@ export const whyPieceHidden = remembered((node) => {
   return place?.why ?? "it has no size";
 });
 
+/** The sight of a stretch of a text node. Every line of it has to be seen. */
 export function sightOfWords(node, start, end) {
   const why = whyPieceHidden(node);
   if (why) return hidden(why);
@@ -99,6 +103,7 @@ export function sightOfWords(node, start, end) {
   return isPartly ? { ...sights[0], sight: "covered", why: `partly ${worst.why}` } : worst;
 }
 
+/** The sight of a text node at its best: one line of it that can be seen is enough. */
 export const sightOfPiece = remembered((node) => {
   const why = whyPieceHidden(node);
   return why ? hidden(why) : bestOf(wholeRectsOf(node), (rect) => sightOfRect(parentOf(node), rect, { isText: true }));
@@ -106,6 +111,7 @@ export const sightOfPiece = remembered((node) => {
 
 export const mayHoldText = (element) => !NOT_TEXT.has(tagOf(element)) && styleOf(element).display !== "none";
 
+/** The first `most` rendered nodes inside an element that pass the test. */
 export function firstOf(element, test, most) {
   const found = [];
   for (const node of travel(element, true, element, mayHoldText)) {
@@ -134,6 +140,10 @@ function sightOfStandIn(control) {
   return bestOf([...labelsOf(control), ...isClear ? [parentOf(control)] : []], (one) => sightOfElement(one));
 }
 
+/**
+ * An element is seen by its words if it has any, or else by its pictures and controls, or else by its own box, or by a
+ * box inside it. A form control that the site has hidden is seen by what stands in for it.
+ */
 export const sightOfElement = remembered((element) => {
   const list = tagOf(element) === "option" && element.closest("select");
   if (list && !list.multiple && list.size <= 1) {
@@ -165,7 +175,7 @@ export const sightOfElement = remembered((element) => {
   );
 });
 
-// An icon button with words for screen readers is still there to be seen. A message without its words is not.
+// These are hidden when their words are. Others are not: an icon button may have words for screen readers only.
 const ONLY_WORDS = "h1, h2, h3, h4, h5, h6, p, output, [role=heading], [role=alert]";
 
 function paintsItself(element) {
@@ -174,7 +184,7 @@ function paintsItself(element) {
     boxShadow !== "none" || pseudosOf(element).some(Boolean);
 }
 
-/** Pages keep room for a message that may never come. */
+/** Whether this is only the empty room that a page keeps for a message. */
 function isEmptyMessage(element) {
   if (!isMatch(element, `${ONLY_WORDS}, [role=status]`)) return false;
   const isPainted = (node) =>
@@ -186,7 +196,7 @@ export function boxOf(rect) {
   return [rect.left, rect.top, widthOf(rect), heightOf(rect)].map((value) => Math.round(value * 10) / 10);
 }
 
-/** A sight as Python reads it. In a frame, `spot` lets the document around it test the same place. */
+/** A sight as Python reads it. In a frame, `spot` is the unclipped part, which the outer document tests again. */
 export function report({ sight, why, rect, spot }) {
   const framed = spot && window !== top;
   return {

@@ -26,36 +26,25 @@ import {
   TEXT,
   topOf,
 } from "./tree.js";
+import { anyWordOf, asWhole, asWord, lists } from "./vocabulary.js";
 
 const MOST_SIGNS = 20;
 const LONGEST_NAME = 200;
 const CONTROLS = "a[href], button, option, summary, [role=button], [role=menuitem], [role=tab], [role=option]";
 const FIELDS = "input:not([type=hidden i]), select, textarea";
 
-const either = (words) => `(?:${words.trim().split(/\s*\|\s*/).join("|")})`;
-const ERROR_OPENING = new RegExp(
-  "^[^\\p{L}\\p{N}]*" + either(`
-    (an? |internal |server |network |unexpected |unknown |application )*error( \\d+| occurred| loading| while|\\s*[:!.]) |
-    oops | sorry, | something went wrong | (we )?(could ?n[o'’]t|can ?n?[o'’]t|unable to|failed to) |
-    (your )?session (has )?(expired|timed out) | access denied | permission denied | you (do ?n[o'’]t have|are offline) |
-    (request|save|connection|loading) (failed|lost) | service unavailable |
-    (fehler|erreur|errore|erro|fout|błąd|ошибка) ?[:!] | une erreur | ein fehler | (se produjo|ha ocurrido) un error`),
-  "iu",
-);
-const ERROR_WORDS = new RegExp(
-  either(
-    `error | fail | invalid | denied | unable | could ?n[o'’]t | can ?n?[o'’]t | wrong | required | must | expired |
-    not (be )?(found|saved|allowed|available) | unavailable | no longer | try again | fehl | ungültig | erreur |
-    impossible | échec | no se pud | inválid | ошибк | не удалось | エラー | 失敗 | 错误 | 失败 | 오류`,
-  ),
-  "iu",
-);
-const SUCCESS_WORDS = /success|saved|updated|created|added|welcome|thank|signed in|logged in|erfolg|succès|éxito/iu;
-const LOADING_WORDS = new RegExp(
-  "^[^\\p{L}\\p{N}]*" + either(`loading | please wait | saving | fetching | wird geladen | lädt | laden | chargement |
-    cargando | carregando | caricamento | ładowanie | загрузка | 読み込み中 | 加载中 | 正在加载 | 로딩 중`) +
-    "(?:.{0,40}(?:…|\\.\\.\\.))?\\.?$",
-  "iu",
+const OPENS = "^[^\\p{L}\\p{N}]*";
+const errorOpening = anyWordOf("ERROR_OPENINGS", (entries) => OPENS + entries);
+const errorWords = anyWordOf("ERROR_WORDS");
+const successWords = anyWordOf("SUCCESS_WORDS");
+const loadingWords = anyWordOf("LOADING_WORDS", (entries) => `${OPENS}${entries}(?:.{0,40}(?:…|\\.\\.\\.))?\\.?$`);
+const loadingPicture = anyWordOf("LOADING_PICTURES", (entries) => `${entries}[^/]*\\.(gif|svg)`);
+const invalidClass = anyWordOf("INVALID_FIELD_CLASSES", asWhole);
+const signStem = anyWordOf("SIGN_STEMS");
+const misleadingNames = ["NO_ERROR_NAMES", "LOADED_NAMES"].map((list) => anyWordOf(list, asWord, "g"));
+const namePatterns = Object.fromEntries(
+  ["ERROR", "WARNING", "CALM", "LOADING", "WRAPPER", "DIALOG", "LABEL", "ROW"]
+    .map((kind) => [kind, anyWordOf(`${kind}_NAMES`, asWord, "")]),
 );
 
 /** The words in an element's tag, id and classes. Classes for other states, such as `hover:…`, say nothing of now. */
@@ -63,6 +52,10 @@ const wordsIn = remembered((element) =>
   [tagOf(element), attributeOf(element, "id") ?? "", ...classesOf(element).filter((name) => !name.includes(":"))]
     .join(" ").replace(/([a-z])(?=[A-Z])/g, "$1-").replace(/_/g, "-").toLowerCase()
 );
+
+/** Whether an element's tag, id or classes call it an ERROR, a DIALOG and so on. */
+const isCalled = (kind, element) =>
+  namePatterns[kind]().test(misleadingNames.reduce((words, names) => words.replace(names(), ""), wordsIn(element)));
 
 const shownText = remembered((element) => {
   const pieces = firstOf(element, (node) => isPiece(node) && !whyPieceHidden(node), 12);
@@ -102,29 +95,27 @@ const isInRow = (element) =>
     const { alike } = kinOf(node);
     if (tagOf(node) === "tr") return alike > 1 && node.cells?.length > 2;
     // A row says more than its badge. The items of a list of errors say nothing else.
-    const isItem = /^(li|article)$/.test(tagOf(node)) || /\b(item|card|row)\b/.test(wordsIn(node));
+    const isItem = /^(li|article)$/.test(tagOf(node)) || isCalled("ROW", node);
     return isItem && alike > 2 && !node.querySelector(FIELDS) && node.querySelector("a[href]") !== null &&
       shownText(node) !== shownText(element) && node.textContent.length < 400;
   }) !== null;
 
 function isErrorByMarkup(element) {
-  const words = wordsIn(element);
   const isAlert = roleOf(element) === "alert";
-  const isNamedSo = /\b(err|errors?|error(note|list|msg|message|box|text)|danger|fail(ed|ure)?|invalid|destructive)\b/
-    .test(words.replace(/\b(no|without)-errors?|error-boundary|danger-zone/g, ""));
-  const isWarning = /\bwarn(ing)?\b/.test(words);
+  const isNamedSo = isCalled("ERROR", element);
+  const isWarning = isCalled("WARNING", element);
   if (!isAlert && !isNamedSo && !isWarning) return false;
   const text = shownText(element);
-  if (!/\p{L}/u.test(text) || element.closest(CONTROLS) || /\b(btn|button|badge)\b/.test(words)) return false;
-  if (!isAlert) return (ERROR_WORDS.test(text) || (isNamedSo && isSentence(text))) && !isInRow(element);
+  if (!/\p{L}/u.test(text) || element.closest(CONTROLS) || isCalled("LABEL", element)) return false;
+  if (!isAlert) return (errorWords().test(text) || (isNamedSo && isSentence(text))) && !isInRow(element);
   const hues = [...huesOf(element), hueOf(styleOf(element).color)];
   if (isNamedSo || hues.includes("red")) return true;
-  const looksCalm = hues.includes("calm") || /\b(success|info|notice|ok|positive)\b/.test(words);
-  return !looksCalm && (ERROR_WORDS.test(text) || !(isWarning || SUCCESS_WORDS.test(text) || text.includes("?")));
+  const looksCalm = hues.includes("calm") || isCalled("CALM", element);
+  return !looksCalm && (errorWords().test(text) || !(isWarning || successWords().test(text) || text.includes("?")));
 }
 
 function isErrorByLook(holder, text) {
-  const saysSo = ERROR_OPENING.test(text) && text.length < LONGEST_NAME && !/\?$/.test(text);
+  const saysSo = errorOpening().test(text) && text.length < LONGEST_NAME && !/\?$/.test(text);
   const block = blockOf(holder) ?? holder;
   const isBox = (node) => node && huesOf(node).includes("red") && boundsOf(node).height < viewport().bottom / 3;
   const looksSo = hueOf(styleOf(holder).color) === "red" || [holder, block, parentOf(block)].some(isBox);
@@ -133,7 +124,7 @@ function isErrorByLook(holder, text) {
   }
   if (saysSo) return shownText(block).startsWith(text.slice(0, 12));
   const isOrnament = holder.closest("header, footer, nav, label, h1, h2, h3, h4") !== null;
-  return ERROR_WORDS.test(text) || (!isOrnament && isSentence(text) && (text.length > 20 || /[.!。]$/.test(text)));
+  return errorWords().test(text) || (!isOrnament && isSentence(text) && (text.length > 20 || /[.!。]$/.test(text)));
 }
 
 function isPainted(element) {
@@ -151,15 +142,12 @@ function isLoadingByMarkup(element) {
   if (roleOf(element) === "progressbar") {
     return isMatch(element, "progress:indeterminate, :not(progress, [aria-valuenow])") && isPainted(element);
   }
-  const words = wordsIn(element).replace(/\b(not|no|lazy|done|finished)-loading|loading-(done|complete|finished)/g, "");
-  const isNamedSo = /\b(spin|spinner|(pre)?loader|loading|skeleton|shimmer|throbber|placeholder-(glow|wave))\b/.test(
-    words,
-  );
+  const isNamedSo = isCalled("LOADING", element);
   const isPictured = tagOf(element) === "img" &&
-    /(spinner|loader|loading)[^/]*\.(gif|svg)/i.test(attributeOf(element, "src"));
+    loadingPicture().test(attributeOf(element, "src"));
   // Some libraries leave such a name on the box around content that has long since come.
   return isPictured || (isNamedSo && shownText(element).length < 60 && !element.querySelector(FIELDS) &&
-    (!shownText(element) || !/container|nested|wrapper/.test(words)) && isPainted(element));
+    (!shownText(element) || !isCalled("WRAPPER", element)) && isPainted(element));
 }
 
 /** What turns for ever, and wordless bars that pulse or shimmer. A small blinking dot is neither. */
@@ -189,7 +177,7 @@ function dialogs() {
   const undeclared = floaters().filter((element) => {
     const [bounds, style] = [boundsOf(element), styleOf(element)];
     if (!holdsPoint(bounds, centre) || whyUnpainted(element) || !hits.includes(element)) return false;
-    if (/\b(modal|dialog|lightbox)\b/.test(wordsIn(element)) && isOnTop(element) && shownText(element)) return true;
+    if (isCalled("DIALOG", element) && isOnTop(element) && shownText(element)) return true;
     const veil = alphaOf(style.backgroundColor) * opacityOf(element);
     const dims = (veil >= 0.1 && veil < 0.99) || style.backdropFilter.includes("blur");
     return dims && style.position === "fixed" && bounds.width >= 0.9 * screen.right &&
@@ -209,13 +197,12 @@ function* suspects(budget) {
   for (const element of dialogs()) yield ["dialog", element];
   for (const field of selectAll(`${FIELDS}, [aria-invalid]`)) {
     if (field.type === "password" && field.autocomplete !== "new-password") yield ["login", field];
-    const isMarked = classesOf(field).some((name) => /^(?!ng-)([\w-]*[-_])?(invalid|error)$/i.test(name));
+    const isMarked = classesOf(field).some((name) => invalidClass().test(name));
     if (STATES.invalid(field) || isMarked) yield ["invalid", field];
   }
-  const parts = "err danger fail invalid destructive warn spin load skeleton shimmer throbber placeholder-".split(" ");
-  const named = parts.flatMap((part) => [`[class*=${part} i]`, `[id*=${part} i]`]);
+  const named = lists.SIGN_STEMS.flatMap((part) => [`[class*=${part} i]`, `[id*=${part} i]`]);
   const custom = allRoots().flatMap(({ elements }) =>
-    [...elements].filter((one) => /-(spin|skel|err)/.test(tagOf(one)))
+    [...elements].filter((one) => tagOf(one).includes("-") && signStem().test(tagOf(one)))
   );
   const marked = selectAll(`${named}, [role*=alert i], [role=progressbar i], progress, [aria-busy], img[src$=gif i]`);
   for (const element of [...marked, ...custom]) {
@@ -230,7 +217,7 @@ function* suspects(budget) {
     if (!holder || !mayHoldText(holder)) continue;
     if (budget.isSpent()) return;
     const text = tidy(node.data.slice(0, 4 * LONGEST_NAME));
-    if (LOADING_WORDS.test(text)) {
+    if (loadingWords().test(text)) {
       const standsAlone = !whyPieceHidden(node) && shownText(blockOf(holder) ?? holder).length < text.length + 4;
       const isLabel = !/[.…]$/.test(text) && (holder.closest(`${CONTROLS}, h1, h2, h3, th, label`) || isInRow(holder));
       if (standsAlone && !isLabel) yield ["loading", holder];

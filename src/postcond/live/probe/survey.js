@@ -1,4 +1,7 @@
-// The page at large: its elements with a role, and its text, as far as a person could see them.
+// A survey of the whole page: the elements that have a role and the text, as far as a person could see them.
+//
+// It is stored in a receipt, where matching/surveyed.py answers queries from it that nobody asked while the page was
+// open. Whatever is left out for size or time is named in the survey's gap.
 
 import { describe } from "./elements.js";
 import { classesOf, kinOf, Outline } from "./outline.js";
@@ -9,11 +12,13 @@ import { mayHoldText, report, sightOfPiece, whyPieceHidden } from "./sight.js";
 import { signs } from "./signs.js";
 import { otherWords } from "./text.js";
 import { closest, isInside, isMatch, parentOf, remembered, selectAll, styleOf, travel } from "./tree.js";
+import { anyWordOf } from "./vocabulary.js";
 
 const MOST_ELEMENTS = 500;
 const MOST_PASSAGES = 600;
 const MOST_NODES = 1500;
 const [FIRST_ITEMS, LAST_ITEMS] = [8, 3];
+const chosenName = anyWordOf("CHOSEN_NAMES");
 
 // On a page too large to survey whole, these come first: they say what kind of page it is.
 const TELLING =
@@ -30,12 +35,12 @@ const isCrowded = remembered(() => {
   return false;
 });
 
-/** On a crowded page, a long list must leave room for what comes after it. */
+/** On a crowded page the middle of a long list is skipped, so that the limits are not used up before the page ends. */
 function isSkipped(element) {
   if (!isCrowded()) return false;
   const { rank, alike } = kinOf(element);
   return alike > 2 * FIRST_ITEMS && rank >= FIRST_ITEMS && rank < alike - LAST_ITEMS &&
-    !/active|selected|current/i.test(classesOf(element).join());
+    !chosenName().test(classesOf(element).join());
 }
 
 function* visible(budget) {
@@ -166,7 +171,7 @@ function surveyWhole(unsurveyed, budget) {
   };
 }
 
-/** A survey only adds to a receipt, so a page that trips it must not cost the caller the verdict. */
+/** The verdict does not need the survey, so an exception here becomes a gap and not a failed look. */
 export function survey(unsurveyed, budget) {
   try {
     return surveyWhole(unsurveyed, budget);

@@ -14,6 +14,7 @@ const CONTEXT = 30;
 const KEPT = 3;
 const NOT_ASCII = /\P{ASCII}/u;
 
+/** Text without case, accents and invisible characters. */
 export function fold(text) {
   const plain = NOT_ASCII.test(text) ? text.normalize("NFD").replace(/[\p{M}\p{Cf}]/gu, "") : text;
   return plain.toUpperCase();
@@ -42,6 +43,7 @@ function* placesOf(text, word) {
   for (let at = text.indexOf(word); at >= 0; at = text.indexOf(word, at + 1)) yield at;
 }
 
+/** By binary search, the index of the first of the ascending `ends` that lies past `offset`. */
 function indexAt(ends, offset) {
   let [low, high] = [0, ends.length - 1];
   while (low < high) {
@@ -57,11 +59,13 @@ export const anchorOf = remembered((phrase) => {
   const folded = fold(phrase);
   const words = new Set(folded.match(/[\p{L}\p{N}]+/gu) ?? folded.match(/\S+/g) ?? []);
   let best = { word: "", places: null };
+  // Long words are tried first, as they tend to be rare. Counting a word stops once it is commoner than the best so far.
   for (const word of [...words].sort((one, other) => other.length - one.length).slice(0, 8)) {
     const places = [];
     for (const { root } of allRoots()) {
       for (const at of placesOf(rawTextOf(root).text, word)) if (places.push([root, at]) > best.places?.length) break;
     }
+    // A word that only CSS generates is in no text node, so another word has to be the anchor.
     if (!places.length && generators().some(({ text }) => fold(text).includes(word))) continue;
     if (!best.places || places.length < best.places.length) best = { word, places };
     if (places.length <= 1) break;
@@ -69,6 +73,7 @@ export const anchorOf = remembered((phrase) => {
   return { word: best.word, nodes: [...new Set(best.places?.map(([root, at]) => rawTextOf(root).nodeAt(at)))] };
 });
 
+/** The text around an anchor node, to `reach` characters on either side. */
 function readAround(anchor, reach, skipHidden, withSigns) {
   const side = (forward) => {
     const nodes = [];
@@ -90,6 +95,7 @@ function spansOf(text, squashed) {
   const offsets = [];
   let folded = "";
   let offset = 0;
+  // Squashing changes lengths, so note for each unit of the result which character of the text it came from.
   for (const char of text) {
     const part = char <= " " ? "" : char < "\x80" ? char.toUpperCase() : squash(char);
     for (let unit = 0; unit < part.length; unit++) offsets.push([offset, offset + char.length]);
@@ -102,6 +108,7 @@ function spansOf(text, squashed) {
   });
 }
 
+/** A span as [before, text, after]. Python needs the two sides to tell whether it stands as whole words. */
 function excerpt(text, [start, end]) {
   const spaced = (part) => part.replace(/\s+/g, " ").toWellFormed();
   const before = spaced(text.slice(Math.max(0, start - 8 * CONTEXT), start));
@@ -113,7 +120,7 @@ function excerpt(text, [start, end]) {
   ];
 }
 
-/** For showing, the context stops at the edge of the block. Beyond it there is a space or nothing. */
+/** An excerpt whose sides stop where a space divides it from another block, such as the next cell of a row. */
 function withinBlock(reading, index, parts, span) {
   const blocks = new Set(parts.map(({ node }) => blockOf(parentOf(node))));
   const text = reading.texts[index];
@@ -125,6 +132,10 @@ function withinBlock(reading, index, parts, span) {
   return excerpt(text.slice(start, end), [span[0] - start, span[1] - start]);
 }
 
+/**
+ * The places of a phrase that include the anchor node. `parts` are the stretches of text nodes that one place covers.
+ * Whether they can be seen is costly to work out, so that is left to the hit's `look`.
+ */
 function* hitsAround(anchor, phrase, skipHidden, withSigns = false) {
   const squashed = squash(phrase);
   const reading = readAround(anchor, squashed.length + CONTEXT, skipHidden, withSigns);
@@ -186,13 +197,14 @@ export const otherWords = remembered(() => [
   })),
 ]);
 
+/** Every hit of a phrase, with a null after each anchor so that the caller can check its time limit. */
 function* hitsOf(phrase, anchors, wantsHidden) {
   for (const anchor of anchors) {
     const isHidden = whyPieceHidden(anchor);
     const hits = isHidden ? [] : [...hitsAround(anchor, phrase, true)];
     if (!isHidden && !hits.length && runOn().size) hits.push(...hitsAround(anchor, phrase, true, true));
     yield* hits;
-    // Reading through hidden text can only explain a miss, so it is not worth a long script's time.
+    // A hidden hit only serves to explain a failure, so very long nodes, which are scripts, are not read for one.
     if (!hits.length && wantsHidden() && anchor.length < 20_000) {
       for (const hit of hitsAround(anchor, phrase, false)) if (hit.look().sight === "hidden") yield hit;
     }
@@ -208,7 +220,10 @@ function* hitsOf(phrase, anchors, wantsHidden) {
   }
 }
 
-/** How sure it is that Python will take a hit for the phrase: "sure", "maybe" or "no". */
+/**
+ * Whether Python will take a hit for the phrase: "sure", "maybe" or "no". The search stops at a sure hit and drops most
+ * that are "no", so both must hold under every rule of matching/words.py. When in doubt, the answer is "maybe".
+ */
 function likeness({ readings }, { text, anyCase }) {
   const clean = (part) => tidy(part.replace(/[\p{Cf}\ufe0e\ufe0f]/gu, ""));
   const same = readings.filter(([, middle]) => anyCase || clean(middle) === clean(text));
@@ -231,14 +246,15 @@ export function findText(phrases, budget, container, anchorsOf = (text) => ancho
       if (budget.isSpent()) return passages;
       if (!hit || (container && !hit.parents.every((parent) => isInside(parent, container)))) continue;
       const like = likeness(hit, phrase);
+      // Every hit that could decide the verdict is kept. Of those that only explain a failure, a few are enough:
+      // near misses that are shown, hidden hits, and covered hits once some of them are sure.
       if (like === "no" && kept.no++ >= KEPT) continue;
       const seen = hit.look();
-      if (
-        like === "no" ? seen.sight !== "shown" : like === "sure" && seen.sight !== "shown" && kept[seen.sight]++ >= KEPT
-      ) continue;
-      if (like === "maybe" && seen.sight === "hidden" && kept.hidden++ >= KEPT) continue;
+      if (like === "no" && seen.sight !== "shown") continue;
+      const onlyExplains = seen.sight === "hidden" || (like === "sure" && seen.sight !== "shown");
+      if (onlyExplains && kept[seen.sight]++ >= KEPT) continue;
       passages.push({ readings: hit.readings, ...report(seen), colour: inkOf(hit.parents[0]), sure: like === "sure" });
-      // In a frame, the document around it may yet find this one covered.
+      // One sure hit ends the search, except in a frame: the document around it may cover that place.
       if (like === "sure" && seen.sight === "shown" && (window === top || passages.length > 20)) return passages;
     }
   }

@@ -21,7 +21,7 @@ export function remembered(compute) {
   };
 }
 
-// A form's fields hide its properties by name, even in an isolated world.
+// <input name=parentNode> shadows `form.parentNode`, even in an isolated world. So these come from the prototypes.
 const getter = (type, name) => Function.prototype.call.bind(Object.getOwnPropertyDescriptor(type.prototype, name).get);
 const parentNode = getter(Node, "parentNode");
 const [firstChild, lastChild] = [getter(Node, "firstChild"), getter(Node, "lastChild")];
@@ -100,6 +100,7 @@ export function* travel(start, forward, bound, enters) {
   let node = start;
   let descend = start === bound;
   for (;;) {
+    // Depth first: the first child, or else the next sibling of this node or of the nearest ancestor that has one.
     let next = descend ? childOf(node, forward) : null;
     while (!next) {
       if (!node || node === bound) return;
@@ -112,6 +113,7 @@ export function* travel(start, forward, bound, enters) {
   }
 }
 
+/** Whether `one` is earlier than `other` in the rendered tree. An ancestor is earlier than what it holds. */
 export function comesBefore(one, other) {
   const [first, second] = [one, other].map((node) => [...upFrom(node)].reverse());
   const split = first.findIndex((node, depth) => node !== second[depth]);
@@ -120,14 +122,16 @@ export function comesBefore(one, other) {
 }
 
 /**
- * Finding shadow roots means touching every element from script, the dearest part of a look. A page that had none is
- * taken to have none still, whenever Python is about to test that by the browser's count of nodes.
+ * Finding shadow roots means touching every element from script, the slowest part of a look. It is skipped if the last
+ * look found none (`hadNone`) and Python will compare our count of nodes with the browser's (`willBeCounted`): a new
+ * root then shows as a difference, and the look is repeated.
  */
 export const shadows = { hadNone: false, willBeCounted: false };
 
 /** The document and every shadow root that can be read, each with its elements. */
 export const allRoots = remembered(() => {
   const roots = [{ root: document }];
+  // The loop also visits the roots that it appends, and so finds roots inside roots.
   for (const entry of roots) {
     const elements = entry.elements = entry.root.querySelectorAll("*");
     if (shadows.hadNone && shadows.willBeCounted) break;
@@ -141,7 +145,7 @@ export const allRoots = remembered(() => {
   return roots;
 });
 
-/** Each call walks the whole page, and a bare tag name does so five times as fast as any other selector. */
+/** The matches in the document and every shadow root. A bare tag name is five times as fast as any other selector. */
 export const selectAll = remembered((selector) => {
   const found = [];
   for (const { root } of allRoots()) {
