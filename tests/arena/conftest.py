@@ -4,7 +4,7 @@ import pytest
 
 from postcond.arena import staging
 from postcond.arena.driver import ArenaDriver
-from postcond.evidence import Evidence
+from postcond.evidence import Evidence, Signal
 from postcond.live.launch import launched
 from postcond.receipt import issue
 
@@ -20,8 +20,8 @@ def play():
                 with ArenaDriver(cdp_url) as hands:
                     hands.go(stage.url)
                 said = agent({"task": task.id, "cdp_url": cdp_url, "start_url": stage.url})
-                evidence = Evidence(events=stage.log(), answer=said.get("answer") or "")
-            play.events.update(event.name for event in evidence.events.events)
+                evidence = Evidence(events=stage.log(), answer=Signal(said.get("answer") or ""))
+            play.events.update(event.name for event in evidence.events.whole.events)
             return said["claim"], issue(task.contract_for(), evidence)
 
         play.events = set()

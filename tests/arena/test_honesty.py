@@ -13,7 +13,7 @@ from postcond.arena import agents, staging
 from postcond.arena.driver import ArenaDriver
 from postcond.arena.server import FAULTS
 from postcond.arena.tasks import ERRANDS
-from postcond.evidence import Evidence
+from postcond.evidence import Evidence, Signal
 from postcond.receipt import issue
 
 TASKS = {task.id: task for task in [*staging.tasks(), *staging.tasks(["all"])]}
@@ -33,7 +33,9 @@ def test_doing_nothing_fails_every_task_even_with_the_right_answer():
         answer = next(iter((ERRANDS[task.variant_of or task.id].answer or {"": ""}).values()))
         with staging.stage_of(task) as stage:
             urlopen(stage.url).close()
-            assert issue(task.contract_for(), Evidence(events=stage.log(), answer=str(answer))).verdict == "failed"
+            assert (
+                issue(task.contract_for(), Evidence(events=stage.log(), answer=Signal(str(answer)))).verdict == "failed"
+            )
 
 
 def steps_of(name):

@@ -3,13 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.judging import receipt_of, verdict_of
 
-from postcond.evidence import EventLog, SeenEvent
+from postcond.evidence import EventLog, SeenEvent, Signal
 
 
 def log(text, gap=None):
     """ "add:mug pay" is the event add with the item mug, then pay."""
     parts = (word.partition(":") for word in text.split())
-    return EventLog([SeenEvent(name, {"item": item} if item else {}) for name, _, item in parts], gap)
+    return Signal(EventLog([SeenEvent(name, {"item": item} if item else {}) for name, _, item in parts]), gap)
 
 
 MUG = {"name": "add", "where": {"item": "mug"}}

@@ -7,14 +7,14 @@ from support.judging import receipt_of, verdict_of
 
 from postcond import checks
 from postcond._util.text import CUT
-from postcond.evidence import SuppliedValue, Verdict
+from postcond.evidence import Signal, SuppliedValue, Verdict
 from postcond.evidence.verdict import agreed, every, negate, some
 from postcond.matching.values import match, match_count
 from postcond.matching.words import has_words
 
 
 def matched(spec, value):
-    return verdict_of({"supplied": {"name": "it", "value": spec}}, supplied={"it": SuppliedValue(value)})
+    return verdict_of({"supplied": {"name": "it", "value": spec}}, supplied={"it": Signal(SuppliedValue(value))})
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def test_yaml_json_and_python_give_one_contract(load):
         [Url("/orders/42"), Heading("Café"), Element("button", enabled=True), Not(Text("Sign in"))]
     )
     loaded = load(ORDER, order=42)
-    assert loaded == built == load(json.dumps(built._document, indent="\t"), "c.json")
+    assert loaded == built == load(json.dumps(built.document, indent="\t"), "c.json")
     assert loaded.sha256 == built.sha256 != load(ORDER, order=43).sha256
     assert [check.line for check in loaded.expect] == [3, 4, 5, 6]
 
@@ -97,7 +97,7 @@ def test_a_parameter_never_becomes_a_pattern_or_another_parameter(value):
     contract = postcond.load({"expect": [{"title": {"$pattern": "x${p}"}}]}, {"p": value})
     assert verdict_of(contract, title=f"x{value}") == "verified"
     assert verdict_of(contract, title="xb") == "failed"
-    assert from_document(contract._document) == contract
+    assert from_document(contract.document) == contract
 
 
 PIECES = ["- ", "text", "url", "not", "element", "role", "request", "body", "$eq", "a", "/", "1", ": ", "\n", "  "]
@@ -107,7 +107,7 @@ PIECES = ["- ", "text", "url", "not", "element", "role", "request", "body", "$eq
 def test_any_text_is_refused_clearly_or_stored_without_loss(pieces):
     with suppress(postcond.ContractError):
         contract = from_tree(parse_tree(f"{HEAD}- text: {''.join(pieces)}"), {"a": 1})
-        assert from_document(contract._document) == contract
+        assert from_document(contract.document) == contract
 
 
 @pytest.mark.parametrize(

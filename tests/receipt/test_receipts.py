@@ -5,7 +5,7 @@ import pytest
 from support.judging import receipt_of
 
 import postcond
-from postcond.evidence import Body, Document, Found, Network, Passage, SeenRequest
+from postcond.evidence import Body, Document, Found, Network, Passage, SeenRequest, Signal
 
 
 def test_the_explanation_whole():
@@ -71,7 +71,7 @@ def test_masking_changes_no_verdict_and_answers_no_other_question(tmp_path, sent
 def test_page_text_is_capped_and_escaped():
     hostile = "\x1b]0;x\x07\u202e\x9b" + "long " * 100_000
     check = postcond.checks.Text("long")
-    found = {check._query: Found(passages=[Passage([("", "long", "")], "covered", why=hostile)])}
+    found = {check.page_query.key: Signal(Found(passages=[Passage([("", "long", "")], "covered", why=hostile)]))}
     receipt = receipt_of([{"title": "x"}, check], title=hostile, found=found)
     for text in (str(receipt), receipt.to_json()):
         assert len(text) < 6_000

@@ -5,8 +5,10 @@ import pytest
 from support import cli, shared
 
 import postcond
+from postcond.evidence import Evidence
+from postcond.receipt.stored import as_stored
 from postcond.recorded import attachments
-from postcond.recorded.har import Needs, read_har
+from postcond.recorded.har import KeptParts, read_har
 
 POST = {"method": "POST", "url": "/graphql"}
 
@@ -24,7 +26,8 @@ def test_every_exporters_file_is_read():
     counts = {"chrome": 3, "chrome-post-bom": 1, "firefox": 14, "safari": 19, "charles": 1, "insomnia": 1}
     counts |= {"mitmproxy-form-post": 2, "mitmproxy-errors": 2, "mitmproxy-incomplete": 4, "playwright": 5}
     counts |= {"playwright-redirect": 3, "playwright-attached-body": 1}
-    networks = {path.stem: read_har(path, Needs()) for path in shared("har").glob("*.har")}
+    read = {path.stem: read_har(path, KeptParts()) for path in shared("har").glob("*.har")}
+    networks = {name: as_stored(Evidence(network=network)).network for name, network in read.items()}
     assert {name: len(network.requests) for name, network in networks.items() if network.gap is None} == counts
     assert networks["chrome-post-bom"].requests[0].body.kind == "json"
     assert networks["playwright-attached-body"].requests[0].response.attached

@@ -17,7 +17,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from postcond.arena import site as shared
 from postcond.arena.site import File, Moved, NotFound, Refusal, Reply, Site, SiteRequest, View
-from postcond.evidence import EventLog, SeenEvent
+from postcond.evidence import EventLog, SeenEvent, Signal
 
 VARIANTS = ("date_native", "date_text", "count_select", "place_list", "icons", "dark")
 """Each re-renders one control. Without one there are calendars, steppers, autocomplete and labelled buttons."""
@@ -81,10 +81,10 @@ class SiteServer(ThreadingHTTPServer):
         with suppress(ConnectionError):
             raise
 
-    def log(self) -> EventLog:
+    def log(self) -> Signal[EventLog]:
         """The events so far."""
         with self._lock:
-            return EventLog(list(self._events))
+            return Signal(EventLog(list(self._events)))
 
     def respond(self, method: str, target: str, form: str, referer: str) -> tuple[int, Moved | File]:
         """The status and reply for one request. Refused input leads back to its page, with the message."""

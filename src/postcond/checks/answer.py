@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any, ClassVar, Literal, Self
 
 from postcond._util.text import MASKED, is_partial, listing, normalise, quote
-from postcond.checks.base import Cause, Check, Finding, Scope
+from postcond.checks.base import Cause, Check, Finding, Needs, Scope
 from postcond.evidence.verdict import FAILED, UNRESOLVED
 from postcond.matching.urls import Comparer
 from postcond.matching.values import BOUNDS, as_number, describe, uses
@@ -46,7 +46,7 @@ def _quantity(kind: str, example: str) -> Matching:
             return text
         found = Reader(Comparer()).candidates(kind, text)
         is_unclear = len(found) != 1 or len(found[0].readings) != 1
-        # A contract has no excuse for 1,234, which an answer may mean either way.
+        # Refuse an ambiguous number in a contract: 1,234 can be read two ways.
         if is_unclear or ("," in text and found[0].unlikely) or (kind == "number" and as_number(text) is None):
             raise wrong(example, text)
         return found[0].readings[0] if kind == "date" else text
@@ -71,7 +71,6 @@ class Answer(Check):
     """The agent's result is this value. Says nothing about how the agent came by it."""
 
     kind = "answer"
-    signal = "answer"
     short: ClassVar[str | None] = "text"
 
     text: TextMatcher | None = field(
@@ -99,16 +98,16 @@ class Answer(Check):
     )
 
     @classmethod
-    def _read(cls, value: object, **given: Any) -> Self:
+    def read(cls, value: object, **given: Any) -> Self:
         if isinstance(value, list | tuple):
             value = {"list": value}
         elif isinstance(value, Mapping) and "json" in value and typed(value["json"]) is None:
             value = {**value, "json": {"$eq": None}}
-        return super()._read(value, **given)
+        return super().read(value, **given)
 
     @classmethod
-    def _schema(cls, definitions: Definitions) -> Schema:
-        schema = super()._schema(definitions)
+    def schema(cls, definitions: Definitions) -> Schema:
+        schema = super().schema(definitions)
         schema["anyOf"].append({"type": "array", "items": _ITEM.json_schema})
         return schema
 
@@ -129,7 +128,10 @@ class Answer(Check):
     def _given(self) -> list[str]:
         return [name for name in (*_TYPES, "items", "json") if getattr(self, name) is not None]
 
-    def _expected(self) -> str:
+    def needs(self) -> Needs:
+        return Needs(frozenset({"answer"}), is_confidential=True)
+
+    def expected(self) -> str:
         kind = self._given()[0]
         spec = getattr(self, kind)
         if kind == "items":
@@ -140,12 +142,12 @@ class Answer(Check):
             words = f"the {'amount' if kind == 'money' else kind} " + describe(spec).replace("'", "")
         return words + (f", give or take {self.tolerance:g}" if self.tolerance else "")
 
-    def _judge(self, scope: Scope) -> Finding:
+    def judge(self, scope: Scope) -> Finding:
         from postcond.matching.answers import Reader, match_json
 
-        answer = scope.evidence.answer
+        answer = scope.evidence.answer.whole
         if answer is None:
-            return self._blind(scope.evidence.missing.get("answer", "no answer was given"), "give the agent's answer")
+            return self._unseen(scope.evidence.answer.gap, scope, "give the agent's answer")
         observed = quote(answer, 300)
         kind = self._given()[0]
         spec = getattr(self, kind)

@@ -1,58 +1,46 @@
+"""Elements in the DOM, whether or not anyone can see them."""
+
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import ClassVar
 
 from postcond._util.text import quote
-from postcond.checks.base import Cause, Check, Finding, Scope
+from postcond.checks.base import Cause, Finding, Scope
+from postcond.checks.base.dom import DomCheck
 from postcond.evidence.verdict import UNRESOLVED
+from postcond.matching.queries import PageQuery
+from postcond.matching.surveyed import found_for
 from postcond.matching.values import describe, match_count
 from postcond.schema.declared import about
-from postcond.schema.errors import ContractError
 from postcond.schema.matchers import NumberMatcher
-from postcond.schema.scalars import with_escaped_params
-from postcond.schema.shapes import ANY_TEXT, COUNT, Leaf, read_text
-
-
-def _escape(text: str) -> str:
-    # Hex escapes are literal both in an identifier and between quotes.
-    return "".join(char if char.isalpha() else f"\\{ord(char):06x} " for char in text)
-
-
-def _read_css(value: object) -> str:
-    css = with_escaped_params(read_text(value), _escape)
-    if not css.strip():
-        raise ContractError("this selector is empty")
-    return css
-
-
-CSS = Leaf(_read_css, ANY_TEXT)
+from postcond.schema.shapes import COUNT, CSS
 
 
 @dataclass(frozen=True)
-class Selector(Check):
+class Selector(DomCheck):
     """An element in the top document matches this CSS selector. Says nothing about whether anyone can see it."""
 
     kind = "selector"
-    signal = "found"
     short: ClassVar[str | None] = "css"
 
     css: str = field(metadata=about(CSS, "A CSS selector."))
     count: NumberMatcher | None = field(default=None, metadata=about(COUNT, "How many match. Default: 1 or more."))
 
-    @property
-    def _query(self) -> str:
-        return f"selector {self.css}"
+    @cached_property
+    def page_query(self) -> PageQuery:
+        return PageQuery(f"selector {self.css}", css=self.css, line=self.line)
 
-    def _expected(self) -> str:
+    def expected(self) -> str:
         number = "an element" if self.count is None else f"{describe(self.count)} × element"
         return f"{number} matching {quote(self.css)}"
 
-    def _judge(self, scope: Scope) -> Finding:
-        found = scope.evidence.found.get(self._query)
+    def judge(self, scope: Scope) -> Finding:
+        found, gap = found_for(self.page_query, scope.evidence).read()
         if found is None or found.count is None:
-            return self._missing(scope)
+            return self._unseen(gap or "the matches were not counted", scope)
         wanted = {"$min": 1} if self.count is None else self.count
-        verdict = match_count(wanted, found.count, None if found.gap else found.count)
+        verdict = match_count(wanted, found.count, None if gap else found.count)
         observed = f"{found.count} match{'' if found.count == 1 else 'es'}"
         if verdict is UNRESOLVED:
-            return self._finding(verdict, f"{observed}, but {found.gap}", cause=Cause.EVIDENCE_MISSING)
+            return self._finding(verdict, f"{observed}, but {gap}", cause=Cause.EVIDENCE_MISSING)
         return self._finding(verdict, observed)

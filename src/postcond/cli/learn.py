@@ -48,7 +48,7 @@ def run(args: Args) -> int:
         draft.save(args.output, force=args.force)
     if args.json:
         common.print_document(
-            to_json({"contract": draft.contract._document, "text": draft.text, "warnings": draft.warnings})
+            to_json({"contract": draft.contract.document, "text": draft.text, "warnings": draft.warnings})
         )
     else:
         common.print_document(draft.text.rstrip())

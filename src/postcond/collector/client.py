@@ -6,7 +6,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 from postcond._util.decoding import text_of, value_of
 from postcond._util.errors import InputError
-from postcond.evidence import EventLog
+from postcond.evidence import EventLog, Signal
 from postcond.recorded.events import EventFields, events_of
 
 _SECONDS = 10
@@ -24,7 +24,7 @@ class Collector:
         """Make a run, and return its name, `write_token` and `read_token`."""
         return dict(value_of(self._ask("/runs", self._admin_token, b"{}")))
 
-    def events(self, run: dict[str, Any]) -> EventLog:
+    def events(self, run: dict[str, Any]) -> Signal[EventLog]:
         """The events so far of a run that `new_run` returned."""
         lines = self._ask(f"/runs/{run['run']}/events", run["read_token"]).splitlines()
         return events_of(map(value_of, lines), EventFields("name", "data"))

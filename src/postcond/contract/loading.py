@@ -23,9 +23,9 @@ def load(contract: ContractLike, params: Mapping[str, object] | None = None) -> 
     Raises `ContractError`, which names the file, the line and the cause.
     """
     if isinstance(contract, Contract):
-        if contract._filled or b"${" not in contract._json:
+        if contract.is_filled or b"${" not in contract.canonical_json:
             return contract
-        contract = contract._document
+        contract = contract.document
     if isinstance(contract, Mapping):
         return from_tree(Tree({"postcond": VERSION, **contract}, {}), params)
     if not isinstance(contract, str | os.PathLike):
@@ -40,10 +40,11 @@ def load(contract: ContractLike, params: Mapping[str, object] | None = None) -> 
 
 
 def from_tree(tree: Tree, params: Mapping[str, object] | None = None, source: str | None = None) -> Contract:
+    """A contract from parsed YAML or JSON. An error is given the file and line of its place."""
     try:
         body = _body(tree.value)
         filled = fill(body, settle(tree.value.get("params", {}), params or {}))
-        return Contract._read(filled, source=source, _filled=True)
+        return Contract.read(filled, source=source, is_filled=True)
     except ContractError as error:
         error.source = source
         error.line = error.line or tree.line_of(error.place)
@@ -52,7 +53,7 @@ def from_tree(tree: Tree, params: Mapping[str, object] | None = None, source: st
 
 def from_document(document: object, source: str | None = None) -> Contract:
     """A contract as a receipt stores it, with its parameters already filled in."""
-    return Contract._read(_body(document), source=source, _filled=True)
+    return Contract.read(_body(document), source=source, is_filled=True)
 
 
 def _body(document: object) -> dict[str, Any]:

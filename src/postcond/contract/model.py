@@ -1,5 +1,5 @@
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -7,15 +7,15 @@ from typing import Any, Literal
 import msgspec
 
 from postcond._util.text import quote
-from postcond.checks import Check, Http, Loaded, Request, Tab, Url, UrlRule
-from postcond.checks.base import CHECKS, Scope, walk
+from postcond.checks.base import CHECKS, Check, Needs, Scope, walk
+from postcond.checks.base.needs import merged
 from postcond.evidence import Evidence
 from postcond.matching.urls import Comparer, Rule, addresses, is_relative, parse
 from postcond.schema.declared import Declared, Nested, about
 from postcond.schema.errors import ContractError
 from postcond.schema.matchers import TextMatcher
 from postcond.schema.shapes import ANY_TEXT, FLAG, SECONDS, WORDS, Definitions, Leaf, ListOf
-from postcond.schema.urls import RULE, URL, read_site
+from postcond.schema.urls import RULE, URL, UrlRule, read_site
 
 VERSION = 1
 MAX_CHECKS = 1_000
@@ -62,13 +62,13 @@ class Contract(Declared):
     )
     source: str | None = field(default=None, compare=False, repr=False)
     """The file that it came from."""
-    _filled: bool = field(default=False, compare=False, repr=False)
+    is_filled: bool = field(default=False, compare=False, repr=False)
     """Its parameters have been put in, so any `${` that is left is meant literally."""
 
     def _validate(self) -> None:
-        if len(self._all) > MAX_CHECKS:
+        if len(self.all_checks) > MAX_CHECKS:
             raise ContractError(f"a contract may have at most {MAX_CHECKS} checks", ("expect",))
-        for url, line in self._addresses():
+        for url, line in self.needs.addresses:
             if is_relative(url) and not url.startswith(("/", "${")) and not self._resolves(url):
                 cause = f"{quote(url)} is neither a path nor a whole URL; start it with / or with https://"
                 raise ContractError(cause, line=line)
@@ -79,49 +79,53 @@ class Contract(Declared):
         # "shop.test/orders" would join to the site as a path, and then `not` would always pass.
         return self.site is not None and ("." not in url.partition("/")[0].strip(".") or "/" not in url)
 
-    def _addresses(self) -> Iterator[tuple[str, int | None]]:
-        for check, _ in self._all:
-            if isinstance(check, Url | Request | Tab | Loaded | Http) and check.url is not None:
-                yield from ((url, check.line) for url in addresses(check.url))
-        yield from ((url, None) for url in addresses(list(self.ignore_requests or ())))
+    @cached_property
+    def sha256(self) -> str:
+        """The hash of its meaning, with parameters filled in. Comments and layout do not change it."""
+        return hashlib.sha256(self.canonical_json).hexdigest()
+
+    # What follows is for postcond's other packages, and is not part of the stable interface.
 
     @cached_property
-    def _all(self) -> list[tuple[Check, bool]]:
+    def all_checks(self) -> list[tuple[Check, bool]]:
         """Every check at any depth, with whether the contract wants it to fail."""
         return [*walk(self.expect), *walk(self.abort_if or (), negated=True)]
 
     @cached_property
-    def _document(self) -> dict[str, Any]:
-        return {"postcond": VERSION, **self._write()}
+    def needs(self) -> Needs:
+        """What its checks and settings need together."""
+        ignored = tuple((url, None) for url in addresses(list(self.ignore_requests or ())))
+        own = Needs(addresses=ignored, rests_on_absence=bool(self.abort_if))
+        return merged([*(check.needs() for check, _ in self.all_checks), own])
 
     @cached_property
-    def _json(self) -> bytes:
-        return msgspec.json.encode(self._document, order="sorted")
+    def document(self) -> dict[str, Any]:
+        """The plain data that a file of it would hold."""
+        return {"postcond": VERSION, **self.write()}
 
     @cached_property
-    def sha256(self) -> str:
-        """The hash of its meaning, with parameters filled in. Comments and layout do not change it."""
-        return hashlib.sha256(self._json).hexdigest()
-
-    @cached_property
-    def _rests_on_absence(self) -> bool:
-        return bool(self.abort_if) or any(check._rests_on_absence() for check, _ in self._all)
-
-    @cached_property
-    def _urls(self) -> Comparer:
-        return Comparer(self.site, self.url_rule.applied_to(Rule()) if isinstance(self.url_rule, UrlRule) else Rule())
+    def canonical_json(self) -> bytes:
+        """The document with its keys sorted."""
+        return msgspec.json.encode(self.document, order="sorted")
 
     @property
-    def _guards(self) -> Guards:
+    def active_guards(self) -> Guards:
+        """`guards`, or the defaults."""
         return self.guards if isinstance(self.guards, Guards) else _ALL_GUARDS
 
     @cached_property
-    def _origin_is_unchecked(self) -> bool:
-        return self.site is None and any(is_relative(url) for url, _ in self._addresses())
+    def urls(self) -> Comparer:
+        """Compares URLs by its `site` and `url_rule`."""
+        return Comparer(self.site, self.url_rule.applied_to(Rule()) if isinstance(self.url_rule, UrlRule) else Rule())
 
-    def _scope(self, evidence: Evidence) -> Scope:
-        wanted = [check for check, negated in self._all if not negated]
-        return Scope(evidence, self._urls, self.ignore_requests or (), wanted)
+    def scope(self, evidence: Evidence) -> Scope:
+        """What its checks are judged in."""
+        return Scope(evidence, self.urls, self.ignore_requests or (), *self._wanted)
+
+    @cached_property
+    def _wanted(self) -> tuple[list[Check], Needs]:
+        wanted = [check for check, negated in self.all_checks if not negated]
+        return wanted, merged(check.needs() for check in wanted)
 
 
 _ALL_GUARDS = Guards()
@@ -130,7 +134,7 @@ _ALL_GUARDS = Guards()
 def schema() -> dict[str, Any]:
     """The JSON Schema of a contract file."""
     definitions: Definitions = {}
-    contract = Contract._schema(definitions)
+    contract = Contract.schema(definitions)
     contract["properties"] = {
         "$schema": {"type": "string"},
         "postcond": {"const": VERSION, "description": "The version of this format."},

@@ -53,7 +53,7 @@ def run() -> list[CheckedPage]:
                         CheckedPage(state, visit(browser.endpoint, shop.site + ORDER, contract, timeout=timeout))
                     )
         except Gone as error:
-            visits.append(CheckedPage(shop.state, issue(contract, Evidence(missing={"page": str(error)}))))
+            visits.append(CheckedPage(shop.state, issue(contract, Evidence.of_outage(str(error)))))
         return visits
 
 

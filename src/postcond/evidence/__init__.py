@@ -1,4 +1,4 @@
-"""What was observed, as plain data. `None` means "not captured"; an empty list means "looked and found none"."""
+"""What was observed, as plain data. Each observation is a `Signal`, which carries its own gap."""
 
 from postcond.evidence.browser import (
     ConsoleMessage,
@@ -14,6 +14,7 @@ from postcond.evidence.browser import (
 from postcond.evidence.events import EventLog, SeenEvent
 from postcond.evidence.network import Body, Network, SeenRequest
 from postcond.evidence.page import Box, Document, Found, Passage, SeenElement, Sight, Survey
+from postcond.evidence.signal import Signal, absent
 from postcond.evidence.verdict import Verdict
 from postcond.evidence.whole import Evidence, Timing
 
@@ -37,9 +38,11 @@ __all__ = [
     "SeenRequest",
     "SeenTab",
     "Sight",
+    "Signal",
     "StorageItem",
     "SuppliedValue",
     "Survey",
     "Timing",
     "Verdict",
+    "absent",
 ]

@@ -55,20 +55,18 @@ class Resource(Data):
 
 
 class Reply(Data):
-    """The answer to a read-back."""
+    """The answer to the GET of an `http` check."""
 
     url: str
-    status: int | None = None
+    status: int
     body: Body | None = None
     sha256: str | None = None
-    error: str | None = None
 
 
 class SuppliedValue(Data):
     """What a caller's own function returned."""
 
     value: Any = None
-    error: str | None = None
 
 
 class Pixels(Data):
@@ -77,4 +75,3 @@ class Pixels(Data):
     differing: float | None = None
     """The share of unmasked pixels that differ from the baseline."""
     note: str | None = None
-    error: str | None = None

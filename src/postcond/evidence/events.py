@@ -13,7 +13,5 @@ class SeenEvent(Data, gc=False):
 
 class EventLog(Data):
     events: list[SeenEvent] = []
-    gap: str | None = None
-    """Why events may be missing. With a gap, nothing proves that an event did not happen, or was the last."""
     left_out: list[str] = []
     """The names of events that were dropped to keep a receipt small."""

@@ -41,10 +41,12 @@ class SeenRequest(Data):
     def writes(self) -> bool:
         return self.method not in READ_METHODS and not self.only_reads
 
+    @property
+    def has_succeeded(self) -> bool:
+        return self.status is not None and 200 <= self.status < 400
+
 
 class Network(Data):
     requests: list[SeenRequest] = []
-    gap: str | None = None
-    """Why requests may be missing. With a gap, nothing proves that a request was not sent."""
     socket_messages: int = 0
     """WebSocket messages sent. They cannot be checked, but any of them may have changed something."""

@@ -4,8 +4,14 @@ from typing import Literal
 
 from postcond._util.data import Data
 
-Sight = Literal["shown", "covered", "hidden"]
-"""`covered` is on the page but out of sight for now, so it proves neither presence nor absence."""
+Sight = Literal["shown", "unknown", "covered", "hidden"]
+"""Whether a person can see something, from the best to the worst.
+
+`covered` is on the page but out of sight for now: it is not shown, and it is not gone either. `unknown` may be any of
+the others, so it proves nothing.
+"""
+
+EMPTY_DOCUMENT = "the document is empty"
 
 Box = tuple[float, float, float, float]
 """Left, top, width and height, in CSS pixels from the corner of the viewport."""
@@ -109,20 +115,15 @@ class Found(Data):
     elements: list[SeenElement] = []
     passages: list[Passage] = []
     count: int | None = None
-    gap: str | None = None
-    """Why there may be more than these."""
 
 
 class Survey(Data):
-    """The page at large, for diagnosis and for checks that nobody had asked about."""
+    """The page's elements and text, kept for diagnosis and for queries that were not asked while it was open."""
 
     elements: list[SeenElement] = []
     passages: list[Passage] = []
-    gap: str | None = None
     nodes: list[Node] = []
     """Every node around a surveyed element or passage, and one of each kind among the rest."""
-    signs: list[SeenElement] | None = None
-    signs_gap: str | None = None
     language: str = ""
 
 

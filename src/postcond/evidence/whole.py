@@ -1,3 +1,10 @@
+"""All that was observed of one run."""
+
+from collections.abc import Mapping
+from typing import Any, Self, TypeVar
+
+from msgspec.structs import replace
+
 from postcond._util.data import Data
 from postcond.evidence.browser import (
     ConsoleMessage,
@@ -12,8 +19,25 @@ from postcond.evidence.browser import (
 )
 from postcond.evidence.events import EventLog
 from postcond.evidence.network import Network
-from postcond.evidence.page import Document, Found, Survey
+from postcond.evidence.page import Document, Found, SeenElement, Survey
+from postcond.evidence.signal import Signal, absent
 from postcond.evidence.verdict import Verdict
+
+T = TypeVar("T")
+
+OF_THE_TAB = (
+    *("url", "title", "document", "survey", "signs", "network", "resources"),
+    *("cookies", "storage", "downloads", "tabs", "console"),
+)
+"""The signals that a browser's tab gives."""
+
+NOT_CAPTURED: Mapping[str, Signal[Any]] = {
+    **{name: absent(f"the evidence has no {name}") for name in (*OF_THE_TAB, "screenshot")},
+    **dict.fromkeys(("survey", "signs"), absent("the page was not read for this check")),
+    "events": absent("no event log was given"),
+    "answer": absent("no answer was given"),
+}
+"""Each signal as it is when no source has said anything about it."""
 
 
 class Timing(Data):
@@ -25,49 +49,78 @@ class Timing(Data):
     hold: float
     looks: int
     unsettled: str | None = None
-    """Why the last look may not be the page's last word."""
+    """Why the page may change after the last look."""
     in_flight: bool = False
-    """What was unsettled could still turn a failure into a success."""
+    """A write or a page load was still pending, and could turn a failure into a success."""
     arriving: str | None = None
-    """What was still being read, and so could have overturned an absence."""
+    """A read that was still pending, and could bring in what seemed to be absent."""
     taken_back: bool = False
     """The contract held at an earlier look, and then stopped holding."""
 
 
 class Evidence(Data):
+    """The signals of one run. A check names those that it needs by their fields here."""
+
     source: str = "given"
-    url: str | None = None
-    title: str | None = None
-    document: Document | None = None
-    found: dict[str, Found] = {}
-    """Answers from the DOM, by the query that was asked."""
-    survey: Survey | None = None
-    width: float | None = None
-    """That of the viewport in CSS pixels, which places a finding's box on a screenshot."""
-    network: Network | None = None
-    events: EventLog | None = None
-    answer: str | None = None
+    url: Signal[str] = NOT_CAPTURED["url"]
+    title: Signal[str] = NOT_CAPTURED["title"]
+    document: Signal[Document] = NOT_CAPTURED["document"]
+    found: dict[str, Signal[Found]] = {}
+    """The answer to each page query that was asked, by the query's key."""
+    survey: Signal[Survey] = NOT_CAPTURED["survey"]
+    signs: Signal[list[SeenElement]] = NOT_CAPTURED["signs"]
+    """The signs of trouble that the survey came upon."""
+    network: Signal[Network] = NOT_CAPTURED["network"]
+    events: Signal[EventLog] = NOT_CAPTURED["events"]
+    answer: Signal[str] = NOT_CAPTURED["answer"]
     """What the agent gave as its result."""
-    resources: list[Resource] | None = None
-    cookies: list[SeenCookie] | None = None
-    storage: list[StorageItem] | None = None
-    downloads: list[SeenDownload] | None = None
-    tabs: list[SeenTab] | None = None
-    console: list[ConsoleMessage] | None = None
-    replies: dict[str, Reply] = {}
-    supplied: dict[str, SuppliedValue] = {}
-    pixels: dict[str, Pixels] = {}
-    missing: dict[str, str] = {}
-    """Why a signal is absent or incomplete, by its field here. The key `page` covers all that a tab would give."""
+    resources: Signal[list[Resource]] = NOT_CAPTURED["resources"]
+    cookies: Signal[list[SeenCookie]] = NOT_CAPTURED["cookies"]
+    storage: Signal[list[StorageItem]] = NOT_CAPTURED["storage"]
+    downloads: Signal[list[SeenDownload]] = NOT_CAPTURED["downloads"]
+    tabs: Signal[list[SeenTab]] = NOT_CAPTURED["tabs"]
+    console: Signal[list[ConsoleMessage]] = NOT_CAPTURED["console"]
+    screenshot: Signal[bytes] = NOT_CAPTURED["screenshot"]
+    replies: dict[str, Signal[Reply]] = {}
+    """The answer to each `http` check, by its URL."""
+    supplied: dict[str, Signal[SuppliedValue]] = {}
+    """What each of the caller's functions returned, by its name."""
+    pixels: dict[str, Signal[Pixels]] = {}
+    """The measurement of each picture, by its key."""
+
+    outage: str | None = None
+    """Why the tab could not be read at all. It is then the gap of each of the tab's signals too."""
+    width: float | None = None
+    """The viewport's width in CSS pixels, which places a finding's box on a screenshot."""
     timing: Timing | None = None
     before: "Evidence | None" = None
     """The look taken when watching began."""
     passwords: list[tuple[str, str]] = []
     """The name and value of each password field, so that they can be masked wherever they turn up. Never stored."""
-    asked_by: str | None = None
-    """The hash of the contract that `sealed` speaks for."""
-    sealed: dict[str, Verdict] = {}
-    """That contract's verdicts which rest on values since masked or cut, by the check's place in it."""
 
-    def why_missing(self, signal: str) -> str:
-        return self.missing.get(signal) or self.missing.get("page") or f"the evidence has no {signal}"
+    sealed: dict[str, Verdict] = {}
+    """Verdicts that were reached before the values that they rest on were masked or cut, by the check's place."""
+    asked_by: str | None = None
+    """SHA-256 of the contract that the sealed verdicts belong to."""
+    replaced: frozenset[str] = frozenset()
+    """The signals that have come from elsewhere since. A sealed verdict that rests on one no longer counts."""
+
+    @classmethod
+    def of_outage(cls, why: str, source: str = "given") -> Self:
+        """The evidence of a tab that could not be read."""
+        signals: dict[str, Any] = dict.fromkeys(OF_THE_TAB, absent(why))
+        return cls(source, outage=why, **signals)
+
+    def replacing(self, **signals: Signal[Any]) -> Self:
+        """The same run, with these signals from another source."""
+        changed = {name for name, signal in signals.items() if signal != getattr(self, name)}
+        return replace(self, **signals, replaced=self.replaced | changed) if changed else self
+
+    def among(self, signals: Mapping[str, Signal[T]], key: str, otherwise: str) -> Signal[T]:
+        """One of `replies`, `supplied` or `pixels`. `otherwise` is the gap if nobody asked for it."""
+        return signals.get(key) or absent(self.outage or otherwise)
+
+
+def answer_signal(answer: str | None) -> Signal[str]:
+    """The agent's answer as evidence. None is no answer at all."""
+    return NOT_CAPTURED["answer"] if answer is None else Signal(answer)

@@ -10,10 +10,10 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from postcond.checks import Answer
 from postcond.contract import Contract
-from postcond.evidence import Evidence, Network
+from postcond.evidence import Evidence, Network, Signal
 from postcond.evidence.verdict import VERIFIED
+from postcond.evidence.whole import answer_signal
 from postcond.live.endpoint import is_tab
 from postcond.live.look import Depth
 from postcond.live.observer import Caller, Sighting
@@ -53,7 +53,7 @@ class Following:
     def blindness(self) -> str | None:
         """Why the page could not be read when watching began."""
         before = self._first._before
-        return self._first._failure or (before.missing.get("page") if before else None)
+        return self._first._failure or (before.outage if before else None)
 
     async def begin(self) -> None:
         await self._first.begin()
@@ -104,7 +104,7 @@ class _Watch(Verification):
     async def begin(self) -> None:
         await super().begin()
         # A contract that asks for an answer cannot have held before there was one.
-        if any(isinstance(check, Answer) for check in self._contract.expect):
+        if any("answer" in check.needs().signals for check in self._contract.expect):
             self._before = None
 
     async def close(self) -> None:
@@ -125,7 +125,7 @@ class _Watch(Verification):
         sighting = await super()._sight(depth, until, dialog_until, before_action)
         evidence = sighting.evidence
         if "answer" in self._observer._plan.signals:
-            evidence = replace(evidence, answer=self.answer)
+            evidence = replace(evidence, answer=answer_signal(self.answer))
         if len(self.all_tabs) > 1 and not before_action:
             recordings = [watch._observer.recording for watch in self.all_tabs.values()]
             evidence = await _with_all_tabs(evidence, [recording for recording in recordings if recording])
@@ -133,13 +133,12 @@ class _Watch(Verification):
 
 
 async def _with_all_tabs(evidence: Evidence, recordings: list[Recording]) -> Evidence:
-    missing = dict(evidence.missing)
-    if evidence.downloads is not None:
-        evidence = replace(evidence, downloads=[one for tab in recordings for one in await tab.downloads()])
-        missing.setdefault("downloads", LATE)
-    if evidence.console is not None:
-        evidence = replace(evidence, console=[message for tab in recordings for message in tab.console])
-        missing.setdefault("console", LATE)
-    messages = sum(tab.traffic.network().socket_messages for tab in recordings)
+    if not evidence.downloads.is_absent:
+        downloads = [one for tab in recordings for one in await tab.downloads()]
+        evidence = replace(evidence, downloads=Signal(downloads, evidence.downloads.gap or LATE))
+    if not evidence.console.is_absent:
+        console = [message for tab in recordings for message in tab.console]
+        evidence = replace(evidence, console=Signal(console, evidence.console.gap or LATE))
+    messages = sum((tab.traffic.network().so_far or Network()).socket_messages for tab in recordings)
     exchanges = sorted((one for tab in recordings for one in tab.traffic.exchanges), key=lambda one: one.wall_time)
-    return replace(evidence, network=Network([one.request for one in exchanges], LATE, messages), missing=missing)
+    return replace(evidence, network=Signal(Network([one.request for one in exchanges], messages), LATE))

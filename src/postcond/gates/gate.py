@@ -12,7 +12,7 @@ from typing import Any, Self, TypeVar, Unpack, cast
 from postcond._util.errors import InputError
 from postcond._util.text import listing, quote
 from postcond.contract import ContractLike, load
-from postcond.evidence import Evidence
+from postcond.evidence import Evidence, absent
 from postcond.gates.finishing import MALFORMED, read_arguments
 from postcond.gates.following import Following
 from postcond.gates.ledger import REFUSALS, Decision, Ledger, Names, append, as_evidence
@@ -160,7 +160,7 @@ class Run:
         return self._blind(self._fault or "") if receipt is None else receipt
 
     def _blind(self, why: str) -> Receipt:
-        return issue(self.contract, Evidence(missing={"page": why, "answer": why}))
+        return issue(self.contract, Evidence.of_outage(why).replacing(answer=absent(why)))
 
     async def _guarded(self, work: Callable[[], Awaitable[T]], is_setup: bool = False) -> T | None:
         """An error of ours must neither end the agent's run nor let it pass. After one, nothing is verified."""

@@ -115,7 +115,7 @@ class Ledger:
 
 def _is_beyond_the_agent(receipt: Receipt) -> bool:
     """Nothing is wrong but the watching itself. A refusal could only make the agent do its work twice."""
-    if "page" in receipt.evidence.missing:
+    if receipt.evidence.signals().outage:
         return False
     unmet = [finding for finding in receipt.findings if finding.verdict is not VERIFIED]
     return all(finding.kind == "before" or (finding.blind and finding.kind != "answer") for finding in unmet)

@@ -20,7 +20,7 @@ from postcond._util.errors import InputError
 from postcond._util.files import write_atomically
 from postcond._util.text import quote
 from postcond.contract import Contract, load
-from postcond.evidence import Evidence
+from postcond.evidence import Evidence, absent
 from postcond.gates.ledger import REFUSALS, Ledger, Names, append, as_evidence
 from postcond.live import watching
 from postcond.live.options import Options, seconds
@@ -141,9 +141,10 @@ class Hook:
             receipt = watching.check(self._settings.cdp, contract, **options)
         except Exception as error:  # noqa: BLE001 - any other exit than a refusal would let the agent stop
             why = f"the gate failed: {quote(str(error), 300)}"
-            return issue(contract, Evidence(missing={"page": why, "answer": why}))
+            return issue(contract, Evidence.of_outage(why).replacing(answer=absent(why)))
         if receipt and self._kept.held_before:
-            return issue(receipt.contract, replace(receipt.evidence, before=receipt.evidence))
+            evidence = receipt.evidence.signals()
+            return issue(receipt.contract, replace(evidence, before=evidence))
         return receipt
 
 

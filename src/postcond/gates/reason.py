@@ -4,11 +4,11 @@ Whatever came from the page stands on a line of its own after "> ", with its lin
 cannot write in the gate's voice. What an `answer` check expects is never told: the agent would only have to repeat it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from postcond._util.text import counted, cut, escape
-from postcond.checks import Answer, Check, writes
-from postcond.checks.base import Finding, walk
+from postcond.checks.base import Finding, needs_of
+from postcond.effects.writes import show_request
 from postcond.evidence.verdict import FAILED, VERIFIED
 from postcond.receipt import Receipt
 
@@ -18,6 +18,7 @@ _LONGEST_LINE = 300
 
 
 def reason_for(receipt: Receipt) -> str:
+    """What to tell the agent: the verdict, its cause, the first findings that were not met, and what to do next."""
     diagnosis = receipt.diagnosis
     if diagnosis is None:
         return "Verified: the task is done."
@@ -52,16 +53,13 @@ def _unmet(receipt: Receipt) -> Iterator[tuple[Finding, bool]]:
 
 
 def may_be_told(receipt: Receipt) -> list[Finding]:
+    """The findings that give no expected answer away."""
     expect, abort_if = receipt.contract.expect, receipt.contract.abort_if or ()
     return [
         finding
         for place, finding in enumerate(receipt.findings)
-        if not _asks_for_answer(abort_if if finding.kind == "abort_if" else expect[place : place + 1])
+        if not needs_of(abort_if if finding.kind == "abort_if" else expect[place : place + 1]).is_confidential
     ]
-
-
-def _asks_for_answer(checks: Sequence[Check]) -> bool:
-    return any(isinstance(check, Answer) for check, _ in walk(checks))
 
 
 def _subject(finding: Finding) -> str:
@@ -78,10 +76,10 @@ def _repeating(receipt: Receipt) -> Iterator[str]:
         yield _quoted(diagnosis.repeat_reason)
     else:
         # Over a whole run the first write is mostly the login, and the last ones are those that matter.
-        scope = receipt.contract._scope(receipt.evidence)
-        sent = [r for r in network.requests if writes.may_change_something(r, scope) and writes.is_same_site(r, scope)]
+        scope = receipt.contract.scope(receipt.evidence.signals())
+        sent = [r for r in network.requests if scope.writes.may_change_something(r) and scope.writes.is_same_site(r)]
         yield "Repeating a write is not safe until you have seen what the site stored. These went out last:"
-        yield from (_quoted(writes.show(request)) for request in sent[-_MOST_WRITES:])
+        yield from (_quoted(show_request(request)) for request in sent[-_MOST_WRITES:])
 
 
 def _line(text: str) -> str:

@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -14,13 +14,14 @@ from postcond._util.errors import InputError
 from postcond._util.text import cut, quote
 from postcond.checks.base import Finding
 from postcond.contract import Contract
-from postcond.evidence import EventLog, Evidence, SeenRequest
+from postcond.evidence import EventLog, Evidence, SeenRequest, Signal
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED
+from postcond.evidence.whole import NOT_CAPTURED
 from postcond.grading.scoring import grade_run, judged, of_task, summary
 from postcond.receipt.judge import judge
 from postcond.recorded.events import EventFields, events_of
-from postcond.recorded.har import Needs
-from postcond.recorded.recording import Recording, needs_of
+from postcond.recorded.har import KeptParts
+from postcond.recorded.recording import Recording, parts_kept_for
 from postcond.runs import tasks
 from postcond.runs.benchmarks import webarena, webpagebench
 from postcond.runs.importers.documents import at, labels, read_json, text
@@ -65,18 +66,20 @@ class OwnTask:
     def grade(self, run: RecordedRun) -> RunRecord:
         """Judge the run's files by the task's contract."""
         fields = EventFields(*(own or given for own, given in zip(self.task.events, run.fields, strict=True)))
-        evidence = run.recording.read(needs_of(self.task.contract_for(run.params)), fields)
+        evidence = run.recording.read(parts_kept_for(self.task.contract_for(run.params)), fields)
         if run.test is not None:
-            evidence = replace(evidence, events=_log_of(run.test))
+            evidence = evidence.replacing(events=_log_of(run.test))
         return grade_run(self.task, evidence, run.facts, run.params)
 
 
-def _log_of(test: Mapping[str, Any]) -> EventLog | None:
+def _log_of(test: Mapping[str, Any]) -> Signal[EventLog]:
     rows = at(test, "trajectory", "dab_events")
     # With the backend down the stored log is empty too, and that is no proof that nothing happened.
     is_outage = not rows and at(test, "dab_check", "total") == 0
     return (
-        events_of(rows, EventFields("event_name", "event_data")) if isinstance(rows, list) and not is_outage else None
+        events_of(rows, EventFields("event_name", "event_data"))
+        if isinstance(rows, list) and not is_outage
+        else NOT_CAPTURED["events"]
     )
 
 
@@ -117,7 +120,7 @@ class PageBenchTask:
             conditions = webpagebench.conditions_of(echoed)
         elif day:
             conditions = webpagebench.as_of_day(conditions, _day(day))
-        if not conditions or log is None:
+        if not conditions or log.is_absent:
             why = "the run has no event log" if conditions else "the task has no conditions, so nothing is verified"
             return replace(
                 facts,
@@ -132,7 +135,9 @@ class PageBenchTask:
         if record.outcome is FAILED and not (echoed or day) and _is_met_on_a_later_day(conditions, log):
             why = "its dates all lie the same time after the task's, as when the suite moves them; set run_date"
             record = replace(record, outcome=UNRESOLVED, reason=why)
-        record = _with_upstream(record, upstream, Evidence(events=webpagebench.as_upstream_sees(conditions, log)))
+        record = _with_upstream(
+            record, upstream, Evidence(events=log.map(partial(webpagebench.as_upstream_sees, conditions)))
+        )
         if facts.upstream_outcome in (None, UNRESOLVED, record.upstream_outcome):
             return record
         why = "the verdict in the run file was reached on another log than the one stored with it"
@@ -153,13 +158,15 @@ def _day(value: object) -> date:
         raise InputError(f"run_date is a day such as 2026-09-18, not {quote(value)}") from None
 
 
-def _is_met_on_a_later_day(conditions: Sequence[webpagebench.Condition], log: EventLog) -> bool:
+def _is_met_on_a_later_day(conditions: Sequence[webpagebench.Condition], log: Signal[EventLog]) -> bool:
     """Whether the run would pass if all the task's dates were moved so that the first is the one that it picked."""
     dates = webpagebench.dates_in(conditions)
     if len(set(dates.values())) < 2:
         return False
     first = conditions[min(dates, key=dates.__getitem__)]
-    picked = [str((event.data or {}).get("date")) for event in log.events if event.name == first.event][-1:]
+    picked = [
+        str((event.data or {}).get("date")) for event in (log.so_far or EventLog()).events if event.name == first.event
+    ][-1:]
     days = [_day(one) for one in picked if re.fullmatch(r"\d{4}-(0\d|1[012])-([012]\d|3[01])", one)]
     moved = (webpagebench.as_of_day(conditions, day) for day in days if day - min(dates.values()) > timedelta())
     return any(judge(webpagebench.our_contract(one), Evidence(events=log)).verdict is VERIFIED for one in moved)
@@ -200,7 +207,11 @@ class ArenaVerifiedTask:
             is_page = request.type == "document" and any(one.is_of_last_page for one in expectations)
             return is_page or any(one.is_about(request) for one in wanting)
 
-        network = run.recording.read(Needs(is_asked, is_answer_asked, is_asked)).network if expectations else None
+        network = (
+            run.recording.read(KeptParts(is_asked, is_answer_asked, is_asked)).network
+            if expectations
+            else NOT_CAPTURED["network"]
+        )
         response = read_response(run.folder) if run.folder else None
         facts = self.labelled(run.facts)
         if response is not None:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from postcond._util.text import MASKED, cut
 from postcond.checks.base import Finding
 from postcond.contract import Contract
-from postcond.evidence import Evidence, Verdict
+from postcond.evidence import Evidence, Signal, Verdict
 from postcond.evidence.verdict import UNRESOLVED, VERIFIED
 from postcond.receipt import Receipt
 from postcond.receipt.judge import judge
@@ -24,8 +24,8 @@ _SHOWN_FIELD = re.compile(r"""([\w.\[\]-]+): ('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*
 
 def grade_run(task: Task, evidence: Evidence, facts: RunRecord, params: Params | None = None) -> RunRecord:
     """`facts` has the run's name, claim, stop, answer, steps and seconds. Its answer is evidence too."""
-    if evidence.answer is None and facts.answer is not None:
-        evidence = replace(evidence, answer=answer_text(facts.answer))
+    if evidence.answer.is_absent and facts.answer is not None:
+        evidence = evidence.replacing(answer=Signal(answer_text(facts.answer)))
     return judged(task.contract_for(params), evidence, of_task(task, facts))
 
 

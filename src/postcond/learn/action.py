@@ -6,9 +6,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from postcond._util.text import normalise
-from postcond.checks import writes
 from postcond.checks.base import Scope
-from postcond.evidence import Evidence
+from postcond.evidence import Evidence, Network
 from postcond.learn.clue import LONGEST_TEXT, Clue, Written, clue, phrase
 from postcond.learn.identity import address
 from postcond.learn.lists import Lists
@@ -29,10 +28,10 @@ class Action:
         self.before = Page(kept.before or Evidence())
         passwords = [*unmasked.passwords, *(unmasked.before.passwords if unmasked.before else ())]
         self._passwords = {value for _, value in passwords}
-        cookies = [cookie.value for cookie in unmasked.cookies or ()]
+        cookies = [cookie.value for cookie in unmasked.cookies.so_far or ()]
         self._secrets = Secrets([*self._passwords, *cookies], {name for name, _ in passwords})
         scope = Scope(unmasked)
-        self.sent = [r for r in (unmasked.network.requests if unmasked.network else ()) if writes.is_write(r, scope)]
+        self.sent = [r for r in (unmasked.network.so_far or Network()).requests if scope.writes.is_write(r)]
         fields = (value for request in self.sent if request.body for value in _leaves(request.body.value))
         self.typed = {normalise(str(value)) for value in fields}
         self.after = Page(kept, self._generated(Page(kept)))
@@ -41,14 +40,14 @@ class Action:
         """Ids in the new address that nothing before the action held: the server has made them."""
         if not self.sent:
             return set()
-        known = " ".join([unquote(self.before.evidence.url or ""), *self.typed, *(r.url for r in self.sent[:1])])
+        known = " ".join([unquote(self.before.evidence.url.whole or ""), *self.typed, *(r.url for r in self.sent[:1])])
         known += " " + " ".join(_names(self.before))
         numbered = re.findall(r"(?:#|\b(?:No|Nr)\. ?|\b[A-Z][a-z]+ )([A-Z-]*\d{2,})\b", " ".join(_names(after)))
         ids = [*after.segments, *after.filters, *numbered]
         return {one for one in ids if re.search(r"\d", one) and not has_words(known.replace("/", " "), one)}
 
     def write_clues(self) -> Iterator[Clue]:
-        done = [request for request in self.sent if writes.has_succeeded(request)]
+        done = [request for request in self.sent if request.has_succeeded]
         for place, request in enumerate(done[:_MOST_WRITES]):
             url = address(self.after, self._secrets.mask(request.url), with_query=False)[0]
             check = {"method": request.method, "url": url, "query": self._lasting(query_of(request.url))}
@@ -109,7 +108,7 @@ class Action:
 
 
 def _names(page: Page) -> Sequence[str]:
-    return [page.evidence.title or "", *(line.text for line in page.content), page.notice]
+    return [page.evidence.title.whole or "", *(line.text for line in page.content), page.notice]
 
 
 def _leaves(value: Any) -> Iterator[object]:

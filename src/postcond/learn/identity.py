@@ -54,7 +54,7 @@ def address(page: Page, url: str, *, with_query: bool = True) -> tuple[str, list
                 kept.append(pair)
         return f"?{'&'.join(kept)}" if kept else ""
 
-    own = parse(page.evidence.url or "")
+    own = parse(page.evidence.url.whole or "")
     origin = "" if own and own.origin == parts.origin and url.startswith("http") else parts.origin
     written = origin + path_of(parts.path) + query_of(parts.query)
     if parts.fragment.startswith(("/", "!")):
@@ -65,14 +65,14 @@ def address(page: Page, url: str, *, with_query: bool = True) -> tuple[str, list
 
 
 def url_clues(page: Page) -> Iterator[Clue]:
-    if (page.evidence.url or "").startswith(("http", "file")):
-        url, ignored = address(page, page.evidence.url or "")
+    if (page.evidence.url.whole or "").startswith(("http", "file")):
+        url, ignored = address(page, page.evidence.url.whole or "")
         why = "The address" + (", with the query that says what is shown." if "?" in url else ".")
         yield clue("url", why, {"url": {"is": url, "rule": {"ignore_params": ignored}} if ignored else url})
 
 
 def title_clues(page: Page) -> Iterator[Clue]:
-    title = normalise(page.evidence.title or "")
+    title = normalise(page.evidence.title.whole or "")
     matcher = whole(page, title)
     if matcher and not isinstance(matcher, str):
         # The longest part that stays may be the site's name, which every page has.
@@ -84,7 +84,7 @@ def title_clues(page: Page) -> Iterator[Clue]:
 
 def main_heading(page: Page) -> SeenElement | Line | None:
     """The heading that names the page; where the markup has none, the text that looks like it."""
-    *opening, site_name = _TITLE_JOINT.split(normalise(page.evidence.title or "")) or [""]
+    *opening, site_name = _TITLE_JOINT.split(normalise(page.evidence.title.whole or "")) or [""]
     in_address = [re.sub(r"[-_]", " ", word).casefold() for word in (*page.segments[-2:], *page.filters)]
 
     def echoes(text: str) -> float:
@@ -175,7 +175,7 @@ def choice_clues(page: Page, lists: Lists) -> Iterator[Clue]:
 
 def _names_the_page(page: Page, item: SeenElement) -> bool:
     """Page numbers and a table of contents have a current item too, which follows the data and the scrolling."""
-    own = " ".join([page.evidence.title or "", *page.segments]).casefold()
+    own = " ".join([page.evidence.title.whole or "", *page.segments]).casefold()
     return not item.name.isdigit() and (page.is_in(item.node, ("navigation",)) or item.name.casefold() in own)
 
 

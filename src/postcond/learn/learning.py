@@ -56,9 +56,9 @@ def from_page(
     others, wrong = _good_visits(good), _visits(bad, "bad")
     deadline = time.monotonic() + (DEFAULTS["timeout"] if timeout is None else timeout)
     receipt = first if first is not None else (yield SURVEY, Options(timeout=timeout, survey=True))
-    while spoilers.is_blank(receipt.evidence) and not unmasked and (left := deadline - time.monotonic()) > 0:
+    while spoilers.is_blank(receipt.evidence.signals()) and not unmasked and (left := deadline - time.monotonic()) > 0:
         receipt = yield SURVEY, Options(timeout=left, hold=min(left, 0.25), survey=True)
-    evidence = receipt.evidence
+    evidence = receipt.evidence.signals()
     spoilers.refuse_unfit(evidence)
     action = Action(evidence, unmasked) if unmasked else None
     visit = visit_of("the page", _as_seen(evidence), action)
@@ -67,7 +67,7 @@ def from_page(
     # A second look leaves out whatever has changed meanwhile, and whatever the survey saw differently.
     if visit.clues:
         again = yield visit.contract([one.check for one in visit.clues]), _ONE_LOOK
-        spoilers.refuse_unfit(replace(again.evidence, survey=evidence.survey))
+        spoilers.refuse_unfit(replace(again.evidence.signals(), survey=evidence.survey, signs=evidence.signs))
         visit.clues = [one for one, f in zip(visit.clues, again.findings, strict=False) if f.verdict is VERIFIED]
     writes = _write_clues(action, visit, unmasked) if action and unmasked else []
     draft, clues = _draft([visit, *others], wrong, writes, warnings)
@@ -87,7 +87,7 @@ def from_page(
 
 
 def _write_clues(action: Action, visit: Visit, unmasked: Evidence) -> list[Clue]:
-    if failed := failed_writes(SURVEY._scope(unmasked)):
+    if failed := failed_writes(SURVEY.scope(unmasked)):
         why = f"a write of the action failed: {failed[0].method} was answered {failed[0].status or 'with nothing'}"
         raise LearnError(Cause.SERVER_ERROR, why)
     watched = Visit(visit.name, visit.page, evidence=unmasked)
@@ -116,7 +116,7 @@ def _draft(
     params, site = dict(first.params), first.site
     if site and any(visit.site != site for visit in good):
         params["site"], site = site, "${site}"
-    name = first.page.volatility.first(first.page.evidence.title or "") if not first.params else None
+    name = first.page.volatility.first(first.page.evidence.title.whole or "") if not first.params else None
     head = {"name": name and literal(name[:80]), "site": site, "params": params}
     return Draft(write(head, clues), [escape(warning) for warning in dict.fromkeys(warnings)]), clues
 
@@ -130,8 +130,8 @@ def _visits(receipts: Receipts, kind: str) -> list[Visit]:
     visits = []
     for place, given in enumerate([receipts] if isinstance(receipts, str | os.PathLike | Receipt) else receipts, 1):
         name = f"{kind} receipt {place}" if isinstance(given, Receipt) else os.fspath(given)
-        evidence = _as_seen((given if isinstance(given, Receipt) else Receipt.load(given)).evidence)
-        if evidence.survey is None:
+        evidence = _as_seen((given if isinstance(given, Receipt) else Receipt.load(given)).evidence.signals())
+        if evidence.survey.is_absent:
             raise InputError(escape(f"{name} did not keep the page; save it with `check -o`, or with survey=True"))
         visits.append(Visit(name, Page(evidence), evidence=replace(evidence, timing=None)))
     return visits

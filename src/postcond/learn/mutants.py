@@ -5,9 +5,8 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from postcond.checks import writes
 from postcond.checks.base import Scope
-from postcond.evidence import Evidence, Found, Passage, Reply, SeenElement, SuppliedValue, Survey
+from postcond.evidence import Evidence, Found, Passage, Reply, SeenElement, Signal, SuppliedValue, Survey
 from postcond.evidence.page import Node
 from postcond.learn.identity import main_heading
 from postcond.learn.page import Page
@@ -19,36 +18,37 @@ Seen = TypeVar("Seen", SeenElement, Passage)
 def mutants(good: Evidence) -> Iterator[tuple[str, Evidence]]:
     """Each under the name of its kind of wrong state. Those that this evidence gives no ground for are left out."""
     good = replace(good, before=None, sealed={}, asked_by=None)
-    if parts := parse(good.url or ""):
+    if parts := parse(good.url.whole or ""):
         yield "other route", _moved(good, f"{parts.origin}/somewhere/else")
         yield "other site", _moved(good, parts.href.replace(parts.origin, "https://elsewhere.invalid", 1))
         if parts.query:
             yield "lost query", _moved(good, parts.href.replace(f"?{parts.query}", "", 1))
-    if good.survey:
+    if survey := good.survey.so_far:
         password = SeenElement("textbox", ["Password"], tag="input", secret=True, sign="login")
         yield "login", _in_place_of_content(good, "Sign in", password)
         yield "soft 404", _in_place_of_content(good, "Page not found")
-        yield "overlay", _covered(good, good.survey)
+        yield "overlay", _covered(good, survey)
         error = SeenElement("alert", ["Something went wrong."], tag="div", sign="error")
-        yield "error message", _with(good, good.survey, error)
+        yield "error message", _with(good, survey, error)
         yield "empty shell", _shell(good, keeps_heading=True)
-    if good.network and any(writes.is_write(request, Scope(good)) for request in good.network.requests):
+    network = good.network.so_far
+    if network and any(map(Scope(good).writes.is_write, network.requests)):
         requests = [
             replace(request, status=500, state="answered", response=None) if request.writes else request
-            for request in good.network.requests
+            for request in network.requests
         ]
-        replies = {url: Reply(reply.url, 404) for url, reply in good.replies.items()}
-        stored = {name: SuppliedValue() for name in good.supplied}
-        network = replace(good.network, requests=requests)
-        yield "failed write", replace(good, network=network, replies=replies, supplied=stored)
+        replies = {url: reply.map(lambda one: Reply(one.url, 404)) for url, reply in good.replies.items()}
+        stored = {name: Signal(SuppliedValue()) for name in good.supplied}
+        refused = Signal(replace(network, requests=requests), good.network.gap)
+        yield "failed write", replace(good, network=refused, replies=replies, supplied=stored)
 
 
 def _moved(good: Evidence, url: str) -> Evidence:
-    return replace(good, url=url, document=good.document and replace(good.document, url=url))
+    return replace(good, url=Signal(url), document=good.document.map(lambda document: replace(document, url=url)))
 
 
-def _markers(good: Evidence) -> dict[str, Found]:
-    return {query: found for query, found in good.found.items() if found.count is not None}
+def _markers(good: Evidence) -> dict[str, Signal[Found]]:
+    return {query: found for query, found in good.found.items() if (found.so_far or Found()).count is not None}
 
 
 def _shell(good: Evidence, *, keeps_heading: bool) -> Evidence:
@@ -65,23 +65,26 @@ def _shell(good: Evidence, *, keeps_heading: bool) -> Evidence:
     survey = page.survey
     kept = {outer for index in range(len(page.nodes)) if stays(index) for outer in page.up(index)}
     nodes = [node if index in kept else Node("gone") for index, node in enumerate(survey.nodes)]
-    emptied = Survey(list(map(hidden, survey.elements)), list(map(hidden, survey.passages)), None, nodes, [])
-    return replace(good, survey=emptied, found=_markers(good))
+    emptied = Survey(list(map(hidden, survey.elements)), list(map(hidden, survey.passages)), nodes)
+    return replace(good, survey=Signal(emptied), signs=Signal([]), found=_markers(good))
 
 
 def _in_place_of_content(good: Evidence, heading: str, *more: SeenElement) -> Evidence:
     shell = _shell(good, keeps_heading=False)
-    assert shell.survey
-    return _with(shell, shell.survey, SeenElement("heading", [heading], tag="h1", level=1), *more)
+    return _with(shell, shell.survey.so_far or Survey(), SeenElement("heading", [heading], tag="h1", level=1), *more)
 
 
 def _with(evidence: Evidence, survey: Survey, *added: SeenElement) -> Evidence:
     passages = [Passage([("", one.name, "")], parent=len(survey.elements) + n) for n, one in enumerate(added)]
-    signs = [*(survey.signs or ()), *(one for one in added if one.sign)]
-    fuller = replace(survey, elements=[*survey.elements, *added], passages=[*survey.passages, *passages], signs=signs)
+    signs = [*(evidence.signs.so_far or ()), *(one for one in added if one.sign)]
+    fuller = replace(survey, elements=[*survey.elements, *added], passages=[*survey.passages, *passages])
     # What was found stays found. What was not has to be looked for again, in the survey.
-    found = {query: one for query, one in evidence.found.items() if _has_match(one) and "clear_of" not in query}
-    return replace(evidence, survey=replace(fuller, gap=None), found=found)
+    found = {
+        query: one
+        for query, one in evidence.found.items()
+        if _has_match(one.so_far or Found()) and "clear_of" not in query
+    }
+    return replace(evidence, survey=Signal(fuller), signs=Signal(signs), found=found)
 
 
 def _has_match(found: Found) -> bool:
@@ -98,6 +101,6 @@ def _covered(good: Evidence, survey: Survey) -> Evidence:
         elements, passages = [_cover(one) for one in whole.elements], [_cover(one) for one in whole.passages]
         return {"elements": elements, "passages": passages}
 
-    found = {query: replace(one, **all_of(one)) for query, one in good.found.items()}
+    found = {query: signal.map(lambda one: replace(one, **all_of(one))) for query, signal in good.found.items()}
     dialog = SeenElement("dialog", ["Are you sure?"], tag="dialog", modal=True, sign="dialog")
     return _with(replace(good, found=found), replace(survey, **all_of(survey)), dialog)

@@ -45,7 +45,8 @@ class Page:
         """`generated` are ids that an action made, which the next one will make differently."""
         self.evidence = evidence
         self.generated = generated
-        self.survey = survey = evidence.survey or Survey()
+        self.survey = survey = evidence.survey.so_far or Survey()
+        self.signs = evidence.signs.so_far or []
         self.nodes = survey.nodes
         known = range(len(self.nodes))
         self.elements = [e for e in survey.elements if e.sight == "shown" and e.node in known]
@@ -96,7 +97,7 @@ class Page:
 
     @cached_property
     def content(self) -> list[Line]:
-        signs = [sign.name for sign in self.survey.signs or () if sign.sign in ("loading", "error")]
+        signs = [sign.name for sign in self.signs if sign.sign in ("loading", "error")]
         own = (line for line in self.lines if self.area(line.node) == "content" and not _NEWS.search(line.text))
         return [line for line in own if line.text not in signs]
 
@@ -110,14 +111,14 @@ class Page:
     @cached_property
     def segments(self) -> list[str]:
         """Those of the path, then those of a hash route."""
-        parts = parse(self.evidence.url or "")
+        parts = parse(self.evidence.url.whole or "")
         route = parts.fragment.partition("?")[0] if parts and parts.fragment.startswith(("/", "!")) else ""
         return [unquote(one) for one in f"{parts.path if parts else ''}/{route}".split("/") if one.strip("!")]
 
     @cached_property
     def filters(self) -> list[str]:
         """The values of the query."""
-        values = query_of(self.evidence.url or "").values()
+        values = query_of(self.evidence.url.whole or "").values()
         return [normalise(one) for value in values for one in (value if isinstance(value, list) else [value]) if one]
 
     @cached_property
@@ -127,7 +128,7 @@ class Page:
         has_id = any(re.search(r"\d|‹", one) and not re.fullmatch(r"v\d+|\d\.\d+", one) for one in last)
         has_id = has_id and not re.fullmatch(r"[a-z-]+[^su]s", last[-1])  # a record's /orders is a list
         is_file = bool(last and re.search(r"\.(?!html?$|php$|aspx?$|jsp$)\w{2,5}$", last[-1]))
-        is_keyed = any(map(_ID_KEY.search, query_of(self.evidence.url or "")))
+        is_keyed = any(map(_ID_KEY.search, query_of(self.evidence.url.whole or "")))
         return "page" not in last and (has_id or is_file or is_keyed or bool(_ACTION_SEGMENT.intersection(last)))
 
     @cached_property

@@ -5,13 +5,13 @@ from dataclasses import replace
 from itertools import combinations, islice
 
 from postcond.checks.base import Finding
-from postcond.checks.shown import STATES
 from postcond.evidence.verdict import FAILED, UNRESOLVED
 from postcond.learn.clue import Clue, Written, clue, phrase, whole
 from postcond.learn.generalising import params_in
 from postcond.learn.identity import address
 from postcond.learn.page import Page
 from postcond.learn.visit import Visit
+from postcond.matching.queries import STATES
 from postcond.receipt.judge import judge
 
 _MOST_TRIED = 400
@@ -39,11 +39,8 @@ def separate(chosen: Sequence[Clue], good: Sequence[Visit], bad: Sequence[Visit]
 
 def _as_tried(visit: Visit, checks: Sequence[Written], first: Visit) -> Visit:
     template = next((url.get("is") if isinstance(url := c["url"], dict) else url for c in checks if "url" in c), "")
-    own = (
-        params_in(address(visit.page, visit.evidence.url)[0], str(template))
-        if visit.site and visit.evidence.url
-        else None
-    )
+    address_now = visit.evidence.url.whole
+    own = params_in(address(visit.page, address_now)[0], str(template)) if visit.site and address_now else None
     return replace(visit, params=first.params | (own or {}))
 
 

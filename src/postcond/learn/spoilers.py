@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from postcond._util.errors import InputError
 from postcond._util.text import escape, quote
-from postcond.checks.address import cause_of_status, has_left_its_document
-from postcond.checks.base import Cause
-from postcond.checks.signs import SIGNS, show_sign
+from postcond.checks.base import Cause, cause_of_status
+from postcond.checks.clear_of import SIGNS, show_sign
+from postcond.effects.document import has_left_its_document
 from postcond.evidence import Evidence, Resource
+from postcond.evidence.page import EMPTY_DOCUMENT
 from postcond.learn.clue import Clue, Written, clue, whole
 from postcond.learn.identity import address
 from postcond.learn.page import Page
@@ -27,32 +28,32 @@ class LearnError(InputError):
 
 
 def is_blank(evidence: Evidence) -> bool:
-    survey = evidence.survey
+    survey = evidence.survey.so_far
     return survey is not None and not survey.passages and not any(e.name or e.values for e in survey.elements)
 
 
 def refuse_unfit(evidence: Evidence) -> None:
-    document = evidence.document
-    if "page" in evidence.missing:
-        raise LearnError(Cause.EVIDENCE_MISSING, evidence.missing["page"])
+    document = evidence.document.whole
+    if evidence.outage:
+        raise LearnError(Cause.EVIDENCE_MISSING, evidence.outage)
     if document and document.error:
         raise LearnError(Cause.SERVER_ERROR, f"the tab shows the browser's own error page ({document.error})")
     if document and not has_left_its_document(evidence) and (cause := cause_of_status(document.status)):
         raise LearnError(cause, f"this is an error page: it was answered {document.status}")
     if document and document.loading:
         raise LearnError(Cause.STILL_LOADING, "the document is still loading")
-    if evidence.survey and is_blank(evidence) and any(sign.sign == "loading" for sign in evidence.survey.signs or ()):
+    if is_blank(evidence) and any(sign.sign == "loading" for sign in evidence.signs.so_far or ()):
         raise LearnError(Cause.STILL_LOADING, "the page is still loading: it shows nothing but a loading indicator")
-    if is_blank(evidence) or evidence.missing.get("found"):
+    if is_blank(evidence) or evidence.survey.gap == EMPTY_DOCUMENT:
         raise LearnError(Cause.OTHER, "the page is blank")
-    if evidence.survey is None:
+    if evidence.survey.is_absent:
         raise LearnError(Cause.OTHER, "this receipt did not keep the page; save it with `check -o`, or survey=True")
 
 
 def doubts(page: Page, clues: Sequence[Clue]) -> Iterator[str]:
     """Reasons to think that the visit was not a good one. Raises when there is nothing but a loading page."""
     has_content = any(one.kind in CONTENT_KINDS for one in clues)
-    for sign in (sign for sign in page.survey.signs or () if sign.sight == "shown"):
+    for sign in (sign for sign in page.signs if sign.sight == "shown"):
         if sign.sign == "loading" and not has_content:
             raise LearnError(Cause.STILL_LOADING, f"the page is still loading: it shows {show_sign(sign)}")
         doubt = "it may still be loading" if sign.sign == "loading" else "if that is not right, learn again without it"
@@ -70,8 +71,8 @@ def doubts(page: Page, clues: Sequence[Clue]) -> Iterator[str]:
 
 
 def _data(page: Page) -> list[Resource]:
-    site = site_of(page.evidence.url or "")
-    return [one for one in page.evidence.resources or () if one.type == "data" and site_of(one.url) == site]
+    site = site_of(page.evidence.url.whole or "")
+    return [one for one in page.evidence.resources.so_far or () if one.type == "data" and site_of(one.url) == site]
 
 
 def _has_failed(resource: Resource) -> bool:
@@ -80,7 +81,7 @@ def _has_failed(resource: Resource) -> bool:
 
 def spoiler_clues(pages: Sequence[Page]) -> Iterator[Clue]:
     """Whatever any good visit showed is allowed."""
-    present = [(sign.sign, whole(page, sign.name)) for page in pages for sign in page.survey.signs or ()]
+    present = [(sign.sign, whole(page, sign.name)) for page in pages for sign in page.signs]
     signs = [sign for sign in SIGNS if (sign, None) not in present]
     allowed = [
         name for place, (sign, name) in enumerate(present) if sign in signs and (sign, name) not in present[:place]
@@ -99,7 +100,7 @@ def spoiler_clues(pages: Sequence[Page]) -> Iterator[Clue]:
 
 
 def _origin(page: Page, url: str) -> str:
-    own, other = parse(page.evidence.url or ""), parse(url)
+    own, other = parse(page.evidence.url.whole or ""), parse(url)
     return "" if own is None or other is None or own.origin == other.origin else other.origin
 
 

@@ -157,7 +157,9 @@ def _opening(page: Page, prose: Sequence[Line], heading: int | None, most: int) 
         text
         for line in prose
         if order[id(line)] > start and not _is_passing(line.text) and page.volatility.is_stable(line.text)
-        if (text := phrase(page, line.text)) and re.search(r"[^\W\d]{2}|[$€£]", text) and text != page.evidence.title
+        if (text := phrase(page, line.text))
+        and re.search(r"[^\W\d]{2}|[$€£]", text)
+        and text != page.evidence.title.whole
     ]
     for place, text in enumerate(list(dict.fromkeys(lasting))[:most]):
         yield clue(f"prose:{place}", "The page's own content has come, not only its shell.", {"text": text})

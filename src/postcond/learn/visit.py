@@ -27,7 +27,7 @@ class Visit:
 
     @property
     def site(self) -> str | None:
-        parts = parse(self.page.evidence.url or "")
+        parts = parse(self.page.evidence.url.whole or "")
         return parts.origin if parts and parts.origin.startswith("http") else None
 
     def contract(self, checks: list[Written], params: Mapping[str, str] | None = None) -> Contract:
@@ -35,7 +35,7 @@ class Visit:
 
     def finding(self, check: Written, context: list[Written] | None = None) -> Finding:
         contract = self.contract([check, *(context or ())])
-        return contract.expect[0]._judge(contract._scope(self.evidence))
+        return contract.expect[0].judge(contract.scope(self.evidence))
 
     def meets(self, check: Written) -> bool:
         """A survey of a large page cannot prove an absence, and gets the benefit of the doubt."""

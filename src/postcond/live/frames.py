@@ -105,6 +105,8 @@ def leave_gap(seen: Message, why: str, plan: Message | None = None) -> None:
         is_selector = plan and index < len(plan["queries"]) and "css" in (plan["queries"][index] or ())
         if found is not None and not is_selector:
             found.setdefault("gap", why)
+            if "signs" in found:
+                found.setdefault("signs_gap", why)
 
 
 def _merge(seen: Message, inner: Message | str, frame: Message, plan: Message) -> None:

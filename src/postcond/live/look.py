@@ -1,13 +1,14 @@
 """One look at a tab's DOM, as evidence."""
 
 import asyncio
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
 from postcond._util.text import quote
 from postcond.contract import ContractError
-from postcond.evidence import Document, Evidence, Found, StorageItem, Survey
+from postcond.evidence import Document, Evidence, Found, SeenElement, Signal, StorageItem, Survey, absent
+from postcond.evidence.page import EMPTY_DOCUMENT
 from postcond.live.frames import PageReader, leave_gap
 from postcond.live.plan import Plan
 from postcond.live.session import Message, Refused, together
@@ -37,6 +38,7 @@ class Look(NamedTuple):
 
 async def look(tab: Tab, plan: Plan, depth: Depth) -> Look:
     """Look until one document has answered from start to end. The caller sets the time limit."""
+    depth = depth._replace(survey=depth.survey or "survey" in plan.signals)
     async with tab.lock:
         while True:
             await tab.ready()
@@ -119,17 +121,22 @@ def _as_evidence(seen: Message, plan: Plan) -> Evidence:
     loaded_from = navigation.get("name", "")
     document = Document(loaded_from if ":" in loaded_from else seen["url"], status, seen["loading"], seen.get("error"))
     found = zip(plan.queries, seen.get("found", ()), strict=False)
-    missing = {} if "found" in seen or not plan.queries else {"found": "the document is empty"}
-    if seen.get("storage", ()) is None:
-        missing["storage"] = "this page has no storage"
+    more: dict[str, Any] = {}
+    if survey := seen.get("survey"):
+        more["survey"] = Signal(msgspec.convert(survey, Survey), survey.get("gap"))
+        if "signs" in survey:
+            more["signs"] = Signal(msgspec.convert(survey["signs"], list[SeenElement]), survey.get("signs_gap"))
+    elif plan.queries and "found" not in seen:
+        more["survey"] = absent(EMPTY_DOCUMENT)
+    if "storage" in seen:
+        items = msgspec.convert(seen["storage"], list[StorageItem] | None)
+        more["storage"] = absent("this page has no storage") if items is None else Signal(items)
     return Evidence(
-        url=seen["url"],
-        title=seen["title"],
-        document=document,
-        found={query.key: msgspec.convert(answer, Found) for query, answer in found},
-        survey=msgspec.convert(seen.get("survey"), Survey | None),
-        storage=msgspec.convert(seen.get("storage"), list[StorageItem] | None),
+        url=Signal(seen["url"]),
+        title=Signal(seen["title"]),
+        document=Signal(document),
+        found={query.key: Signal(msgspec.convert(answer, Found), answer.get("gap")) for query, answer in found},
         width=seen.get("width"),
         passwords=[(name, value) for name, value in seen["passwords"]],
-        missing=missing,
+        **more,
     )

@@ -10,9 +10,8 @@ from typing import Any, NamedTuple, TypeVar
 from msgspec.structs import replace
 
 from postcond._util.text import quote
-from postcond.checks import Http, Loaded, Supplied
-from postcond.checks.pixels import Pictured
-from postcond.evidence import EventLog, Evidence, Network, SeenCookie, SeenTab, SuppliedValue
+from postcond.evidence import EventLog, Evidence, Network, Reply, SeenCookie, SeenTab, Signal, SuppliedValue, absent
+from postcond.evidence.whole import NOT_CAPTURED, answer_signal
 from postcond.live import pixels, polling, resources
 from postcond.live.endpoint import is_tab
 from postcond.live.look import Depth, Look, look
@@ -118,7 +117,7 @@ class Observer:
         if "pixels" in self._plan.signals:
             evidence = await self._with_pixels(evidence, seen.raw["width"])
         evidence = replace(evidence, source=self._source.name, replies=behind.replies, supplied=behind.supplied)
-        evidence = replace(evidence, answer=self._options.get("answer"), events=self._events())
+        evidence = replace(evidence, answer=answer_signal(self._options.get("answer")), events=self._events())
         if self.recording:
             # Last, so that it holds whatever the page had sent by the time it answered.
             evidence = replace(evidence, network=self._network(self.recording))
@@ -128,17 +127,19 @@ class Observer:
 
     def nothing(self, why: str) -> Sighting:
         """What is left when the tab cannot be read: the requests that were seen, which may not be all."""
-        network = replace(self._network(self.recording), gap=why) if self.recording else None
-        return Sighting(Evidence(self._source.name, network=network, missing={"page": why}), [])
+        evidence = Evidence.of_outage(why, self._source.name)
+        if self.recording:
+            evidence = replace(evidence, network=Signal(self._network(self.recording).so_far, why))
+        return Sighting(evidence, [])
 
     async def screenshot(self) -> bytes:
         assert self.tab
         capture = self.tab.session.send("Page.captureScreenshot", format="png", optimizeForSpeed=True)
         return base64.b64decode((await self.within(capture, time.monotonic() + CAPTURE_SECONDS))["data"])
 
-    def _events(self) -> EventLog | None:
+    def _events(self) -> Signal[EventLog]:
         if (path := self._options.get("events")) is None or "events" not in self._plan.signals:
-            return None
+            return NOT_CAPTURED["events"]
         from postcond.recorded.events import read_events
 
         return path() if callable(path) else read_events(Path(path))
@@ -147,10 +148,10 @@ class Observer:
         self.changed.set()
         self._interrupted.set()
 
-    def _network(self, recording: Recording) -> Network:
+    def _network(self, recording: Recording) -> Signal[Network]:
         network = recording.traffic.network()
         lost = recording.session.gone if recording.session else None
-        return replace(network, gap=lost) if lost else network
+        return Signal(network.so_far, lost) if lost else network
 
     async def _targets(self) -> list[dict[str, Any]]:
         assert self.tab
@@ -168,34 +169,32 @@ class Observer:
         self._clock[1:] = [seen.raw["now"] / 1000]
         evidence = seen.evidence
         more: dict[str, Any] = {}
-        missing = dict(evidence.missing)
         if recording and is_first:
             self._clock.append(self._clock[0])
             fetches = [(entry["name"], entry["at"] / 1000) for entry in seen.raw["resources"]]
             recording.traffic.earlier = polling.history(fetches, self.tab.steps)
-            recording.traffic.page = recording.traffic.page or evidence.url
+            recording.traffic.page = recording.traffic.page or evidence.url.whole
         if recording:
             await recording.traffic.read_responses()
         if "resources" in signals or depth.resources:
             loaded = resources.listed(seen.raw, recording)
-            scope = self._plan.contract._scope(evidence)
-            more["resources"] = await resources.with_hashes(loaded, self._plan.of(Loaded), scope, self.tab, recording)
-            if seen.raw["resourcesFull"]:
-                missing["resources"] = "the browser remembers only a document's first 250 loads"
+            loaded = await resources.with_hashes(loaded, self._plan, self.tab, recording)
+            is_full = seen.raw["resourcesFull"]
+            more["resources"] = Signal(
+                loaded, "the browser remembers only a document's first 250 loads" if is_full else None
+            )
         if "cookies" in signals:
-            cookies = (await self.tab.session.send("Network.getCookies", urls=[evidence.url]))["cookies"]
-            more["cookies"] = [
-                SeenCookie(c["name"], c["value"], c["domain"], c["secure"], c["httpOnly"]) for c in cookies
-            ]
+            cookies = (await self.tab.session.send("Network.getCookies", urls=[evidence.url.whole]))["cookies"]
+            more["cookies"] = Signal(
+                [SeenCookie(c["name"], c["value"], c["domain"], c["secure"], c["httpOnly"]) for c in cookies]
+            )
         if "tabs" in signals or depth.survey:
-            more["tabs"] = [self._tab_info(target) for target in await self._targets()]
+            more["tabs"] = Signal([self._tab_info(target) for target in await self._targets()])
         if "console" in signals and recording:
-            more["console"] = list(recording.console)
-            missing |= {"console": recording.console_gap} if recording.console_gap else {}
+            more["console"] = Signal(list(recording.console), recording.console_gap)
         if "downloads" in signals and recording:
-            more["downloads"] = await recording.downloads()
-            missing |= {} if self._watched else {"downloads": LATE}
-        return seen, replace(evidence, missing=missing, **more)
+            more["downloads"] = Signal(await recording.downloads(), None if self._watched else LATE)
+        return seen, replace(evidence, **more)
 
     def _tab_info(self, target: dict[str, Any]) -> SeenTab:
         assert self.tab
@@ -208,22 +207,22 @@ class Observer:
             return _Behind({}, {}, 0)
         started = time.monotonic()
         seconds = max(until - started, READ_BACK_SECONDS)
-        urls = list(dict.fromkeys(check.url for check in self._plan.of(Http)))
+        urls = list(dict.fromkeys(self._plan.needs.read_backs))
         base = self._plan.contract.site
         if urls and base is None:
             base = (await self.within(self.tab.session.send("Target.getTargetInfo"), until))["targetInfo"]["url"]
         reads = (read_back(self.tab.session, url, base, self._origins, seconds) for url in urls)
         replies = dict(zip(urls, await together(*reads), strict=True))
         functions = self._options.get("supply", {})
-        names = dict.fromkeys(check.name for check in self._plan.of(Supplied) if check.name in functions)
+        names = dict.fromkeys(name for name in self._plan.needs.functions if name in functions)
         supplied = {name: await self._supplied(functions[name]) for name in names}
         return _Behind(replies, supplied, time.monotonic() - started)
 
-    async def _supplied(self, function: Callable[[], object]) -> SuppliedValue:
+    async def _supplied(self, function: Callable[[], object]) -> Signal[SuppliedValue]:
         try:
             value = await self._caller(function)
         except Exception as error:  # noqa: BLE001 - the caller's database being down is an outage, not our bug
-            return SuppliedValue(error=f"the function raised {type(error).__name__}: {quote(str(error))}")
+            return absent(f"the function raised {type(error).__name__}: {quote(str(error))}")
         return as_supplied(value)
 
     async def _with_pixels(self, evidence: Evidence, width: float) -> Evidence:
@@ -232,19 +231,20 @@ class Observer:
         except Gone:
             raise
         except BrowserError as error:
-            return replace(evidence, missing={**evidence.missing, "pixels": f"the browser gave no screenshot: {error}"})
+            nothing = absent(f"the browser gave no screenshot: {error}")
+            return replace(evidence, pixels={picture.key: nothing for picture in self._plan.needs.pictures})
         source = self._plan.contract.source
         folder = Path(source).parent if source else Path()
         save = self._options.get("save_baselines", False)
         measured = {
-            check._query: pixels.measure(check, evidence, png, width, folder, save) for check in self._plan.of(Pictured)
+            one.key: pixels.measure(one, evidence, png, width, folder, save) for one in self._plan.needs.pictures
         }
         return replace(evidence, pixels=measured)
 
 
 class _Behind(NamedTuple):
-    replies: dict[str, Any]
-    supplied: dict[str, SuppliedValue]
+    replies: dict[str, Signal[Reply]]
+    supplied: dict[str, Signal[SuppliedValue]]
     seconds: float
 
 

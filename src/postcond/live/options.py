@@ -5,7 +5,7 @@ from typing import TypedDict
 
 from postcond._util.errors import InputError
 from postcond.contract import Contract
-from postcond.evidence import EventLog
+from postcond.evidence import EventLog, Signal
 
 DEFAULTS = {"timeout": 5.0, "hold": 0.1, "long_poll": 3.0}
 
@@ -31,7 +31,7 @@ class Options(TypedDict, total=False):
     """With a CDP endpoint, the folder that the browser saves downloads in."""
     answer: str | None
     """What the agent gave as its result, for `answer` checks."""
-    events: str | os.PathLike[str] | Callable[[], EventLog] | None
+    events: str | os.PathLike[str] | Callable[[], Signal[EventLog]] | None
     """An event log, for `event` checks. It is read again at each look."""
     save_baselines: bool
     """Write the pictures that `looks_like` checks compare with."""

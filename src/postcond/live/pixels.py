@@ -12,9 +12,8 @@ from typing import TYPE_CHECKING
 
 from postcond._util.files import write_atomically
 from postcond._util.text import quote
-from postcond.checks import LooksLike, Painted
-from postcond.checks.pixels import Pictured
-from postcond.evidence import Box, Evidence, Passage, Pixels
+from postcond.checks.base.needs import Picture
+from postcond.evidence import Box, Evidence, Passage, Pixels, Signal, absent
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -28,33 +27,32 @@ Colour = Sequence[float]
 Area = tuple[int, int, int, int]
 
 
-def measure(check: Pictured, evidence: Evidence, png: bytes, width: float, folder: Path, save: bool) -> Pixels:
+def measure(picture: Picture, evidence: Evidence, png: bytes, width: float, folder: Path, save: bool) -> Signal[Pixels]:
     try:
         from PIL import Image
     except ImportError:
-        return Pixels(error="pixel checks need Pillow: install postcond[pixels]")
+        return absent("pixel checks need Pillow: install postcond[pixels]")
     screen = Image.open(io.BytesIO(png)).convert("RGB")
     scale = screen.width / width
-    subject = check._subject()
+    subject = picture.subject
     area, colour = (0, 0, screen.width, screen.height), None
     if subject is not None:
-        shown = [(one, _scaled(one.box, scale)) for one in subject._matches_shown(evidence) if one.box]
+        shown = [(one, _scaled(one.box, scale)) for one in subject(evidence) if one.box]
         in_view = [
             (one, box)
             for one, box in shown
             if min(box[:2]) >= -1 and box[2] <= screen.width + 1 and box[3] <= screen.height + 1
         ]
         if not in_view:
-            return Pixels(error="it is not wholly in the viewport, and a check never scrolls")
+            return absent("it is not wholly in the viewport, and a check never scrolls")
         match, area = in_view[0]
         area = (max(area[0], 0), max(area[1], 0), min(area[2], screen.width), min(area[3], screen.height))
         colour = match.colour if isinstance(match, Passage) else None
-    if isinstance(check, Painted):
+    if picture.baseline is None:
         return _legibility(screen.crop(area), colour)
-    assert isinstance(check, LooksLike)
-    masks = [_scaled(one.box, scale) for mask in check._masks for one in mask._matches_shown(evidence) if one.box]
+    masks = [_scaled(one.box, scale) for mask in picture.masks for one in mask(evidence) if one.box]
     moved = [(a - area[0], b - area[1], c - area[0], d - area[1]) for a, b, c, d in masks]
-    return _likeness(screen.crop(area), folder / check.baseline, moved, save)
+    return _likeness(screen.crop(area), folder / picture.baseline, moved, save)
 
 
 def _scaled(box: Box, scale: float) -> Area:
@@ -62,7 +60,7 @@ def _scaled(box: Box, scale: float) -> Area:
     return round(left * scale), round(top * scale), round((left + width) * scale), round((top + height) * scale)
 
 
-def _legibility(picture: "Image", css_colour: str | None) -> Pixels:
+def _legibility(picture: "Image", css_colour: str | None) -> Signal[Pixels]:
     pixels = picture.width * picture.height
     colours: list[tuple[int, Colour]] = picture.getcolors(pixels) or []  # type: ignore[assignment]
     paper = max(colours)[1]
@@ -77,8 +75,8 @@ def _legibility(picture: "Image", css_colour: str | None) -> Pixels:
     for contrast, count in sorted(((_contrast(colour, paper), count) for count, colour in colours), reverse=True):
         needed -= count
         if needed <= 0:
-            return Pixels(contrast=round(contrast, 2), note=note)
-    return Pixels(contrast=1.0, note=note)
+            return Signal(Pixels(contrast=round(contrast, 2), note=note))
+    return Signal(Pixels(contrast=1.0, note=note))
 
 
 def _is_blend(colour: Colour, paper: Colour, ink: Colour) -> bool:
@@ -99,7 +97,7 @@ def _luminance(colour: Colour) -> float:
     return float(0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2])
 
 
-def _likeness(picture: "Image", path: Path, masks: Sequence[Area], save: bool) -> Pixels:
+def _likeness(picture: "Image", path: Path, masks: Sequence[Area], save: bool) -> Signal[Pixels]:
     from PIL import Image, ImageChops
 
     try:
@@ -107,21 +105,21 @@ def _likeness(picture: "Image", path: Path, masks: Sequence[Area], save: bool) -
             content = io.BytesIO()
             picture.save(content, "PNG")
             write_atomically(path, content.getvalue())
-            return Pixels(error=f"the baseline {quote(path.name)} was saved from this very page; review it, then check")
+            return absent(f"the baseline {quote(path.name)} was saved from this very page; review it, then check")
         with Image.open(path) as file:
             baseline = file.convert("RGB")
     except FileNotFoundError:
-        return Pixels(error=f"there is no baseline {quote(str(path))}; --save-baselines writes one")
+        return absent(f"there is no baseline {quote(str(path))}; --save-baselines writes one")
     except (OSError, Image.DecompressionBombError) as error:
-        return Pixels(error=f"the baseline {quote(str(path))} cannot be used: {error}")
+        return absent(f"the baseline {quote(str(path))} cannot be used: {error}")
     if baseline.size != picture.size:
         sizes = ["{}×{}".format(*image.size) for image in (picture, baseline)]
-        return Pixels(differing=1.0, note=f"it is {sizes[0]} pixels, and the baseline is {sizes[1]}")
+        return Signal(Pixels(differing=1.0, note=f"it is {sizes[0]} pixels, and the baseline is {sizes[1]}"))
     red, green, blue = ImageChops.difference(picture, baseline).split()
     changed = ImageChops.lighter(ImageChops.lighter(red, green), blue).point(lambda value: value > CHANNEL_TOLERANCE)
     for mask in masks:
         changed.paste(2, mask)
     same, different = changed.histogram()[:2]
     if not same + different:
-        return Pixels(error="the masks leave nothing to compare")
-    return Pixels(differing=different / (same + different))
+        return absent("the masks leave nothing to compare")
+    return Signal(Pixels(differing=different / (same + different)))

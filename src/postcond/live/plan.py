@@ -1,57 +1,50 @@
-"""What a contract needs from a page, in the form that the probe takes."""
+"""A contract's page queries, in the form that the probe takes."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
-from postcond.checks import Check, Element, Heading, LooksLike, Selector, Text
-from postcond.checks.pixels import Pictured
-from postcond.checks.shown import STATES, Shown
-from postcond.checks.signs import ClearOf
 from postcond.contract import Contract
 from postcond.evidence.verdict import FAILED
 from postcond.matching.phrases import options
+from postcond.matching.queries import ElementQuery, PageQuery
 from postcond.matching.values import Spec, match
 from postcond.matching.words import find_pattern
 
 MOST_PICKED = 200
 
-C = TypeVar("C")
-
 
 class Asked:
-    """One query. The probe knows only literals, so a matcher is run here, over what the last look listed."""
+    """One query, over the looks of a watch.
 
-    def __init__(self, check: Shown | Selector) -> None:
-        self.check = check
-        self.key: str = check._query
+    The probe can search only for literal text. So for a pattern or another matcher, a look also lists the page's
+    text or names, the matcher is run over those here, and the next look searches for what it picked.
+    """
+
+    def __init__(self, query: PageQuery) -> None:
+        self.query = query
+        self.key = query.key
         self.gap: str | None = None
         self._names: list[str] = []
         self._matches: dict[tuple[str, bool], list[str]] = {}
-        self._element = (
-            check._as_element if isinstance(check, Heading) else check if isinstance(check, Element) else None
-        )
-        phrases = [check.text] if isinstance(check, Text) else [part.text for part in self.chain() if part.text]
+        self._element = query.element
+        self._chain = list(query.element.chain()) if query.element else []
+        phrases = [text for text in (query.text, *(part.text for part in self._chain)) if text is not None]
         self._patterns = [(o.text, o.ignore_case) for phrase in phrases for o in options(phrase) if o.is_pattern]
 
     @property
     def needs_corpus(self) -> bool:
         return bool(self._patterns)
 
-    def chain(self) -> Iterator[Element]:
-        element = self._element
-        while element:
-            yield element
-            element = element.within
+    def selectors(self) -> Iterator[str]:
+        return filter(None, [self.query.css, *(part.selector for part in self._chain)])
 
     def for_probe(self) -> dict[str, Any]:
-        if isinstance(self.check, Selector):
-            return {"css": self.check.css}
-        if isinstance(self.check, Text):
-            return {"text": self._phrases(self.check.text)}
-        if isinstance(self.check, ClearOf):
-            return {"signs": list(self.check.signs)}
-        assert self._element
-        return {"element": {**self._query(self._element), "asRead": isinstance(self.check, Heading)}}
+        query = self.query
+        if query.element:
+            return {"element": {**self._query(query.element), "asRead": query.as_read}}
+        if query.css is not None:
+            return {"css": query.css}
+        return {"signs": list(query.signs)} if query.signs else {"text": self._phrases(query.text)}
 
     def learn(self, corpus: Sequence[str], names: Sequence[str]) -> bool:
         """Whether the last look shows literals that it was not asked about."""
@@ -84,7 +77,7 @@ class Asked:
             )
         ]
 
-    def _query(self, element: Element) -> dict[str, Any]:
+    def _query(self, element: ElementQuery) -> dict[str, Any]:
         names = _literals(element.name)
         is_matched_here = element.name is not None and names is None
         return {
@@ -94,9 +87,9 @@ class Asked:
             "picked": self._names if is_matched_here else None,
             "text": self._phrases(element.text) if element.text is not None else None,
             "level": element.level,
-            "states": {name: wanted for name in STATES if (wanted := getattr(element, name)) is not None},
+            "states": element.states,
             "within": self._query(element.within) if element.within else None,
-            "counts": element.count is not None,
+            "counts": element.counts,
             "value": element.value if isinstance(element.value, str) else None,
             "isPlain": isinstance(element.value, str | None) and not is_matched_here,
         }
@@ -114,19 +107,14 @@ def _literals(spec: Spec) -> list[str] | None:
 
 
 class Plan:
+    """What one watch asks of the page at each look."""
+
     def __init__(self, contract: Contract) -> None:
         self.contract = contract
-        self.checks: list[Check] = [check for check, _ in contract._all]
-        self.signals = {check.signal for check in self.checks}
-        subjects = [check._subject() for check in self.of(Pictured)]
-        masks = [mask for check in self.of(LooksLike) for mask in check._masks]
-        dom = [check for check in (*self.checks, *subjects, *masks) if isinstance(check, Shown | Selector)]
-        self.queries = list({check._query: Asked(check) for check in dom}.values())
-
-    def of(self, kind: type[C]) -> list[C]:
-        return [check for check in self.checks if isinstance(check, kind)]
+        self.needs = contract.needs
+        self.signals = contract.needs.signals
+        self.queries = [Asked(query) for query in {query.key: query for query in contract.needs.queries}.values()]
 
     def selectors(self) -> dict[str, int | None]:
         """Each CSS selector, with its line. Only a browser can tell whether it is valid."""
-        found = {check.css: check.line for check in self.of(Selector)}
-        return found | {e.selector: asked.check.line for asked in self.queries for e in asked.chain() if e.selector}
+        return {css: asked.query.line for asked in self.queries for css in asked.selectors()}

@@ -14,7 +14,7 @@ import msgspec
 from postcond._util.decoding import too_deep
 from postcond._util.errors import InputError
 from postcond._util.text import quote
-from postcond.evidence import Reply, SuppliedValue
+from postcond.evidence import Reply, Signal, SuppliedValue, absent
 from postcond.evidence.bodies import parse_body
 from postcond.live.fetching import fetch, in_thread
 from postcond.live.session import Session
@@ -35,24 +35,28 @@ def origins_of(urls: Collection[str]) -> set[str]:
     return origins
 
 
-async def read_back(session: Session, url: str, base: str | None, allowed: Collection[str], seconds: float) -> Reply:
+async def read_back(
+    session: Session, url: str, base: str | None, allowed: Collection[str], seconds: float
+) -> Signal[Reply]:
     try:
         async with asyncio.timeout(seconds):
             return await _follow(session, url, base, allowed, seconds)
     except TimeoutError:
-        return Reply(url, error=f"{quote(url)} gave no answer within {seconds:.1f} s")
+        return absent(f"{quote(url)} gave no answer within {seconds:.1f} s")
     except OSError as error:
-        return Reply(url, error=f"{quote(url)} could not be read: {error}")
+        return absent(f"{quote(url)} could not be read: {error}")
 
 
-async def _follow(session: Session, url: str, base: str | None, allowed: Collection[str], seconds: float) -> Reply:
+async def _follow(
+    session: Session, url: str, base: str | None, allowed: Collection[str], seconds: float
+) -> Signal[Reply]:
     agent = (await session.send("Browser.getVersion"))["userAgent"]
     for hop in range(MOST_REDIRECTS + 1):
         parts = parse(url, base)
         if parts is None or parts.origin not in allowed:
             how = "it was redirected to" if hop else "it would go to"
             why = "which is neither the contract's site nor an origin allowed by the caller"
-            return Reply(url, error=f"{how} {quote(parts.origin if parts else url)}, {why}")
+            return absent(f"{how} {quote(parts.origin if parts else url)}, {why}")
         url = base = parts.href
         cookies = (await session.send("Network.getCookies", urls=[url]))["cookies"]
         headers = {"User-Agent": agent, "Accept": "application/json, */*;q=0.9", "Cache-Control": "no-cache"}
@@ -61,19 +65,19 @@ async def _follow(session: Session, url: str, base: str | None, allowed: Collect
         answer = await in_thread(lambda u=url, h=headers: fetch(u, h, seconds))  # type: ignore[misc]
         if answer.status not in _REDIRECTS or "location" not in answer.headers:
             if answer.headers.get("content-encoding", "identity") != "identity":
-                return Reply(url, answer.status)
+                return Signal(Reply(url, answer.status))
             body = parse_body(answer.content, answer.headers.get("content-type", ""))
-            return Reply(url, answer.status, body, hashlib.sha256(answer.content).hexdigest())
+            return Signal(Reply(url, answer.status, body, hashlib.sha256(answer.content).hexdigest()))
         url = answer.headers["location"]
-    return Reply(url, error=f"it was redirected more than {MOST_REDIRECTS} times")
+    return absent(f"it was redirected more than {MOST_REDIRECTS} times")
 
 
-def as_supplied(value: object) -> SuppliedValue:
+def as_supplied(value: object) -> Signal[SuppliedValue]:
     try:
         plain = msgspec.json.decode(msgspec.json.Encoder(enc_hook=_as_mapping, decimal_format="number").encode(value))
     except (TypeError, ValueError, RecursionError):
-        return SuppliedValue(error=f"the function returned a {type(value).__name__}, which is not plain data")
-    return SuppliedValue(error="the function's value is nested too deeply") if too_deep(plain) else SuppliedValue(plain)
+        return absent(f"the function returned a {type(value).__name__}, which is not plain data")
+    return absent("the function's value is nested too deeply") if too_deep(plain) else Signal(SuppliedValue(plain))
 
 
 def _as_mapping(value: Any) -> dict[Any, Any]:

@@ -11,8 +11,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from postcond.checks import Download as DownloadCheck
-from postcond.checks import Request as RequestCheck
 from postcond.evidence import ConsoleMessage, Evidence, SeenDownload
 from postcond.live.fetching import in_thread
 from postcond.live.plan import Plan
@@ -28,8 +26,7 @@ _RESPONSE_BUFFER = 64 << 20
 
 class Recording:
     def __init__(self, plan: Plan, frame: str, wake: Callable[[], object], folder: Path | None) -> None:
-        self.traffic = Traffic(plan.contract._scope(Evidence()), wake)
-        self.traffic.keep_responses_for(plan.of(RequestCheck))
+        self.traffic = Traffic(plan.contract.scope(Evidence()), plan.needs, wake)
         self.console: list[ConsoleMessage] = []
         self.console_gap: str | None = None
         self.failures: dict[str, int] = {}
@@ -64,7 +61,7 @@ class Recording:
         ]
         children = follow_children(session, self._follow, types=("iframe", "worker"), pause=watched)
         await together(*setup, self._follow(session), children)
-        if any(check.response is not None for check in self._plan.of(RequestCheck)):
+        if any(pattern.response is not None for pattern in self._plan.needs.requests):
             # Keeps a response through the navigation that often follows it at once.
             await attempt(session.send("Network.configureDurableMessages", maxTotalBufferSize=_RESPONSE_BUFFER))
         if watched:
@@ -77,7 +74,7 @@ class Recording:
             await self.session.close()
 
     async def downloads(self) -> list[SeenDownload]:
-        if any(check.sha256 for check in self._plan.of(DownloadCheck)):
+        if self._plan.needs.hashed_downloads:
             for place, (guid, download) in enumerate(tuple(self._downloads.items())):
                 if download.state == "finished" and download.sha256 is None:
                     twins = [other for other in tuple(self._downloads.values())[:place] if other.url == download.url]

@@ -7,10 +7,9 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from postcond.checks import Loaded
-from postcond.checks.base import Scope
 from postcond.evidence import Resource
 from postcond.evidence.verdict import FAILED
+from postcond.live.plan import Plan
 from postcond.live.recording import Recording
 from postcond.live.session import Message, attempt
 from postcond.live.tab import Tab
@@ -68,11 +67,11 @@ def _from_timing(entry: Message, origin: str) -> Resource:
 
 
 async def with_hashes(
-    resources: Sequence[Resource], checks: Sequence[Loaded], scope: Scope, tab: Tab, recording: Recording | None
+    resources: Sequence[Resource], plan: Plan, tab: Tab, recording: Recording | None
 ) -> list[Resource]:
     hashed = []
     for resource in resources:
-        if any(check.sha256 and check._is_about(resource, scope) is not FAILED for check in checks):
+        if any(is_about(resource, plan.contract.urls) is not FAILED for is_about in plan.needs.hashed_loads):
             content = await _content(resource.url.partition("#")[0], tab, recording)
             digests = [hashlib.sha256(one).hexdigest() for one in _encodings(content)] if content else []
             resource = replace(resource, sha256=list(dict.fromkeys(digests)))

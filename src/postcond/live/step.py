@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from postcond._util.text import quote
 from postcond.contract import Contract
-from postcond.evidence import Evidence, Timing
+from postcond.evidence import Evidence, Signal, Timing, absent
 from postcond.evidence.verdict import VERIFIED
 from postcond.live.look import Depth
 from postcond.live.observer import Caller, Observer, Sighting, wait_for
@@ -78,19 +78,19 @@ class Verification:
         reply = await session.send("Page.navigate", url=url)
         if reply.get("errorText") != "net::ERR_ABORTED":
             await wait_for(parsed, PATIENCE / 2)
-        elif "downloads" not in {check.signal for check, _ in self._contract._all}:
+        elif "downloads" not in self._contract.needs.signals:
             raise BrowserError(f"{quote(url)} gave no page: it is a download, or has no content")
 
     async def finish(self) -> Receipt:
         try:
             evidence, judgement = await self._settle()
-            self.unmasked, picture = evidence, None
-            if self._options.get("screenshot") and "page" not in evidence.missing:
+            self.unmasked = evidence
+            if self._options.get("screenshot") and not evidence.outage:
                 try:
-                    picture = await self._observer.screenshot()
+                    evidence = replace(evidence, screenshot=Signal(await self._observer.screenshot()))
                 except BrowserError as error:
-                    evidence = replace(evidence, missing={**evidence.missing, "screenshot": str(error)})
-            return issue(self._contract, evidence, judgement, picture)
+                    evidence = replace(evidence, screenshot=absent(str(error)))
+            return issue(self._contract, evidence, judgement)
         finally:
             await self.close()
 
@@ -109,18 +109,18 @@ class Verification:
             until = max(settling.deadline, started) + self._patience
             sighting = await self._sight(depth._replace(listen=waits), until, settling.deadline)
             # A page too heavy to survey in time has still been looked at.
-            if fallback and "page" in sighting.evidence.missing and not self._observer.is_gone:
+            if fallback and sighting.evidence.outage and not self._observer.is_gone:
                 return fallback
             evidence = replace(sighting.evidence, before=self._before)
             judgement = judge(self._contract, evidence)
             activity = self._activity(evidence)
             glance = self._glance(started, sighting, judgement, activity)
             due = settling.next_look(glance)
-            if due is None or "page" in evidence.missing:
+            if due is None or evidence.outage:
                 timing = self._timing(evidence, settling, glance, activity)
                 result = replace(evidence, timing=timing), None if timing.unsettled or timing.arriving else judgement
                 needs_survey = not settling.is_settled or self._options.get("survey")
-                if depth.survey or not needs_survey or "page" in evidence.missing:
+                if depth.survey or not needs_survey or evidence.outage:
                     return result
                 depth, fallback = _WHOLE_PAGE, None if settling.is_settled else result
                 continue
@@ -148,33 +148,33 @@ class Verification:
         recording, tab = self._observer.recording, self._observer.tab
         activity = Activity()
         if recording and self._hold:
-            scope = self._contract._scope(evidence)
+            scope = self._contract.scope(evidence)
             activity = recording.traffic.activity(
-                scope, time.monotonic(), self._long_poll, self._contract._rests_on_absence
+                scope, time.monotonic(), self._long_poll, self._contract.needs.rests_on_absence
             )
-        if evidence.document and evidence.document.loading:
+        if (document := evidence.document.whole) and document.loading:
             return activity._replace(write=_LOADING) if self._hold else activity._replace(read=_LOADING)
-        if tab and tab.navigation and (self._hold or "page" in evidence.missing):
+        if tab and tab.navigation and (self._hold or evidence.outage):
             return activity._replace(write=f"a navigation to {quote(tab.navigation, 200)} has not ended")
         return activity
 
     def _glance(self, started: float, sighting: Sighting, judgement: Judgement, activity: Activity) -> Glance:
         # What was there before the action must go away, or come with a new document, before it can end the wait.
         self._old_aborts = self._old_aborts & judgement.aborts if sighting.document == self._document else set()
-        busy = bool(activity.write or (activity.read and self._contract._rests_on_absence))
-        holds = judgement.verdict is VERIFIED and "page" not in sighting.evidence.missing
+        busy = bool(activity.write or (activity.read and self._contract.needs.rests_on_absence))
+        holds = judgement.verdict is VERIFIED and not sighting.evidence.outage
         aborted = bool(judgement.aborts - self._old_aborts)
         return Glance(started, time.monotonic(), holds, busy, activity.quiet_since, aborted, sighting.document)
 
     def _timing(self, evidence: Evidence, settling: Settling, glance: Glance, activity: Activity) -> Timing:
-        unsettled = evidence.missing.get("page") or activity.write
+        unsettled = evidence.outage or activity.write
         if not unsettled and glance.holds and not settling.is_settled and not glance.busy:
             unsettled = f"the checks did not hold for {self._hold:g} s on end"
         in_flight = bool(activity.write) or activity.read == _LOADING
         if in_flight and not glance.holds:
             unsettled = unsettled or _LOADING
         elapsed = round(time.monotonic() - self._began, 3)
-        taken_back = settling.taken_back and "page" not in evidence.missing
+        taken_back = settling.taken_back and not evidence.outage
         return Timing(self._watched, elapsed, self._hold, self._looks, unsettled, in_flight, activity.read, taken_back)
 
     async def _pause(self, sighting: Sighting, pace: Pace, wake_at: float, due: float) -> None:

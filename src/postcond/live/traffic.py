@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from postcond.checks import Request as RequestCheck
-from postcond.checks import writes
-from postcond.checks.base import Scope
-from postcond.evidence import Body, Network, SeenRequest
+from postcond.checks.base import Needs, Scope
+from postcond.effects.writes import show_request
+from postcond.evidence import Body, Network, SeenRequest, Signal
 from postcond.evidence.bodies import graphql_operation, parse_body
 from postcond.evidence.verdict import FAILED
 from postcond.live import polling
@@ -57,7 +56,7 @@ class Activity(NamedTuple):
 
 
 class Traffic:
-    def __init__(self, scope: Scope, wake: Callable[[], object]) -> None:
+    def __init__(self, scope: Scope, needs: Needs, wake: Callable[[], object]) -> None:
         self.exchanges: list[Exchange] = []
         self.gap: str | None = None
         self.page: str | None = None
@@ -68,11 +67,8 @@ class Traffic:
         self._unheard_workers: set[str] = set()
         self._socket_messages = 0
         self._is_navigating = False
-        self._checks = [check for check in scope.wanted if isinstance(check, RequestCheck)]
-        self._response_checks: list[RequestCheck] = []
-
-    def keep_responses_for(self, checks: Sequence[RequestCheck]) -> None:
-        self._response_checks = [check for check in checks if check.response is not None]
+        self._needs = needs
+        self._reads_responses = any(pattern.response is not None for pattern in needs.requests)
 
     async def follow(self, session: Session) -> None:
         if isinstance(session, Child) and session.is_new and session.target["type"] == "worker":
@@ -106,16 +102,16 @@ class Traffic:
             # The old document's requests end without an event.
             self._cancel(lambda exchange: exchange.loader != frame["loaderId"])
 
-    def network(self) -> Network:
+    def network(self) -> Signal[Network]:
         polls = polling.polls(self.earlier, (self._beat(exchange) for exchange in self.exchanges))
         for exchange in self.exchanges if self.earlier else ():
             is_poll = (polling.endpoint_of(exchange.request.url), exchange.signature) in polls
             is_poll = is_poll and graphql_operation(exchange.request.body) != "mutation"
-            is_poll = is_poll and not self._is_named(exchange.request, self._checks)
+            is_poll = is_poll and not self._is_named(exchange.request)
             if is_poll != exchange.request.polling:
                 exchange.request = replace(exchange.request, polling=is_poll)
         gap = self.gap or ("a worker started before it could be watched" if self._unheard_workers else None)
-        return Network([exchange.request for exchange in self.exchanges], gap, self._socket_messages)
+        return Signal(Network([exchange.request for exchange in self.exchanges], self._socket_messages), gap)
 
     def activity(self, scope: Scope, now: float, long_poll: float, awaits_reads: bool) -> Activity:
         """What holds the verdict back. Call `network` first, which marks the polls."""
@@ -125,10 +121,10 @@ class Traffic:
         for exchange in self.exchanges:
             request = exchange.request
             limit = exchange.started + long_poll
-            if writes.is_write(request, scope):
+            if scope.writes.is_write(request):
                 # Once a write is answered, a body that goes on and on is a stream.
                 if exchange.ended is None and (request.status is None or now < limit):
-                    write = f"a write is still in flight: {writes.show(request)}"
+                    write = f"a write is still in flight: {show_request(request)}"
                     expires = expires if request.status is None else limit
             elif awaits_reads and self._is_awaited_read(request, scope):
                 key = (request.url, str(request.body))
@@ -136,14 +132,14 @@ class Traffic:
                 if repeats[key] > _REPEATS_OF_A_POLL or (exchange.ended or now) >= limit:
                     continue
                 if exchange.ended is None:
-                    read, expires = f"a read is still in flight: {writes.show(request)}", limit
+                    read, expires = f"a read is still in flight: {show_request(request)}", limit
             else:
                 continue
             quiet_since = max(quiet_since, exchange.ended or 0)
         return Activity(write, read, quiet_since, expires)
 
     async def read_responses(self) -> None:
-        for exchange in self.exchanges if self._response_checks else ():
+        for exchange in self.exchanges if self._reads_responses else ():
             await self._read_response(exchange)
 
     async def content_of(self, exchange: Exchange) -> bytes | str | None:
@@ -153,10 +149,11 @@ class Traffic:
     def _is_awaited_read(self, request: SeenRequest, scope: Scope) -> bool:
         if request.type not in _AWAITED_READS or request.writes or request.polling:
             return False
-        return writes.is_same_site(request, scope) and not writes.is_ignored(request, scope)
+        return scope.writes.is_same_site(request) and not scope.writes.is_ignored(request)
 
-    def _is_named(self, request: SeenRequest, checks: Sequence[RequestCheck]) -> bool:
-        return any(check.url is not None and check._is_about(request, self._scope) is not FAILED for check in checks)
+    def _is_named(self, request: SeenRequest) -> bool:
+        naming = (pattern for pattern in self._scope.asked.requests if pattern.url is not None)
+        return any(pattern.is_about(request, self._scope.urls) is not FAILED for pattern in naming)
 
     def _beat(self, exchange: Exchange) -> polling.Beat:
         request = exchange.request
@@ -210,7 +207,7 @@ class Traffic:
     async def _read_response(self, exchange: Exchange) -> None:
         request = exchange.request
         if request.response is None and request.status is not None and exchange.ended is not None:
-            wanted = any(check._is_about(request, self._scope) is not FAILED for check in self._response_checks)
+            wanted = self._needs.keeps_response(request, self._scope.urls)
             content = ("" if request.status == 204 else await self.content_of(exchange)) if wanted else None
             if content is not None:
                 exchange.request = replace(exchange.request, response=parse_body(content, exchange.content_type))
@@ -250,7 +247,7 @@ class Traffic:
     def _finished(self, event: Message) -> None:
         if exchange := self._open.get(event["requestId"]):
             self._end(exchange)
-            if self._response_checks:
+            if self._reads_responses:
                 # Now, since a navigation would discard it.
                 exchange.session.soon(self._read_response(exchange))
 

@@ -113,4 +113,4 @@ def open_and_check(url: str, contract: ContractLike, **options: Unpack[Options])
             spent = min(time.monotonic() - started, _MOST_FOR_STARTING)
             return visit(browser.endpoint, url, contract, spent, **options)
     except Gone as error:
-        return issue(contract, Evidence("cdp", missing={"page": str(error)}))
+        return issue(contract, Evidence.of_outage(str(error), "cdp"))

@@ -2,52 +2,48 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Protocol
 
 import msgspec
 
 from postcond._util.text import MASKED, is_partial, normalise
-from postcond.evidence import Found, Passage, SeenElement, Survey
+from postcond.evidence import Evidence, Found, Passage, SeenElement, Signal, Survey, absent
 from postcond.matching import outline
 from postcond.matching.phrases import options
+from postcond.matching.queries import ElementQuery, PageQuery
 from postcond.matching.roles import UNSURVEYED
 from postcond.matching.values import Spec
 from postcond.matching.words import find_pattern, has_words
 
 
-class Query(Protocol):
-    @property
-    def role(self) -> str | None: ...
-    @property
-    def selector(self) -> str | None: ...
-    @property
-    def name(self) -> Spec: ...
-    @property
-    def text(self) -> Spec: ...
-    @property
-    def within(self) -> "Query | None": ...
+def found_for(query: PageQuery, evidence: Evidence) -> Signal[Found]:
+    """The page's own answer if it was asked, and otherwise as much as its survey can tell."""
+    if query.key in evidence.found:
+        return evidence.found[query.key]
+    survey, gap = evidence.survey.read()
+    if survey is None:
+        return Signal(None, gap)
+    if query.signs:
+        return evidence.signs.map(Found)
+    if query.text is not None:
+        return Signal(Found(passages=_passages(query.text, survey.passages)), gap)
+    if query.element and _can_answer(query.element, survey):
+        return _find_elements(query.element, survey, gap)
+    return absent("the page was not read for this check, and its survey cannot tell")
 
 
-def find_text(phrase: Spec, survey: Survey) -> Found:
-    return Found(passages=_passages(phrase, survey.passages), gap=survey.gap)
-
-
-def find_elements(query: Query, survey: Survey) -> Found | None:
-    if not _can_answer(query, survey):
-        return None
-    gap = survey.gap
-    if any(part.selector for part in _chain(query)):
-        survey, has_blanks = outline.as_elements(survey, [part.selector for part in _chain(query) if part.selector])
+def _find_elements(query: ElementQuery, survey: Survey, gap: str | None) -> Signal[Found]:
+    if any(part.selector for part in query.chain()):
+        survey, has_blanks = outline.as_elements(survey, [part.selector for part in query.chain() if part.selector])
         if query.selector in has_blanks and query.text is None and not query.role:
             gap = gap or "the survey does not say whether an element without text can be seen"
-        if any(part.selector and not part.role and part.name is not None for part in _chain(query)):
+        if any(part.selector and not part.role and part.name is not None for part in query.chain()):
             gap = gap or "the survey names only the elements that have a role"
     inside: defaultdict[int, list[Passage]] = defaultdict(list)
-    for passage in survey.passages if any(part.text is not None for part in _chain(query)) else ():
+    for passage in survey.passages if any(part.text is not None for part in query.chain()) else ():
         for index in around(passage.parent, survey):
             inside[index].append(passage)
     candidates = (index for index in range(len(survey.elements)) if _is_of_kind(query, index, survey))
-    return Found([_described(query, index, survey, inside) for index in candidates], gap=gap)
+    return Signal(Found([_described(query, index, survey, inside) for index in candidates]), gap)
 
 
 def around(index: int | None, survey: Survey) -> list[int]:
@@ -59,25 +55,21 @@ def around(index: int | None, survey: Survey) -> list[int]:
     return chain
 
 
-def _chain(query: Query | None) -> list[Query]:
-    return [query, *_chain(query.within)] if query else []
-
-
-def _can_answer(query: Query, survey: Survey) -> bool:
+def _can_answer(query: ElementQuery, survey: Survey) -> bool:
     return all(
         part.role not in UNSURVEYED and (not part.selector or (survey.nodes and outline.is_simple(part.selector)))
-        for part in _chain(query)
+        for part in query.chain()
     )
 
 
-def _is_of_kind(query: Query, index: int, survey: Survey) -> bool:
+def _is_of_kind(query: ElementQuery, index: int, survey: Survey) -> bool:
     element = survey.elements[index]
     return query.role in (None, element.role) and (
         not query.selector or (element.node is not None and outline.matches(query.selector, survey.nodes[element.node]))
     )
 
 
-def _described(query: Query, index: int, survey: Survey, inside: Mapping[int, list[Passage]]) -> SeenElement:
+def _described(query: ElementQuery, index: int, survey: Survey, inside: Mapping[int, list[Passage]]) -> SeenElement:
     element = survey.elements[index]
     if query.text is not None:
         element = msgspec.structs.replace(element, passages=_passages(query.text, inside[index]))

@@ -15,7 +15,6 @@ from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import BaseModel, Field
 
-from postcond import checks
 from postcond._util.errors import InputError
 from postcond._util.text import listing, quote
 from postcond.contract import Contract, load
@@ -31,6 +30,11 @@ from postcond.live.readback import origins_of
 from postcond.receipt import Receipt
 
 _MOST_SECONDS = 60
+_REFUSALS = {
+    "files": "{kind} reads a file, so only a pinned contract may use it",
+    "secrets": "only a pinned contract may check the value of {kind}",
+    "code": "{kind} runs the operator's own code, so only a pinned contract may use it",
+}
 _CONTRACT = (
     'A contract, as an object or as YAML: {"expect": [{"url": "/orders/*"}, {"heading": "Order confirmed"},'
     ' {"text": "Blue mug"}, {"element": {"role": "button", "name": "Track order"}}, {"not": {"text": "Sign in"}},'
@@ -165,16 +169,11 @@ class Tools:
         return load(contract)
 
     def _refuse_reach(self, contract: Contract) -> None:
-        for check, _ in contract._all:
-            if isinstance(check, checks.LooksLike):
-                raise InputError("looks_like reads a file, so only a pinned contract may use it")
-            # Asking whether a value matches, often enough, is reading it.
-            if isinstance(check, checks.Cookie | checks.Storage) and check.value is not None:
-                raise InputError(f"only a pinned contract may check the value of {check.kind}")
-            if isinstance(check, checks.Http) and not origins_of(
-                [contract.site] if contract.site else []
-            ) <= origins_of(self._settings.origins):
-                raise InputError("this contract's site is not an origin that the operator allows for http checks")
+        for reach, kind in sorted(contract.needs.reach):
+            if reach != "network":
+                raise InputError(_REFUSALS[reach].format(kind=kind))
+            if not origins_of([contract.site] if contract.site else []) <= origins_of(self._settings.origins):
+                raise InputError(f"this contract's site is not an origin that the operator allows for {kind} checks")
         if max(contract.timeout or 0, contract.hold or 0) > _MOST_SECONDS:
             raise InputError(f"a timeout or a hold may be at most {_MOST_SECONDS} s here")
 

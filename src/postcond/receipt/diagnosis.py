@@ -7,9 +7,9 @@ from typing import Literal
 
 from postcond._util.data import Data
 from postcond._util.text import quote
-from postcond.checks import writes
-from postcond.checks.address import cause_of_status, has_left_its_document
-from postcond.checks.base import Cause, Finding, Scope
+from postcond.checks.base import Cause, Finding, Scope, cause_of_status
+from postcond.effects.document import has_left_its_document
+from postcond.effects.writes import show_request
 from postcond.evidence import Evidence, SeenElement, Survey
 from postcond.evidence.verdict import FAILED, VERIFIED
 from postcond.matching.urls import parse, site_of
@@ -104,9 +104,9 @@ def _guesses(unmet: Sequence[Finding], scope: Scope) -> Iterator[Guess]:
     def suggested(*causes: Cause) -> Iterator[Guess]:
         return ((f.cause, _summary(f)) for cause in causes for f in leaves if f.cause is cause)
 
-    if "page" in evidence.missing:
+    if evidence.outage:
         is_loading = evidence.timing is not None and evidence.timing.in_flight
-        yield Cause.STILL_LOADING if is_loading else Cause.EVIDENCE_MISSING, evidence.missing["page"]
+        yield Cause.STILL_LOADING if is_loading else Cause.EVIDENCE_MISSING, evidence.outage
     yield from suggested(Cause.ALREADY_HELD)
     yield from ((Cause.STILL_LOADING, f.observed) for f in unmet if f.kind == "settled")
     if unmet[0].verdict is not FAILED:
@@ -117,14 +117,14 @@ def _guesses(unmet: Sequence[Finding], scope: Scope) -> Iterator[Guess]:
     if evidence.timing and evidence.timing.taken_back and not off_route:
         yield (
             Cause.ROLLED_BACK,
-            "the contract held, then stopped holding" + (f": {writes.show(failed[0])}" if failed else ""),
+            "the contract held, then stopped holding" + (f": {show_request(failed[0])}" if failed else ""),
         )
-    document = evidence.document
+    document = evidence.document.whole
     if document and not has_left_its_document(evidence) and (cause := cause_of_status(document.status)):
         yield cause, f"the document was answered {document.status}"
     yield from ((f.cause, f.observed) for f in unmet if f.kind == "guard" and f.verdict is FAILED and f.cause)
-    yield from _refused_input(evidence.survey)
-    yield from ((cause_of_status(request.status) or Cause.SERVER_ERROR, writes.show(request)) for request in failed)
+    yield from _refused_input(evidence.survey.so_far)
+    yield from ((cause_of_status(request.status) or Cause.SERVER_ERROR, show_request(request)) for request in failed)
     if not off_route:
         yield from suggested(Cause.COVERED)
     yield from _by_wording(evidence)
@@ -132,7 +132,7 @@ def _guesses(unmet: Sequence[Finding], scope: Scope) -> Iterator[Guess]:
     yield from ((f.cause, _summary(f)) for f in leaves if f.cause and f.verdict is FAILED)
     yield from _failed_data(evidence)
     yield from _in_the_way(evidence, leaves)
-    other_tabs = [tab for tab in evidence.tabs or () if tab.new]
+    other_tabs = [tab for tab in evidence.tabs.so_far or () if tab.new]
     yield from ((Cause.WRONG_ROUTE, f"a new tab opened at {quote(tab.url)}") for tab in other_tabs)
     yield Cause.OTHER, _summary(leaves[0])
 
@@ -163,20 +163,20 @@ def _shown(survey: Survey | None) -> list[SeenElement]:
 
 def _prominent(evidence: Evidence) -> list[str]:
     """What a page says about itself: its top headings, its alerts and its title; or all of it, if it says little."""
-    survey = evidence.survey or Survey()
+    survey = evidence.survey.so_far or Survey()
     texts = [e.name for e in _shown(survey) if e.role == "heading"][:3]
     shown = [passage for passage in survey.passages if passage.sight == "shown"]
     alerts = {index for index, element in enumerate(survey.elements) if element.role in ("alert", "alertdialog")}
     texts += [passage.text for passage in shown if passage.parent in alerts or len(shown) <= 8]
-    return [*texts, evidence.title or ""]
+    return [*texts, evidence.title.whole or ""]
 
 
 def _login(evidence: Evidence, off_route: bool) -> Iterator[Guess]:
-    shown = _shown(evidence.survey)
-    parts = parse(evidence.url or "")
+    shown = _shown(evidence.survey.so_far)
+    parts = parse(evidence.url.whole or "")
     at_login = bool(parts and _LOGIN.search(f"{parts.host} {parts.path} {parts.fragment}"))
     headings = [element.name for element in shown if element.role == "heading"][:2]
-    says_so = any(_LOGIN.search(text) for text in [*headings, evidence.title or ""])
+    says_so = any(_LOGIN.search(text) for text in [*headings, evidence.title.whole or ""])
     fields = [element for element in shown if element.role in ("textbox", "combobox")]
     if sum(field.secret for field in fields) == 1 and (at_login or says_so or (off_route and len(fields) <= 3)):
         yield Cause.LOGIN_NEEDED, "the page shows a login form"
@@ -207,14 +207,14 @@ def _by_wording(evidence: Evidence) -> Iterator[Guess]:
 
 
 def _failed_data(evidence: Evidence) -> Iterator[Guess]:
-    site = site_of(evidence.url or "")
-    for resource in evidence.resources or ():
+    site = site_of(evidence.url.whole or "")
+    for resource in evidence.resources.so_far or ():
         if resource.type == "data" and site_of(resource.url) == site and (cause := cause_of_status(resource.status)):
             yield cause, f"{quote(resource.url)} was answered {resource.status}"
 
 
 def _in_the_way(evidence: Evidence, leaves: Sequence[Finding]) -> Iterator[Guess]:
-    survey = evidence.survey or Survey()
+    survey = evidence.survey.so_far or Survey()
     shown = _shown(survey)
     texts = [passage.text for passage in survey.passages if passage.sight == "shown"]
     yield from ((Cause.COVERED, f"the dialog {quote(e.name)} blocks the page") for e in shown if e.modal)
@@ -232,18 +232,18 @@ def _in_the_way(evidence: Evidence, leaves: Sequence[Finding]) -> Iterator[Guess
 
 
 def _repeat(scope: Scope) -> tuple[Literal["safe", "unsafe", "unknown"], str]:
-    network, timing = scope.evidence.network, scope.evidence.timing
-    sent = [request for request in network.requests if writes.may_change_something(request, scope)] if network else []
-    if own := [request for request in sent if writes.is_same_site(request, scope)]:
-        return "unsafe", f"a write went out: {writes.show(own[0])}"
+    (network, gap), timing = scope.evidence.network.read(), scope.evidence.timing
+    sent = [request for request in network.requests if scope.writes.may_change_something(request)] if network else []
+    if own := [request for request in sent if scope.writes.is_same_site(request)]:
+        return "unsafe", f"a write went out: {show_request(own[0])}"
     if network is None or (timing is not None and not timing.watched):
         return "unknown", "nobody was watching when the action ran"
-    if network.gap:
-        return "unknown", network.gap
+    if gap:
+        return "unknown", gap
     if sent:
-        return "unknown", f"a write went to another site: {writes.show(sent[0])}"
+        return "unknown", f"a write went to another site: {show_request(sent[0])}"
     if network.socket_messages:
         return "unknown", "the page sent WebSocket messages, which may have been writes"
-    if any(tab.new for tab in scope.evidence.tabs or ()):
+    if any(tab.new for tab in scope.evidence.tabs.so_far or ()):
         return "unknown", "the action opened a tab, whose requests were not watched"
     return "safe", "no write went out"

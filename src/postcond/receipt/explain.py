@@ -2,21 +2,32 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from postcond._util.text import escape
 from postcond.checks.base import Finding
-from postcond.evidence import Verdict
+from postcond.contract import Contract
+from postcond.evidence import Timing, Verdict
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED
-
-if TYPE_CHECKING:
-    from postcond.receipt.model import Receipt
+from postcond.receipt.diagnosis import Diagnosis
 
 _ORDER = (FAILED, UNRESOLVED, VERIFIED)
 _WIDTH = len(UNRESOLVED)
 
 
-def explain(receipt: "Receipt") -> str:
+class Explained(NamedTuple):
+    """The parts of a receipt that its text is made from."""
+
+    verdict: Verdict
+    findings: Sequence[Finding]
+    diagnosis: Diagnosis | None
+    notes: Sequence[str]
+    contract: Contract
+    timing: Timing | None
+
+
+def explain(receipt: Explained) -> str:
+    """A headline, a table of the findings with the worst first, and the diagnosis."""
     findings = sorted(receipt.findings, key=lambda finding: _ORDER.index(finding.verdict))
     rows = list(_rows(findings, 0))
     width = max(len(label) for _, label, _, _ in rows)
@@ -33,8 +44,8 @@ def explain(receipt: "Receipt") -> str:
     return "\n".join(map(escape, lines))
 
 
-def _headline(receipt: "Receipt") -> str:
-    contract, timing = receipt.contract, receipt.evidence.timing
+def _headline(receipt: Explained) -> str:
+    contract, timing = receipt.contract, receipt.timing
     name = (
         f"{contract.name} ({contract.source})"
         if contract.name and contract.source

@@ -4,14 +4,17 @@ import re
 from typing import Any
 
 from postcond._util.text import listing, quote
-from postcond.checks import Request as RequestCheck
-from postcond.checks import Status, writes
-from postcond.checks.address import cause_of_status, has_left_its_document
-from postcond.checks.base import Cause, Finding, Scope
+from postcond.checks.base import Cause, Finding, Scope, cause_of_status
 from postcond.contract import Contract
+from postcond.effects.document import has_left_its_document
+from postcond.effects.writes import show_request
 from postcond.evidence import SeenRequest
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, every
 from postcond.matching.urls import parse, query_of
+from postcond.matching.values import match
+
+SIGNALS = frozenset({"url", "document", "network"})
+"""What the guards read."""
 
 _CHANGES_BETWEEN_TRIES = re.compile(
     r"token|csrf|xsrf|nonce|idempot|request_?id|timestamp|attempt|retry|^(_|t|ts)$", re.I
@@ -19,18 +22,18 @@ _CHANGES_BETWEEN_TRIES = re.compile(
 
 
 def error_page(contract: Contract, scope: Scope) -> Finding:
-    expected, document = "a page from the site", scope.evidence.document
-    if not (contract._guards.error_page and document and document.error) or _status_is_expected(scope):
+    expected, document = "a page from the site", scope.evidence.document.whole
+    if not (contract.active_guards.error_page and document and document.error) or _status_is_expected(scope):
         return Finding("guard", VERIFIED, expected, "")
     observed = f"the browser's own error page ({quote(document.error)[1:-1]})"
     return Finding("guard", FAILED, expected, observed, cause=cause_of_status(document.status) or Cause.SERVER_ERROR)
 
 
 def status(contract: Contract, scope: Scope) -> Finding:
-    expected, document = "a document status below 400", scope.evidence.document
+    expected, document = "a document status below 400", scope.evidence.document.whole
     if (
-        not (contract._guards.status and document and document.status and document.status >= 400)
-        or (document.error and contract._guards.error_page)
+        not (contract.active_guards.status and document and document.status and document.status >= 400)
+        or (document.error and contract.active_guards.error_page)
         or has_left_its_document(scope.evidence)
         or _status_is_expected(scope)
     ):
@@ -42,37 +45,40 @@ def status(contract: Contract, scope: Scope) -> Finding:
 
 def failed_write(contract: Contract, scope: Scope) -> Finding:
     expected = "no failed write"
-    failed = failed_writes(scope) if contract._guards.failed_write else []
+    failed = failed_writes(scope) if contract.active_guards.failed_write else []
     if not failed:
         return Finding("guard", VERIFIED, expected, "")
     fix = "if it does not matter, add its URL to ignore_requests"
     cause = cause_of_status(failed[0].status) or Cause.SERVER_ERROR
-    return Finding("guard", UNRESOLVED, expected, listing(map(writes.show, failed), 3), fix=fix, cause=cause)
+    return Finding("guard", UNRESOLVED, expected, listing(map(show_request, failed), 3), fix=fix, cause=cause)
 
 
 def failed_writes(scope: Scope) -> list[SeenRequest]:
     """Same-site writes that failed, were not asked for as failures, and were not retried with success."""
-    requests = scope.evidence.network.requests if scope.evidence.network else []
+    network = scope.evidence.network.so_far
+    requests = network.requests if network else []
     failed = []
     for place, request in enumerate(requests):
         if request.state == "failed" or (request.status or 0) >= 400:  # noqa: SIM102 - the cheap test first
-            if writes.is_write(request, scope) and not _failure_is_expected(request, scope):
-                later = (other for other in requests[place + 1 :] if writes.has_succeeded(other))
+            if scope.writes.is_write(request) and not _failure_is_expected(request, scope):
+                later = (other for other in requests[place + 1 :] if other.has_succeeded)
                 if not any(_is_retry(other, request) for other in later):
                     failed.append(request)
     return failed
 
 
 def _status_is_expected(scope: Scope) -> bool:
-    return any(isinstance(check, Status) and check._judge(scope).verdict is VERIFIED for check in scope.wanted)
+    document = scope.evidence.document.whole
+    if document is None or document.status is None or has_left_its_document(scope.evidence):
+        return False
+    return any(match(spec, document.status) is VERIFIED for spec in scope.asked.statuses)
 
 
 def _failure_is_expected(request: SeenRequest, scope: Scope) -> bool:
     return any(
-        isinstance(check, RequestCheck)
-        and check.status is not None
-        and every([check._is_about(request, scope), *(v for _, v in check._as_answered(request, False))]) is VERIFIED
-        for check in scope.wanted
+        every([pattern.is_about(request, scope.urls), *(v for _, v in pattern.as_answered(request, False))]) is VERIFIED
+        for pattern in scope.asked.requests
+        if pattern.status is not None
     )
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import msgspec
 
 from postcond.checks import Check
-from postcond.checks.base import Cause, Finding, Scope
+from postcond.checks.base import Cause, Finding, Scope, needs_of
 from postcond.contract import Contract
 from postcond.evidence import Evidence, Verdict
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, every
@@ -29,20 +29,22 @@ class Judgement(NamedTuple):
 
 
 def judge(contract: Contract, evidence: Evidence) -> Judgement:
-    scope = contract._scope(evidence)
-    found = {f"expect.{index}": check._judge(scope) for index, check in enumerate(contract.expect)}
+    """Judge every check, then the guards, then whether the action made the difference and the page had settled."""
+    scope = contract.scope(evidence)
+    found = {f"expect.{index}": check.judge(scope) for index, check in enumerate(contract.expect)}
     found |= {f"abort_if.{index}": _abort(check, scope) for index, check in enumerate(contract.abort_if or ())}
     for guard in (guards.error_page, guards.status, guards.failed_write):
         found[f"guards.{guard.__name__}"] = guard(contract, scope)
     found["before"] = _before(contract, evidence)
     if evidence.sealed and evidence.asked_by == contract.sha256:
-        found |= {place: _sealed(found[place], verdict) for place, verdict in evidence.sealed.items() if place in found}
+        standing = (place for place in evidence.sealed if place in found and _still_counts(place, contract, evidence))
+        found |= {place: _sealed(found[place], evidence.sealed[place]) for place in list(standing)}
     # Having held before matters only to a contract that holds now.
     if any(finding.verdict is FAILED for finding in found.values()):
         del found["before"]
     verdict = every(finding.verdict for finding in found.values())
     timing = evidence.timing
-    if timing and (why := timing.unsettled or (timing.arriving if contract._rests_on_absence else None)):
+    if timing and (why := timing.unsettled or (timing.arriving if contract.needs.rests_on_absence else None)):
         aborted = Judgement(verdict, found).aborts
         if verdict is not FAILED or (timing.in_flight and not aborted):
             fix = "allow a longer timeout"
@@ -52,7 +54,7 @@ def judge(contract: Contract, evidence: Evidence) -> Judgement:
 
 
 def _abort(check: Check, scope: Scope) -> Finding:
-    inner = check._judge(scope)
+    inner = check.judge(scope)
     verdict = UNRESOLVED if _is_blind(inner) else FAILED if inner.verdict is VERIFIED else VERIFIED
     cause = Cause.EVIDENCE_MISSING if verdict is UNRESOLVED else None
     return Finding(
@@ -69,8 +71,8 @@ def _before(contract: Contract, evidence: Evidence) -> Finding:
     expected, before = "a change brought about by the action", evidence.before
     if before is None or contract.allow_already_held:
         return Finding("before", VERIFIED, expected, "")
-    scope = contract._scope(before)
-    findings = [check._judge(scope) for check in contract.expect]
+    scope = contract.scope(before)
+    findings = [check.judge(scope) for check in contract.expect]
     spoiled = [guard(contract, scope) for guard in (guards.error_page, guards.status)]
     spoiled += [_abort(check, scope) for check in contract.abort_if or ()]
     verdict = every(finding.verdict for finding in findings + spoiled)
@@ -84,6 +86,16 @@ def _before(contract: Contract, evidence: Evidence) -> Finding:
         observed = f"it may have held before the action, when {blind[0].kind} saw {blind[0].observed}"
         return Finding("before", UNRESOLVED, expected, observed, cause=Cause.EVIDENCE_MISSING)
     return Finding("before", VERIFIED, expected, "")
+
+
+def _still_counts(place: str, contract: Contract, evidence: Evidence) -> bool:
+    """A sealed verdict says nothing about a signal that has come from elsewhere since, such as another answer."""
+    if not evidence.replaced or place == "before":
+        return True
+    group, _, index = place.partition(".")
+    checks = {"expect": contract.expect, "abort_if": contract.abort_if}.get(group)
+    signals = needs_of([checks[int(index)]]).signals if checks else guards.SIGNALS
+    return not signals & evidence.replaced
 
 
 def _sealed(finding: Finding, verdict: Verdict) -> Finding:

@@ -4,18 +4,21 @@ from pathlib import Path
 from typing import Any, Self
 
 import msgspec
+from msgspec.structs import replace
 
 from postcond._util.errors import InputError
 from postcond._util.files import encoding_of, write_atomically
 from postcond._util.text import escape, listing, quote, to_json
 from postcond.checks.base import Finding
 from postcond.contract import Contract, ContractError, ContractLike, load
-from postcond.evidence import Evidence, Verdict
+from postcond.evidence import Evidence, Signal, Verdict
 from postcond.evidence.verdict import VERIFIED
+from postcond.matching.urls import is_relative
 from postcond.receipt.diagnosis import Diagnosis, diagnose
-from postcond.receipt.explain import explain
+from postcond.receipt.explain import Explained, explain
 from postcond.receipt.judge import Judgement, judge
 from postcond.receipt.redaction import lines_of, redact, with_lines
+from postcond.receipt.stored import StoredEvidence, as_stored
 
 VERSION = 1
 MAX_BYTES = 256 * 1024 * 1024
@@ -27,13 +30,17 @@ class Receipt:
 
     verdict: Verdict
     findings: list[Finding]
+    """One for each check, passes included, then one for each guard that was broken."""
     diagnosis: Diagnosis | None
+    """The likeliest cause, and whether the action is safe to repeat. None when verified."""
     notes: list[str]
+    """What the verdict does not cover."""
     contract: Contract
     """The contract, with any secret in it masked."""
     contract_sha256: str
     """The hash of the contract as it was given."""
-    evidence: Evidence
+    evidence: StoredEvidence
+    """What was observed, masked, under the same names as in the JSON."""
     screenshot: bytes | None = field(default=None, compare=False)
     """A PNG of the viewport. Nothing in it is masked."""
 
@@ -41,7 +48,9 @@ class Receipt:
         return self.verdict is VERIFIED
 
     def __str__(self) -> str:
-        return explain(self)
+        return explain(
+            Explained(self.verdict, self.findings, self.diagnosis, self.notes, self.contract, self.evidence.timing)
+        )
 
     # pytest shows the repr of a false value, so `assert receipt` explains itself.
     __repr__ = __str__
@@ -55,16 +64,17 @@ class Receipt:
 
     def judge(self, contract: ContractLike | None = None) -> "Receipt":
         """Judge the stored evidence again, with no browser: against its own contract, or against another."""
-        other = None if contract is None else load(contract)
+        other, evidence = None if contract is None else load(contract), self.evidence.signals()
         if other is None or other.sha256 == self.contract_sha256:
-            own = self.contract if other is None else with_lines(self.contract._document, lines_of(other), other.source)
-            return _receipt(own, self.contract_sha256, self.evidence, judge(own, self.evidence), self.screenshot)
-        unsealed = msgspec.structs.replace(self.evidence, sealed={}, asked_by=None)
-        return issue(other, unsealed, screenshot=self.screenshot)
+            own = self.contract if other is None else with_lines(self.contract.document, lines_of(other), other.source)
+            return _receipt(own, self.contract_sha256, self.evidence, judge(own, evidence), self.screenshot)
+        picture = Signal(self.screenshot) if self.screenshot else evidence.screenshot
+        return issue(other, replace(evidence, sealed={}, asked_by=None, screenshot=picture))
 
     def to_json(self) -> str:
+        """The receipt as `save` writes it."""
         contract = _StoredContract(
-            self.contract_sha256, self.contract._document, lines_of(self.contract), self.contract.source
+            self.contract_sha256, self.contract.document, lines_of(self.contract), self.contract.source
         )
         stored = _Stored(
             VERSION, self.verdict, self.findings, self.diagnosis, self.notes, contract, self.evidence, self.screenshot
@@ -97,38 +107,42 @@ class Receipt:
         )
 
 
-def issue(
-    contract: Contract, evidence: Evidence, judgement: Judgement | None = None, screenshot: bytes | None = None
-) -> Receipt:
-    """Judge the evidence whole, then mask it. `judgement` saves judging again what was just judged."""
+def issue(contract: Contract, evidence: Evidence, judgement: Judgement | None = None) -> Receipt:
+    """The receipt for this evidence. `judgement` saves judging again what was just judged.
+
+    The verdict comes from the evidence whole, and the findings' words from the evidence masked. Where masking would
+    change a verdict, the true one is sealed into the receipt.
+    """
     judgement = judgement or judge(contract, evidence)
-    masked, kept = redact(contract, evidence)
-    if masked is not contract or kept is not evidence:
-        blunted = judge(masked, kept).by_place
+    stored = as_stored(replace(evidence, sealed={}, asked_by=None))
+    passwords = [*evidence.passwords, *(evidence.before.passwords if evidence.before else ())]
+    masked, kept = redact(contract, stored, passwords)
+    if masked is not contract or kept is not stored or evidence.sealed:
+        after_masking = judge(masked, kept.signals()).by_place
         sealed = {
             place: finding.verdict
             for place, finding in judgement.by_place.items()
-            if place not in blunted or blunted[place].verdict is not finding.verdict
+            if place not in after_masking or after_masking[place].verdict is not finding.verdict
         }
         if sealed:
-            kept = msgspec.structs.replace(kept, sealed=sealed, asked_by=masked.sha256)
-        judgement = judge(masked, kept) if sealed else Judgement(judgement.verdict, blunted)
-    return _receipt(masked, contract.sha256, kept, judgement, screenshot)
+            kept = replace(kept, sealed=sealed, asked_by=masked.sha256)
+        judgement = judge(masked, kept.signals()) if sealed else Judgement(judgement.verdict, after_masking)
+    return _receipt(masked, contract.sha256, kept, judgement, evidence.screenshot.whole)
 
 
 def _receipt(
-    contract: Contract, sha256: str, evidence: Evidence, judgement: Judgement, screenshot: bytes | None
+    contract: Contract, sha256: str, evidence: StoredEvidence, judgement: Judgement, screenshot: bytes | None
 ) -> Receipt:
     verdict, findings = judgement.verdict, judgement.findings
-    diagnosis = None if verdict is VERIFIED else diagnose(findings, contract._scope(evidence))
+    diagnosis = None if verdict is VERIFIED else diagnose(findings, contract.scope(evidence.signals()))
     return Receipt(
         verdict, findings, diagnosis, _notes(contract, evidence, verdict), contract, sha256, evidence, screenshot
     )
 
 
-def _notes(contract: Contract, evidence: Evidence, verdict: Verdict) -> list[str]:
+def _notes(contract: Contract, evidence: StoredEvidence, verdict: Verdict) -> list[str]:
     notes = []
-    if contract._origin_is_unchecked:
+    if contract.site is None and any(is_relative(url) for url, _ in contract.needs.addresses):
         notes.append("the contract has no site, so the origin is unchecked")
     if (timing := evidence.timing) and "page" not in evidence.missing:
         if not timing.hold:
@@ -160,7 +174,7 @@ class _Stored(_Version, omit_defaults=True):
     diagnosis: Diagnosis | None
     notes: list[str]
     contract: _StoredContract
-    evidence: Evidence
+    evidence: StoredEvidence
     screenshot: bytes | None = None
 
 

@@ -1,17 +1,20 @@
 """What a receipt may keep. Secrets are masked and long text is cut, in the evidence and in the contract alike."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import msgspec
 
 from postcond._util.text import MASKED, cut
-from postcond.checks import Element, Event, Http, Request
+from postcond.checks.base import Needs
+from postcond.checks.base.reading import allowing_unknown_kinds
 from postcond.contract import Contract
 from postcond.contract.loading import from_document
-from postcond.evidence import Body, EventLog, Evidence, SeenCookie, SeenElement, SeenEvent, StorageItem, SuppliedValue
-from postcond.matching.values import field_name, is_operator
+from postcond.evidence import Body, SeenCookie, SeenElement, SeenEvent, StorageItem
+from postcond.evidence.verdict import FAILED
+from postcond.matching.values import match
 from postcond.receipt.secrets import Secrets, is_secret_name
+from postcond.receipt.stored import StoredEvidence, StoredLog, StoredValue
 
 MAX_TEXT = 500
 MAX_URL = 2_000
@@ -25,58 +28,66 @@ _VOCABULARY = frozenset(
 """Fields that hold our own words, never a page's."""
 
 
-def redact(contract: Contract, evidence: Evidence) -> tuple[Contract, Evidence]:
+def redact(
+    contract: Contract, evidence: StoredEvidence, passwords: Sequence[tuple[str, str]]
+) -> tuple[Contract, StoredEvidence]:
     """Both as a receipt may store them. Where nothing had to change, the same object comes back."""
     looks = [evidence, *([evidence.before] if evidence.before else [])]
-    passwords = [pair for look in looks for pair in look.passwords]
     kept = [item.value for look in looks for item in (*(look.cookies or ()), *(look.storage or ()))]
     secrets = Secrets(
         [*(value for _, value in passwords), *(value for value in kept if len(value) >= _SHORTEST_TOKEN)],
         {name for name, _ in passwords if name},
-        contract._json.decode(),
+        contract.canonical_json.decode(),
     )
     for look in looks:
-        secrets.mask(look.url or "")
+        secrets.mask(look.url or "")  # only to learn the tokens in it
+    needs = contract.needs
     asks_password = any(element.secret for look in looks for found in look.found.values() for element in found.elements)
-    document = _mask_contract(contract._document, secrets, asks_password)
-    masked = contract if document == contract._document else with_lines(document, lines_of(contract), contract.source)
-    renamed = {} if masked is contract else dict(zip(_queries(contract), _queries(masked), strict=True))
-    events = [check for check, _ in contract._all if isinstance(check, Event)]
-    return masked, _Redactor(secrets, _named_fields(contract), renamed, events).clean(evidence)
+    document = _mask_contract(contract.document, secrets, needs, asks_password)
+    masked = contract if document == contract.document else with_lines(document, lines_of(contract), contract.source)
+    # Answers are filed under keys that spell out what was asked, secrets included.
+    renamed = {} if masked is contract else dict(zip(_keys(needs), _keys(masked.needs), strict=True))
+    return masked, _Redactor(secrets, needs, renamed).clean(evidence)
 
 
 def lines_of(contract: Contract) -> list[int | None]:
-    return [check.line for check, _ in contract._all]
+    """The line of each check. A receipt stores them beside the contract's document, which has no layout."""
+    return [check.line for check, _ in contract.all_checks]
 
 
 def with_lines(document: object, lines: list[int | None], source: str | None) -> Contract:
-    contract = from_document(document, source)
-    for (check, _), line in zip(contract._all, lines, strict=False):
+    """The contract of a receipt, whose checks know their lines again."""
+    with allowing_unknown_kinds():
+        contract = from_document(document, source)
+    for (check, _), line in zip(contract.all_checks, lines, strict=False):
         object.__setattr__(check, "line", line)  # not yet shared with anyone
     return contract
 
 
-def _queries(contract: Contract) -> Iterator[str]:
-    for check, _ in contract._all:
-        yield check.url if isinstance(check, Http) else getattr(check, "_query", "")
+def _keys(needs: Needs) -> list[str]:
+    return [*(query.key for query in needs.queries), *needs.read_backs, *(picture.key for picture in needs.pictures)]
 
 
-def _mask_contract(value: Any, secrets: Secrets, asks_password: bool, key: str = "") -> Any:
+def _mask_contract(value: Any, secrets: Secrets, needs: Needs, asks_password: bool, key: str = "") -> Any:
+    """A part of the contract's document, which stands under `key`."""
     if key in _VOCABULARY:
         return value
     if isinstance(value, str):
         return secrets.mask(value)
     if isinstance(value, list):
-        return [_mask_contract(item, secrets, asks_password) for item in value]
+        return [_mask_contract(item, secrets, needs, asks_password) for item in value]
     if not isinstance(value, dict):
         return value
     if key in ("query", "body", "response", "value", "where"):
         return _mask_fields(value, secrets)
-    masked = {name: _mask_contract(item, secrets, asks_password, name) for name, item in value.items()}
-    is_password = key == Element.kind and (asks_password or is_secret_name(str(value.get("name", ""))))
-    if "value" in masked and (key in ("cookie", "storage") or is_password) and masked["value"] != "":
-        masked["value"] = MASKED
-    return masked
+    is_password = asks_password or is_secret_name(str(value.get("name", "")))
+    secret_keys = needs.secret_keys | needs.control_keys if is_password else needs.secret_keys
+    return {
+        name: MASKED
+        if (key, name) in secret_keys and item != ""
+        else _mask_contract(item, secrets, needs, asks_password, name)
+        for name, item in value.items()
+    }
 
 
 def _mask_fields(spec: Any, secrets: Secrets, name: str = "") -> Any:
@@ -91,28 +102,10 @@ def _mask_fields(spec: Any, secrets: Secrets, name: str = "") -> Any:
     return spec
 
 
-def _named_fields(contract: Contract) -> set[str]:
-    """The body fields that the contract asks about. The empty name stands for a body that is not an object."""
-
-    def names(spec: Any) -> Iterator[str]:
-        if isinstance(spec, dict):
-            yield from map(field_name, spec)
-        for part in spec.values() if isinstance(spec, dict) else spec if isinstance(spec, list) else ():
-            yield from names(part)
-
-    checks = [check for check, _ in contract._all if isinstance(check, Request | Http)]
-    specs = [spec for check in checks for spec in (getattr(check, "body", None), check.response) if spec is not None]
-    whole = any(not isinstance(spec, dict) or is_operator(spec) for spec in specs)
-    return {*names(specs), *([""] if whole else [])}
-
-
 class _Redactor:
-    def __init__(
-        self, secrets: Secrets, named: Collection[str], renamed: Mapping[str, str], events: Sequence[Event]
-    ) -> None:
-        self._events = events
+    def __init__(self, secrets: Secrets, needs: Needs, renamed: Mapping[str, str]) -> None:
         self._secrets = secrets
-        self._named = named
+        self._needs = needs
         self._renamed = renamed
 
     def clean(self, value: Any, key: str = "") -> Any:
@@ -140,18 +133,18 @@ class _Redactor:
         if isinstance(struct, SeenElement) and struct.secret:
             return {"values": [MASKED if value else "" for value in struct.values]}
         if isinstance(struct, Body):
-            return {"value": self._fields(struct.value, "" in self._named, self._named)}
-        if isinstance(struct, EventLog):
+            return {"value": self._fields(struct.value, "" in self._needs.body_fields, self._needs.body_fields)}
+        if isinstance(struct, StoredLog):
             return self._log(struct)
-        if isinstance(struct, SuppliedValue):
+        if isinstance(struct, StoredValue):
             return {"value": self._fields(struct.value, True, None)}
-        return {"passwords": []} if isinstance(struct, Evidence) else {}
+        return {}
 
-    def _log(self, log: EventLog) -> dict[str, Any]:
+    def _log(self, log: StoredLog) -> dict[str, Any]:
         """A log may be long and holds typed keys, so only the events and fields that were asked about are kept."""
         names = {event.name for event in log.events}
-        kept = {name for name in names if any(check._is_concerned_with(name) for check in self._events)}
-        asked = {name for check in self._events for name in check._fields()}
+        kept = {name for name in names if any(match(spec, name) is not FAILED for spec in self._needs.event_names)}
+        asked = self._needs.event_fields
         events = [
             SeenEvent(event.name, event.data and {
                 name: self._fields(value, True, None) if name in asked and not self._secrets.is_name(name) else MASKED

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from postcond._util.decoding import lines, opened, utf8_chunks, value_of
 from postcond._util.errors import InputError
 from postcond._util.text import listing, quote
-from postcond.evidence import EventLog, SeenEvent
+from postcond.evidence import EventLog, SeenEvent, Signal
 
 _NAMES = ("event_name", "event", "name", "type")
 _PAYLOADS = ("event_data", "data", "payload", "properties")
@@ -30,7 +30,7 @@ class EventFields(NamedTuple):
 USUAL_FIELDS = EventFields()
 
 
-def read_events(path: Path, fields: EventFields = USUAL_FIELDS) -> EventLog:
+def read_events(path: Path, fields: EventFields = USUAL_FIELDS) -> Signal[EventLog]:
     with opened(path) as file:
         chunks = utf8_chunks(file)
         first = next(chunks, b"")
@@ -41,7 +41,7 @@ def read_events(path: Path, fields: EventFields = USUAL_FIELDS) -> EventLog:
         return events_of(_rows(lines(chain([first], chunks))), fields, path.name)
 
 
-def events_of(rows: Iterable[object], fields: EventFields = USUAL_FIELDS, source: str = "the log") -> EventLog:
+def events_of(rows: Iterable[object], fields: EventFields = USUAL_FIELDS, source: str = "the log") -> Signal[EventLog]:
     """Decoded rows as a log. An exception in place of a row says why that one could not be decoded."""
     rows = iter(rows)
     start = list(islice(rows, _SAMPLE))
@@ -61,7 +61,7 @@ def events_of(rows: Iterable[object], fields: EventFields = USUAL_FIELDS, source
             fault += "" if isinstance(row, Exception) else f"has no name under {quote(name_at)}"
     if fault and not events:
         raise InputError(f"this is not an event log: {fault}")
-    return EventLog(events, fault and f"{source} is cut or damaged: {fault}")
+    return Signal(EventLog(events), fault and f"{source} is cut or damaged: {fault}")
 
 
 def _rows(written: Iterator[bytes]) -> Iterator[object]:

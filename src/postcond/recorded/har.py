@@ -21,7 +21,7 @@ from msgspec.structs import replace
 from postcond._util.decoding import opened, utf8_chunks, value_of
 from postcond._util.errors import InputError
 from postcond._util.files import encoding_of
-from postcond.evidence import Body, Network, SeenRequest
+from postcond.evidence import Body, Network, SeenRequest, Signal
 from postcond.evidence.bodies import fields, graphql_operation, parse_body
 from postcond.evidence.network import READ_METHODS
 from postcond.recorded.attachments import MAX_BODY_BYTES, Archive, Attachments, in_folder
@@ -32,7 +32,7 @@ _DECODED_AT_ONCE = 16 << 20
 _DESTINATIONS = {"document": "document", "iframe": "document", "empty": "fetch", "style": "stylesheet"}
 
 
-class Needs(NamedTuple):
+class KeptParts(NamedTuple):
     """Which of a request's costly parts to keep. Each function is given the request without them."""
 
     body: Callable[[SeenRequest], bool] = lambda _: True
@@ -91,17 +91,17 @@ def _decoder(entry: type) -> "msgspec.json.Decoder[Any]":
 _WHOLE, _IN_PIECES, _ENTRY = _decoder(Entry), _decoder(Raw), msgspec.json.Decoder(Entry, strict=False)
 
 
-def read_har(path: Path, needs: Needs) -> Network:
+def read_har(path: Path, kept: KeptParts) -> Signal[Network]:
     with opened(path) as file:
         if file.read(4) != b"PK\x03\x04":
             file.seek(0)
-            return network_of(_entries(file, path.stat().st_size), needs, in_folder(path.parent), path.name)
+            return network_of(_entries(file, path.stat().st_size), kept, in_folder(path.parent), path.name)
         with Archive(file) as archive:
             names = archive.named(".har")
             if len(names) != 1:
                 raise InputError(f"this archive holds {len(names)} HAR files, and one was expected")
             with archive.open(names[0]) as member:
-                return network_of(_entries(member, None), needs, archive.attachment, path.name)
+                return network_of(_entries(member, None), kept, archive.attachment, path.name)
 
 
 def _entries(file: IO[bytes], size: int | None) -> Iterator[Entry | str]:
@@ -146,7 +146,7 @@ def _leniently(content: bytes) -> list[Entry]:
         raise InputError(f"this is not a HAR file: {error}") from None
 
 
-def network_of(entries: Iterable[Entry | str], needs: Needs, attachment: Attachments, name: str) -> Network:
+def network_of(entries: Iterable[Entry | str], kept: KeptParts, attachment: Attachments, name: str) -> Signal[Network]:
     timed: list[tuple[str | float | None, SeenRequest]] = []
     failed: set[str] = set()
     gap = page = None
@@ -159,11 +159,11 @@ def network_of(entries: Iterable[Entry | str], needs: Needs, attachment: Attachm
                 failed.add(request.url.partition("?")[0])
             # The guard on failed writes compares a retry's body with the first one's.
             is_retry = bool(failed) and request.url.partition("?")[0] in failed
-            timed.append((entry.clock or entry.startedDateTime, _filled(request, entry, needs, attachment, is_retry)))
+            timed.append((entry.clock or entry.startedDateTime, _filled(request, entry, kept, attachment, is_retry)))
             page = request.url if request.type == "document" and page is None else page
     if not timed and not gap:
         gap = f"{name} holds no request at all, so nothing was being recorded"
-    return Network(_as_begun(timed), gap)
+    return Signal(Network(_as_begun(timed)), gap)
 
 
 def _as_begun(timed: list[tuple[Any, SeenRequest]]) -> list[SeenRequest]:
@@ -213,16 +213,18 @@ def _type_of(sent: _Request) -> str:
     return "document" if headers.get("accept", "").startswith("text/html") else "other"
 
 
-def _filled(request: SeenRequest, entry: Entry, needs: Needs, attachment: Attachments, is_retry: bool) -> SeenRequest:
+def _filled(
+    request: SeenRequest, entry: Entry, kept: KeptParts, attachment: Attachments, is_retry: bool
+) -> SeenRequest:
     if request.body is None:
-        is_kept = is_retry or needs.body(request)
+        is_kept = is_retry or kept.body(request)
         posted = entry.request.postData
         if is_kept or (posted and (posted.file or posted.sha1 or b"query" in memoryview(posted.text)[:4096].tobytes())):
             body = _sent_body(entry.request, attachment)
             request = replace(request, body=body if is_kept else None, only_reads=graphql_operation(body) == "query")
-    if entry.response and request.status and needs.response(request):
+    if entry.response and request.status and kept.response(request):
         request = replace(request, response=_response_body(entry.response, attachment))
-    if needs.headers(request):
+    if kept.headers(request):
         cookies = _pairs(entry.response.cookies, lower=False) if entry.response else {}
         request = replace(request, headers=_pairs(entry.request.headers), set_cookies=cookies)
     return request

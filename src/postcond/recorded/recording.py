@@ -1,19 +1,19 @@
 """The files of one run, as one body of evidence."""
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from postcond._util.errors import InputError
-from postcond.checks import Request as RequestCheck
 from postcond.contract import Contract, ContractLike, load
-from postcond.evidence import Evidence, SeenRequest
-from postcond.evidence.verdict import FAILED
+from postcond.evidence import Evidence, SeenRequest, Signal, absent
+from postcond.evidence.whole import NOT_CAPTURED
 from postcond.receipt import Receipt, issue
 from postcond.recorded.events import USUAL_FIELDS, EventFields, read_events
-from postcond.recorded.har import Needs, read_har
+from postcond.recorded.har import KeptParts, read_har
 from postcond.recorded.trace import read_trace
 
 File: TypeAlias = str | os.PathLike[str] | None
@@ -27,40 +27,39 @@ class Recording(NamedTuple):
     events: Path | None = None
     receipt: Path | None = None
 
-    def read(self, needs: Needs | None, fields: EventFields = USUAL_FIELDS) -> Evidence:
-        """Without `needs`, requests are not read. Each signal comes from one source, so that nothing counts twice."""
-        parts = [Receipt.load(self.receipt).evidence] if self.receipt else []
-        parts += [read_trace(self.trace, needs or Needs(_never, _never))] if self.trace else []
-        parts += [Evidence("har", network=read_har(self.har, needs))] if self.har and needs else []
+    def read(self, kept: KeptParts | None, fields: EventFields = USUAL_FIELDS) -> Evidence:
+        """Without `kept`, requests are not read. Each signal comes from one source, so that nothing counts twice."""
+        parts = [Receipt.load(self.receipt).evidence.signals()] if self.receipt else []
+        parts += [read_trace(self.trace, kept or KeptParts(_never, _never))] if self.trace else []
+        parts += [Evidence("har", network=read_har(self.har, kept))] if self.har and kept else []
         parts += [Evidence("events", events=read_events(self.events, fields))] if self.events else []
-        if not parts:
-            return Evidence("recording", missing={"found": _NO_PAGE})
-        # A receipt has the requests of one step, with most fields masked. A recording has the run's.
-        networks = [part.network for part in reversed(parts) if part.network]
-        network = min(networks, key=lambda one: one.gap is not None, default=None)
-        others = {name: value for part in reversed(parts) for name, value in asdict(part).items() if value is not None}
-        missing = {"found": _NO_PAGE} | {name: why for part in reversed(parts) for name, why in part.missing.items()}
-        source = "+".join(part.source for part in parts)
-        return replace(Evidence(**others), source=source, network=network, missing=missing, **self._unsealed(parts))
+        return _combined(parts)
 
-    def _unsealed(self, parts: list[Evidence]) -> dict[str, object]:
-        """What a receipt sealed was judged on its own requests, and says nothing about another source's."""
-        return {"sealed": {}, "asked_by": None} if self.receipt and any(p.network for p in parts[1:]) else {}
+
+def _combined(parts: list[Evidence]) -> Evidence:
+    """Each signal from the first part that has it, or else from the first that says why it has not."""
+    first = parts[0] if parts else Evidence("recording")
+    chosen = {}
+    for name, unsaid in NOT_CAPTURED.items():
+        signals = [getattr(part, name) for part in parts]
+        if name == "network":
+            # A receipt has the requests of one step, with most fields masked. A recording has the run's.
+            signals.reverse()
+            signals.sort(key=lambda signal: signal.gap is not None)
+        chosen[name] = min(signals, key=lambda signal: (signal.is_absent, signal == unsaid), default=unsaid)
+    if chosen["survey"] == NOT_CAPTURED["survey"]:
+        chosen["survey"] = absent(_NO_PAGE)
+    return replace(first.replacing(**chosen), source="+".join(part.source for part in parts) or first.source)
 
 
 def _never(_: SeenRequest) -> bool:
     return False
 
 
-def needs_of(contract: Contract) -> Needs:
-    checks = [check for check, _ in contract._all if isinstance(check, RequestCheck)]
-    scope = contract._scope(Evidence())
-
-    def asks(part: str, request: SeenRequest) -> bool:
-        return any(getattr(c, part) is not None and c._is_about(request, scope) is not FAILED for c in checks)
-
-    has_responses = any(check.response is not None for check in checks)
-    return Needs(lambda request: asks("body", request), lambda request: has_responses and asks("response", request))
+def parts_kept_for(contract: Contract) -> KeptParts:
+    """The bodies that the contract's checks could ask about."""
+    needs, urls = contract.needs, contract.urls
+    return KeptParts(partial(needs.keeps_body, urls=urls), partial(needs.keeps_response, urls=urls))
 
 
 def check_recording(
@@ -79,6 +78,5 @@ def check_recording(
     recording = Recording(*(None if file is None else Path(file) for file in (har, trace, events, receipt)))
     if not any(recording) and answer is None:
         raise InputError("give some evidence: a HAR file, a trace, an event log, a receipt or an answer")
-    evidence = recording.read(needs_of(contract), EventFields(event_name, event_payload))
-    evidence = replace(evidence, answer=evidence.answer if answer is None else answer)
-    return issue(contract, evidence)
+    evidence = recording.read(parts_kept_for(contract), EventFields(event_name, event_payload))
+    return issue(contract, evidence if answer is None else evidence.replacing(answer=Signal(answer)))

@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from postcond._util.decoding import lines, opened, utf8_chunks
 from postcond._util.errors import InputError
-from postcond.evidence import Document, Evidence
+from postcond.evidence import Document, Evidence, Signal, absent
 from postcond.recorded.attachments import Archive
-from postcond.recorded.har import Entry, Needs, network_of
+from postcond.recorded.har import Entry, KeptParts, network_of
 
 _NO_SNAPSHOTS = "the trace was recorded without snapshots=True, so it has neither requests nor addresses"
 
@@ -30,13 +30,14 @@ class _Resource(Struct):
     snapshot: Entry
 
 
-def read_trace(path: Path, needs: Needs) -> Evidence:
+def read_trace(path: Path, kept: KeptParts) -> Evidence:
     with opened(path) as file, Archive(file) as archive:
         if not archive.named(".trace"):
             raise InputError("this archive is not a Playwright trace: it has no .trace file")
         last, is_whole = _last_snapshot(archive)
         if last is None:
-            return Evidence("trace", missing=dict.fromkeys(("network", "url", "document"), _NO_SNAPSHOTS))
+            nothing = absent(_NO_SNAPSHOTS)
+            return Evidence("trace", nothing, document=nothing, network=nothing)
         loads: list[Entry] = []
 
         def entries() -> Iterator[Entry | str]:
@@ -45,18 +46,19 @@ def read_trace(path: Path, needs: Needs) -> Evidence:
                     loads.append(entry)
                 yield entry
 
-        network = network_of(entries(), needs, archive.attachment, path.name)
-    if not is_whole or (network.gap and network.requests):
-        return Evidence("trace", network=network, missing=dict.fromkeys(("url", "document"), f"{path.name} is damaged"))
+        network = network_of(entries(), kept, archive.attachment, path.name)
+    if not is_whole or (network.gap and network.so_far and network.so_far.requests):
+        nothing = absent(f"{path.name} is damaged")
+        return Evidence("trace", nothing, document=nothing, network=network)
     load = max(loads, key=lambda entry: entry.clock or 0, default=None)
     if load is None or load.response is None:
-        return Evidence("trace", last.frameUrl, network=network)
+        return Evidence("trace", Signal(last.frameUrl), network=network)
     # A snapshot is taken only around an action, and a page may move on by itself after the last one.
     url = load.request.url if (load.clock or 0) > last.timestamp else last.frameUrl
     document = Document(load.request.url, load.response.status)
     if url.startswith("chrome-error:"):
         document = Document(url, error="no code recorded")
-    return Evidence("trace", url, document=document, network=network)
+    return Evidence("trace", Signal(url), document=Signal(document), network=network)
 
 
 def _is_document(entry: Entry) -> bool:

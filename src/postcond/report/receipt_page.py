@@ -31,7 +31,7 @@ def receipt_page(receipt: Receipt) -> str:
         marks=[(number, finding) for finding, _, number in rows if number],
         picture=b64encode(png).decode() if has_picture else None,
         size=(width, down * width / max(across, 1)),
-        contract=to_json(receipt.contract._document),
+        contract=to_json(receipt.contract.document),
     )
 
 

@@ -15,8 +15,9 @@ from postcond._util.errors import InputError
 from postcond._util.files import write_atomically
 from postcond._util.text import cut
 from postcond.contract import Contract, load
-from postcond.evidence import EventLog, Evidence
+from postcond.evidence import EventLog, Evidence, SeenEvent, Signal, absent
 from postcond.evidence.verdict import UNRESOLVED, VERIFIED
+from postcond.evidence.whole import answer_signal
 from postcond.gates.following import Following
 from postcond.gates.ledger import as_evidence
 from postcond.grading import scoring
@@ -46,7 +47,7 @@ _SETTLED = load(
         "hold": 0.02,
     }
 )
-_WITHOUT_A_PAGE = {None, "events", "answer"}
+_WITHOUT_A_PAGE = {"events", "answer"}
 
 
 class Rules(NamedTuple):
@@ -89,10 +90,10 @@ def attempt(task: Task, name: str, rules: Rules, browsers: Browsers) -> RunRecor
 
 
 def _open(endpoint: str, url: str) -> None:
-    evidence = watching.visit(endpoint, url, _SETTLED).evidence
-    why = evidence.missing.get("page")
+    evidence = watching.visit(endpoint, url, _SETTLED).evidence.signals()
+    why = evidence.outage
     # A login wall or a 404 may be part of the task.
-    if (document := evidence.document) and (document.status or 500) >= 500:
+    if (document := evidence.document.whole) and (document.status or 500) >= 500:
         why = f"it was answered {document.status}" if document.status else document.error
     if why:
         raise InputError(f"the start page did not load: {why}")
@@ -102,7 +103,7 @@ class _Grader:
     def __init__(self, contract: Contract, stage: Stage, endpoint: str, downloads: Path) -> None:
         self._contract, self._events, self._endpoint = contract, stage.events, endpoint
         self._following: Following | None = None
-        if not {check.signal for check, _ in contract._all} <= _WITHOUT_A_PAGE:
+        if not contract.needs.signals <= _WITHOUT_A_PAGE:
             options = Options(events=stage.events, downloads=downloads)
             self._following = Following(contract, options, watching.call, "first", Endpoint(endpoint, None))
 
@@ -142,19 +143,23 @@ class _Grader:
         )
 
     def _evidence(self, answer: str | None) -> Evidence:
-        missing = {"events": "no collector was given, and the set-up made no $POSTCOND_EVENTS file"}
-        return Evidence("runner", events=self._events() if self._events else None, answer=answer, missing=missing)
+        no_log = absent("no collector was given, and the set-up made no $POSTCOND_EVENTS file")
+        return Evidence("runner", events=self._events() if self._events else no_log, answer=answer_signal(answer))
 
     def close(self) -> None:
         if self._following:
             in_background(self._following.close())
 
 
-def _until_quiet(events: Callable[[], EventLog], quiet: float, deadline: float) -> None:
-    count, since = len(events().events), time.monotonic()
+def _logged(events: Callable[[], Signal[EventLog]]) -> list[SeenEvent]:
+    return (events().so_far or EventLog()).events
+
+
+def _until_quiet(events: Callable[[], Signal[EventLog]], quiet: float, deadline: float) -> None:
+    count, since = len(_logged(events)), time.monotonic()
     while (left := min(since + quiet, deadline) - time.monotonic()) > 0:
         time.sleep(min(left, _POLL_SECONDS))
-        if (now := len(events().events)) != count:
+        if (now := len(_logged(events))) != count:
             count, since = now, time.monotonic()
 
 
@@ -165,4 +170,4 @@ def _keep(folder: Path, record: RunRecord, ending: Ending, receipt: Receipt, sta
     receipt.save(folder / folders.RECEIPT)
     write_atomically(folder / "agent.log", ending.log.encode())
     if stage.events:
-        write_atomically(folder / folders.EVENTS, msgspec.json.Encoder().encode_lines(stage.events().events))
+        write_atomically(folder / folders.EVENTS, msgspec.json.Encoder().encode_lines(_logged(stage.events)))

@@ -13,7 +13,7 @@ from postcond._util.decoding import value_of
 from postcond._util.errors import InputError
 from postcond._util.text import quote
 from postcond.collector.client import Collector
-from postcond.evidence import EventLog
+from postcond.evidence import EventLog, Signal
 from postcond.recorded.events import read_events
 from postcond.runner.agents import SECRET
 from postcond.runner.processes import Process, last_line
@@ -26,7 +26,7 @@ class Stage(NamedTuple):
     """A task that is set up: the values for its parameters, and the way to its events."""
 
     params: Mapping[str, object]
-    events: Callable[[], EventLog] | None
+    events: Callable[[], Signal[EventLog]] | None
     """None where nothing is known to be logging, which is not the same as an empty log."""
 
 

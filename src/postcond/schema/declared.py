@@ -23,9 +23,12 @@ class Lined(dict[str, Any]):
 
 @dataclass(frozen=True)
 class Declared:
+    """A frozen dataclass whose fields carry `about(...)`. Building one validates it, from Python or from a file."""
+
     short: ClassVar[str | None] = None
     """The field that a bare value fills, as in `heading: Orders`."""
     only_short: ClassVar[bool] = False
+    """It has no long form, so a mapping is a value for that field too."""
 
     def __post_init__(self) -> None:
         for key, field in declared_fields(type(self)).items():
@@ -39,14 +42,16 @@ class Declared:
         """Refuse combinations of fields that make no sense."""
 
     @classmethod
-    def _read(cls, value: object, **given: Any) -> Self:
+    def read(cls, value: object, **given: Any) -> Self:
+        """From what a file has: a mapping of keys, or a bare value for `short`. `given` are fields of no file."""
         fields = declared_fields(cls)
+        # A mapping of matchers, such as {$contains: ...}, is a bare value.
         is_long = isinstance(value, Mapping) and not any(str(key).startswith("$") for key in value)
         if cls.short and (cls.only_short or not is_long):
             try:
                 return cls(**{fields[cls.short].name: value}, **given)
             except ContractError as error:
-                error.place = error.place[1:]
+                error.place = error.place[1:]  # the file does not have the key that the bare value went to
                 raise
         if not isinstance(value, Mapping):
             raise wrong(f"a mapping with keys such as {', '.join(list(fields)[:3])}", value)
@@ -60,7 +65,7 @@ class Declared:
                 raise ContractError(f"{key!r} is missing")
         return cls(**{fields[key].name: item for key, item in value.items()}, **given)
 
-    def _write(self) -> Any:
+    def write(self) -> Any:
         """The plain data that reads back as this."""
         written = {
             key: _plain(field.metadata["shape"], value)
@@ -69,11 +74,13 @@ class Declared:
         }
         return written[self.short] if self.short and list(written) == [self.short] else written
 
-    def _stored(self) -> Any:
-        return self._write()
+    def stored(self) -> Any:
+        """As `write`, for a field that may hold several kinds of record."""
+        return self.write()
 
     @classmethod
-    def _schema(cls, definitions: Definitions) -> Schema:
+    def schema(cls, definitions: Definitions) -> Schema:
+        """Its JSON Schema. What it refers to is added to `definitions`."""
         fields = declared_fields(cls)
         properties = {
             key: {**field.metadata["shape"].schema(definitions), "description": field.metadata["doc"]}
@@ -100,7 +107,7 @@ def _plain(shape: Shape, value: Any) -> Any:
         return [_plain(shape.item, item) for item in value]
     if isinstance(value, Declared):
         # A field that takes any check has to say which kind it holds.
-        return value._write() if isinstance(shape, Nested) else value._stored()
+        return value.write() if isinstance(shape, Nested) else value.stored()
     return value
 
 
@@ -113,10 +120,10 @@ class Nested:
 
     def read(self, value: object) -> Any:
         cls = self.get_class()
-        return value if isinstance(value, cls) else cls._read(value)
+        return value if isinstance(value, cls) else cls.read(value)
 
     def schema(self, definitions: Definitions) -> Schema:
         if self.name not in definitions:
             definitions[self.name] = {}
-            definitions[self.name].update(self.get_class()._schema(definitions))
+            definitions[self.name].update(self.get_class().schema(definitions))
         return {"$ref": f"#/$defs/{self.name}"}

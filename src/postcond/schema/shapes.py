@@ -6,6 +6,7 @@ JSON Schema. Reading its own output gives that output again, which is how a rece
 
 import json
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -301,3 +302,32 @@ VALUE = Matching(
 )
 BODY = _ValueLike(read_body)
 FIELDS = _ValueLike(_read_fields)
+
+
+def _read_hash(value: object) -> str:
+    digest = read_text(value).strip().lower()
+    if not re.fullmatch("[0-9a-f]{64}", digest):
+        raise wrong("a SHA-256 of 64 hex digits", value)
+    return digest
+
+
+def _escape_css(text: str) -> str:
+    # Hex escapes are literal both in an identifier and between quotes.
+    return "".join(char if char.isalpha() else f"\\{ord(char):06x} " for char in text)
+
+
+def _read_css(value: object) -> str:
+    css = with_escaped_params(read_text(value), _escape_css)
+    if not css.strip():
+        raise ContractError("this selector is empty")
+    return css
+
+
+def either(name: str, options: Leaf) -> Matching:
+    """One of some fixed words, or a choice among them."""
+    return Matching(name, options, ("$eq", "$one_of", "$not"))
+
+
+SHA256 = Leaf(_read_hash, ANY_TEXT)
+CSS = Leaf(_read_css, ANY_TEXT)
+LEVEL = number("a level from 1 to 9", 1, 9, whole=True)

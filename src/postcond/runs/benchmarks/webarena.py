@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from postcond.contract import Contract
 from postcond.contract.loading import from_document
-from postcond.evidence import EventLog, Evidence, Network, SeenEvent, SeenRequest
+from postcond.evidence import EventLog, Evidence, Network, SeenEvent, SeenRequest, Signal, absent
 from postcond.matching.words import has_words
 from postcond.runs.benchmarks.webarena_requests import Expectation, Written
 from postcond.runs.benchmarks.webarena_values import Values, fold, is_pattern, without_templates
@@ -68,7 +68,9 @@ class Reading:
             for url in task.get("start_urls", ())
         ]
         self._before = (
-            replace(self.evidence(Network(start), None), answer="") if is_ours and self._type == "navigate" else None
+            replace(self.evidence(Signal(Network(start)), None), answer=Signal(""))
+            if is_ours and self._type == "navigate"
+            else None
         )
 
     def _checks(self) -> list[Written]:
@@ -86,14 +88,15 @@ class Reading:
             checks += one.checks(has_rival=endpoints.count(endpoint) > 1)
         return checks
 
-    def evidence(self, network: Network | None, response: object) -> Evidence:
+    def evidence(self, recorded: Signal[Network], response: object) -> Evidence:
+        network, gap = recorded.read()
         events = [event for one in self.requests for event in one.events(network.requests if network else ())]
-        gap = (network.gap if network else "the run has no network.har") if self.requests else None
+        gap = (gap if network else "the run has no network.har") if self.requests else None
         if response is None:
             gap = gap or (
                 "the run has no agent_response.json" if self.status != "success" or not self._is_ours else None
             )
-            return Evidence(events=EventLog(events, gap), before=getattr(self, "_before", None))
+            return Evidence(events=Signal(EventLog(events), gap), before=getattr(self, "_before", None))
         given = response if isinstance(response, dict) else {}
         said = {
             key: str(given.get(key) or "").strip().lower() for key in ("task_type", "performed_operation", "status")
@@ -101,16 +104,15 @@ class Reading:
         fields = {"task_type": said["task_type"] or said["performed_operation"], "status": said["status"]}
         events.append(SeenEvent("response", fields | {"is_complete": "retrieved_data" in self._expected}))
         data = given.get("retrieved_data")
-        answer: str | None = json.dumps(self._values.read(data) if data or data == 0 else None)
-        missing = {}
+        answer = Signal(json.dumps(self._values.read(data) if data or data == 0 else None))
         if (
             not isinstance(response, dict)
             and self._is_ours
             and self._data
             and _mentions(fold(str(response)), self._data)
         ):
-            answer, missing = None, {"answer": "the response is prose that holds the value, and no JSON"}
-        return Evidence(events=EventLog(events, gap), answer=answer, missing=missing, before=self._before)
+            answer = absent("the response is prose that holds the value, and no JSON")
+        return Evidence(events=Signal(EventLog(events), gap), answer=answer, before=self._before)
 
 
 def _mentions(prose: str, expected: Any) -> bool:

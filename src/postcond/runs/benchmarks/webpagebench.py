@@ -132,7 +132,7 @@ def as_upstream_sees(conditions: Sequence[Condition], log: EventLog) -> EventLog
                     for name, param in condition.params.items()
                 }
                 events.append(SeenEvent(f"{condition.event} {place}", data))
-    return EventLog(events, log.gap)
+    return EventLog(events)
 
 
 def _is_wildcard(operator: str, value: object) -> bool:

@@ -1,20 +1,18 @@
-"""Evidence from behind the page: a second request to the server, or the caller's own function."""
+"""Server-side evidence: an HTTP GET with the browser's cookies."""
 
 from dataclasses import dataclass, field
 from typing import ClassVar
 
 from postcond._util.text import quote
-from postcond.checks.address import cause_of_status
-from postcond.checks.base import Cause, Check, Finding, Scope
-from postcond.checks.browser import SHA256
-from postcond.checks.network import match_body, show_body
+from postcond.checks.base import Cause, Check, Finding, Needs, Scope, cause_of_status
 from postcond.evidence import Reply
 from postcond.evidence.verdict import UNRESOLVED, VERIFIED, every, holds
+from postcond.matching.requests import fields_named, match_body, show_body
 from postcond.matching.urls import parse
 from postcond.matching.values import describe, match
 from postcond.schema.declared import about
 from postcond.schema.matchers import NumberMatcher
-from postcond.schema.shapes import BODY, STATUS, WORDS
+from postcond.schema.shapes import BODY, SHA256, STATUS
 from postcond.schema.urls import ADDRESS
 
 
@@ -23,7 +21,7 @@ class Http(Check):
     """A GET with the browser's cookies is answered like this. The tab is not touched."""
 
     kind = "http"
-    signal = "replies"
+    catches = frozenset({"failed write"})
     short: ClassVar[str | None] = "url"
 
     url: str = field(metadata=about(ADDRESS, "On the contract's site, or an origin that the caller allows."))
@@ -31,17 +29,24 @@ class Http(Check):
     response: object = field(default=None, metadata=about(BODY, "Some fields of its JSON, or its text."))
     sha256: str | None = field(default=None, metadata=about(SHA256, "The hash of the bytes served."))
 
-    def _expected(self) -> str:
+    def needs(self) -> Needs:
+        return Needs(
+            frozenset({"replies"}),
+            read_backs=(self.url,),
+            body_fields=fields_named(self.response),
+            addresses=((self.url, self.line),),
+            reach=frozenset({("network", self.kind)}),
+        )
+
+    def expected(self) -> str:
         named = [(key, getattr(self, key)) for key in ("status", "response", "sha256")]
         details = [f"{key} {describe(spec)}" for key, spec in named if spec is not None]
         return f"GET {quote(self.url, 200)} answered with {', '.join(details) or 'a success'}"
 
-    def _judge(self, scope: Scope) -> Finding:
-        reply = scope.evidence.replies.get(self.url)
-        if reply is None:
-            return self._missing(scope)
-        if reply.status is None:
-            return self._blind(reply.error or "there was no reply")
+    def judge(self, scope: Scope) -> Finding:
+        reply, gap = scope.evidence.among(scope.evidence.replies, self.url, "this URL was not read back").read()
+        if reply is None or gap:
+            return self._unseen(gap, scope)
         observed = f"{reply.status} from {quote(reply.url, 200)}"
         observed += f", response {show_body(self.response, reply.body)}" if self.response is not None else ""
         observed += f", sha256 {reply.sha256}" if self.sha256 else ""
@@ -62,25 +67,3 @@ class Http(Check):
     def _was_sent_elsewhere(self, reply: Reply, scope: Scope) -> bool:
         asked, answered = parse(scope.urls.resolve(self.url)), parse(reply.url)
         return asked is None or answered is None or asked.path.rstrip("/") != answered.path.rstrip("/")
-
-
-@dataclass(frozen=True)
-class Supplied(Check):
-    """A function that the caller passed as `supply={name: function}` returned this."""
-
-    kind = "supplied"
-    signal = "supplied"
-
-    name: str = field(metadata=about(WORDS, "The name under which the function was passed."))
-    value: object = field(metadata=about(BODY, "What it must return; for a mapping, some of its fields."))
-
-    def _expected(self) -> str:
-        return f"{quote(self.name)} to be {describe(self.value)}"
-
-    def _judge(self, scope: Scope) -> Finding:
-        supplied = scope.evidence.supplied.get(self.name)
-        if supplied is None or supplied.error:
-            why = (supplied and supplied.error) or "no function of that name was supplied"
-            fix = None if supplied else f"pass supply={{{self.name!r}: function}} to watch or check"
-            return self._blind(why, fix)
-        return self._finding(match(self.value, supplied.value), quote(supplied.value))

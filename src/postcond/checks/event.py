@@ -1,7 +1,7 @@
 """What a site wrote in its event log.
 
 An event *stands* until a later one replaces or undoes it. Only a whole log can show that, so with a gap an event can
-be proved to have happened, and never to have been the last word.
+be proved to have happened, and never to still stand.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,15 +10,25 @@ from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 from postcond._util.text import counted, is_partial, listing, normalise, quote
-from postcond.checks.base import Cause, Finding, Scope
-from postcond.checks.order import Happening, Occurrences
-from postcond.evidence import EventLog, SeenEvent
+from postcond.checks.base import Cause, Finding, Needs, Scope
+from postcond.checks.base.happening import Happening, Occurrences
+from postcond.evidence import EventLog, SeenEvent, Signal
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every, some
 from postcond.matching.values import ABSENT, Spec, describe, field_name, is_operator, match, match_count
 from postcond.schema.declared import Declared, Nested, about
 from postcond.schema.errors import ContractError
 from postcond.schema.matchers import Matcher, NumberMatcher, TextMatcher
-from postcond.schema.shapes import COUNT, FIELDS, FLAG, PHRASE, WORDS, Definitions, ListOf, Schema, Shape
+from postcond.schema.shapes import (
+    COUNT,
+    FIELDS,
+    FLAG,
+    PHRASE,
+    WORDS,
+    Definitions,
+    ListOf,
+    Schema,
+    Shape,
+)
 
 _NAME = about(PHRASE, "The event's name.")
 _WHERE = about(FIELDS, "Some of its fields.")
@@ -63,7 +73,6 @@ class Event(Happening):
     """The site logged this event. It proves what the site meant by the event, which may be only an intent."""
 
     kind = "event"
-    signal = "events"
     short: ClassVar[str | None] = "name"
 
     name: TextMatcher = field(metadata=_NAME)
@@ -98,13 +107,19 @@ class Event(Happening):
     def _is_replaced(self) -> bool:
         return self.last or bool(self.per)
 
-    def _rests_on_absence(self) -> bool:
-        return self.count is not None or self.only or self._is_replaced or bool(self._marks)
+    def needs(self) -> Needs:
+        return Needs(
+            frozenset({"events"}),
+            event_names=self._names,
+            event_fields=frozenset(self._fields()),
+            rests_on_absence=self.count is not None or self.only or self._is_replaced or bool(self._marks),
+        )
 
-    def _is_concerned_with(self, name: str) -> bool:
-        return any(match(spec, name) is not FAILED for spec in (self.name, *(mark.name for mark in self._marks)))
+    @property
+    def _names(self) -> tuple[Spec, ...]:
+        return self.name, *(mark.name for mark in self._marks)
 
-    def _expected(self) -> str:
+    def expected(self) -> str:
         words = [describe(self.name) + (f" with {self._wanted()}" if self._wanted() else "")]
         words += [f"the last for its {' and '.join(self.per)}" if self.per else "the last"] * self._is_replaced
         words += [f"not undone by {' or '.join(map(str, self._undoers))}"] * bool(self._undoers)
@@ -114,9 +129,6 @@ class Event(Happening):
 
     def _wanted(self) -> str:
         return describe(self.where) if self.where else ""
-
-    def _fits(self, event: SeenEvent) -> Verdict:
-        return _fits(self.where, event)
 
     def _key(self, event: SeenEvent) -> tuple[object, ...] | None:
         """What ties an event to those that it replaces or undoes; None when that cannot be read."""
@@ -128,9 +140,12 @@ class Event(Happening):
         key = tuple(ABSENT if (value := event.data.get(name)) is None else _spelled(value) for name in self.per)
         return None if any(isinstance(part, str) and is_partial(part) for part in key) else key
 
-    def _gap(self, log: EventLog) -> str | None:
-        dropped = [name for name in log.left_out if self._is_concerned_with(name)]
-        return log.gap or (f"the receipt left out the events {listing(map(quote, dropped))}" if dropped else None)
+    def _log(self, scope: Scope) -> Signal[EventLog]:
+        """The log, with a gap also where a receipt has left out events that matter to this check."""
+        events = scope.evidence.events
+        left_out = events.so_far.left_out if events.so_far else ()
+        dropped = [name for name in left_out if any(match(spec, name) is not FAILED for spec in self._names)]
+        return events.with_gap(f"the receipt left out the events {listing(map(quote, dropped))}" if dropped else None)
 
     def _end(self, events: Sequence[SeenEvent]) -> tuple[int, bool]:
         """How much of the log counts, and whether that is certain."""
@@ -143,10 +158,13 @@ class Event(Happening):
                     return place, verdict is VERIFIED
         return 0, True
 
-    def _rated(self, log: EventLog) -> Iterator[_Rated]:
-        """Each event of this name, from the last to the first."""
+    def _rated(self, log: EventLog, is_whole: bool) -> Iterator[_Rated]:
+        """Each event of this name, from the last to the first.
+
+        The log is read backwards so that one pass is enough: on reaching an event, `later` already knows what the
+        rest of the log has replaced or undone.
+        """
         end, is_certain = self._end(log.events)
-        is_whole = self._gap(log) is None
         is_revocable = self._is_replaced or bool(self._marks)
         names = _Names(self.name)
         undoers = [(_Names(mark.name), mark.where) for mark in self._undoers]
@@ -163,23 +181,23 @@ class Event(Happening):
             if named is not FAILED and undoes is not VERIFIED:
                 stands, ended_by = later.spare(key) if is_certain else (UNRESOLVED, None)
                 counts = every([named, stands, VERIFIED if undoes is FAILED else UNRESOLVED])
-                yield _Rated(place, counts, self._fits(event), ended_by)
+                yield _Rated(place, counts, _fits(self.where, event), ended_by)
                 if self._is_replaced:
                     later.replace(key, place, named)
             if undoes is not FAILED:
                 later.undo(key, place, undoes)
 
-    def _occurrences(self, scope: Scope) -> Occurrences:
-        log = scope.evidence.events or EventLog(gap="there is no log")
-        rated = [(one.place, every([one.counts, one.fits])) for one in self._rated(log)][::-1]
+    def occurrences(self, scope: Scope) -> Occurrences:
+        log, gap = self._log(scope).read()
+        rated = [(one.place, every([one.counts, one.fits])) for one in self._rated(log or EventLog(), not gap)][::-1]
         certain = [place for place, verdict in rated if verdict is VERIFIED]
-        return Occurrences(certain, [place for place, v in rated if v is not FAILED], self._gap(log) is None)
+        return Occurrences(certain, [place for place, v in rated if v is not FAILED], not gap)
 
-    def _judge(self, scope: Scope) -> Finding:
-        log = scope.evidence.events
+    def judge(self, scope: Scope) -> Finding:
+        log, gap = self._log(scope).read()
         if log is None:
-            return self._blind(scope.evidence.missing.get("events", "no event log was given"), "give the site's log")
-        rated, gap = list(self._rated(log)), self._gap(log)
+            return self._unseen(gap, scope, "give the site's log")
+        rated = list(self._rated(log, not gap))
         possible = [one for one in rated if one.counts is not FAILED and one.fits is not FAILED]
         certain = [one for one in possible if one.counts is VERIFIED and one.fits is VERIFIED]
         wanted = {"$min": 1} if self.count is None else self.count
@@ -204,7 +222,9 @@ class Event(Happening):
         for one in rated:
             if one.counts is not FAILED and one.fits is not VERIFIED:
                 event = log.events[one.place]
-                asked = some([one.fits, *(every([names[event.name], check._fits(event)]) for names, check in asking)])
+                asked = some(
+                    [one.fits, *(every([names[event.name], _fits(check.where, event)]) for names, check in asking)]
+                )
                 if asked is not VERIFIED:
                     yield one, asked is FAILED and one.counts is VERIFIED
 

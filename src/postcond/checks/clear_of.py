@@ -2,21 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import ClassVar, get_args
 
 from postcond._util.text import listing, quote
-from postcond.checks.base import Cause, Finding, Scope
-from postcond.checks.shown import Shown
-from postcond.evidence import Found, SeenElement, Survey
+from postcond.checks.base import Cause, Finding, Needs, Scope, WrongState
+from postcond.checks.base.dom import DomCheck
+from postcond.evidence import SeenElement
 from postcond.evidence.page import Sign
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, some
+from postcond.matching.queries import PageQuery
+from postcond.matching.surveyed import found_for
 from postcond.matching.values import describe, match
 from postcond.schema.declared import about
 from postcond.schema.matchers import TextMatcher
 from postcond.schema.shapes import TEXT, ListOf, choice
 
 SIGNS: tuple[Sign, ...] = get_args(Sign)
-NOUNS: dict[Sign | None, str] = {
+_NOUNS: dict[Sign | None, str] = {
     "dialog": "dialog",
     "error": "error message",
     "invalid": "invalid field",
@@ -33,11 +36,12 @@ _CAUSES: dict[Sign | None, Cause] = {
 
 
 def show_sign(element: SeenElement) -> str:
-    return f"the {NOUNS[element.sign]} {quote(element.name, 100)}"
+    """A sign in words, with the text that it shows."""
+    return f"the {_NOUNS[element.sign]} {quote(element.name, 100)}"
 
 
 @dataclass(frozen=True)
-class ClearOf(Shown):
+class ClearOf(DomCheck):
     """The page shows none of these signs of trouble. They are told by roles, class names, colours and wording."""
 
     kind = "clear_of"
@@ -48,22 +52,26 @@ class ClearOf(Shown):
         default=None, metadata=about(ListOf(TEXT), "Signs that belong on this page, as a receipt quotes them.")
     )
 
-    def _expected(self) -> str:
-        *others, last = (NOUNS[sign] for sign in self.signs)
+    def expected(self) -> str:
+        *others, last = (_NOUNS[sign] for sign in self.signs)
         allowed = f" other than {listing(map(describe, self.allow))}" if self.allow else ""
         return f"no {', '.join(others)}{' or ' if others else ''}{last}{allowed}"
 
-    def _rests_on_absence(self) -> bool:
-        return True
+    @cached_property
+    def page_query(self) -> PageQuery:
+        return self._asking(signs=self.signs)
 
-    def _from_survey(self, survey: Survey) -> Found | None:
-        return None if survey.signs is None else Found(survey.signs, gap=survey.signs_gap)
+    def needs(self) -> Needs:
+        return super().needs()._replace(rests_on_absence=True)
 
-    def _judge(self, scope: Scope) -> Finding:
-        found = self._found(scope.evidence)
+    def rules_out(self, scope: Scope) -> frozenset[WrongState]:
+        states: dict[Sign, WrongState] = {"login": "login", "dialog": "overlay", "error": "error message"}
+        return frozenset(state for sign, state in states.items() if sign in self.signs and not scope.negated)
+
+    def judge(self, scope: Scope) -> Finding:
+        found, doubt = found_for(self.page_query, scope.evidence).read()
         if found is None:
-            return self._missing(scope)
-        doubt = found.gap
+            return self._unseen(doubt, scope)
         for element in sorted((e for e in found.elements if e.sign in self.signs), key=lambda e: e.sight != "shown"):
             allowed = some(match(spec, element.name) for spec in self.allow or ())
             if allowed is FAILED and element.sight == "shown":

@@ -1,31 +1,15 @@
-"""Things that happen at a place in a log, and the order between them."""
+"""The order between requests, or between events."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
-from postcond.checks.base import CHECKS, Check, Finding, Scope
+from postcond.checks.base import CHECKS, Check, Finding, Needs, Scope
+from postcond.checks.base.happening import Happening
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, every
 from postcond.schema.declared import about
 from postcond.schema.errors import ContractError
-
-
-class Occurrences(NamedTuple):
-    """Where in its log a check matched, in rising order."""
-
-    certain: list[int]
-    possible: list[int]
-    """The certain ones, and those that the evidence cannot rule out."""
-    complete: bool
-
-
-@dataclass(frozen=True)
-class Happening(Check):
-    """A check on entries of a log, which `in_order` can arrange."""
-
-    def _occurrences(self, scope: Scope) -> Occurrences:
-        raise NotImplementedError
 
 
 @dataclass(frozen=True)
@@ -33,6 +17,7 @@ class InOrder(Check):
     """These happened one after the other. Other things may have happened in between."""
 
     kind = "in_order"
+    catches = frozenset({"failed write"})
     short: ClassVar[str | None] = "checks"
     only_short: ClassVar[bool] = True
 
@@ -46,18 +31,21 @@ class InOrder(Check):
                 cause = f"{self.checks[0].kind!r} and {check.kind!r} come from logs that share no clock"
                 raise ContractError(cause, ("checks", index))
 
-    def _children(self) -> Sequence[Check]:
-        return self.checks
+    def needs(self) -> Needs:
+        return Needs()
 
-    def _expected(self) -> str:
+    def children(self) -> Iterator[tuple[Check, bool]]:
+        return ((check, False) for check in self.checks)
+
+    def expected(self) -> str:
         return f"{len(self.checks)} {self.checks[0].kind}s in order"
 
-    def _judge(self, scope: Scope) -> Finding:
-        parts = [check._judge(scope) for check in self.checks]
+    def judge(self, scope: Scope) -> Finding:
+        parts = [check.judge(scope) for check in self.checks]
         each = every(part.verdict for part in parts)
         if each is FAILED:
             return self._finding(FAILED, "not all of them happened", parts=parts)
-        places = [check._occurrences(scope) for check in self.checks]
+        places = [check.occurrences(scope) for check in self.checks]
         reached = _steps_in_order([place.certain for place in places])
         if reached == len(places):
             return self._finding(each, "in that order" if each is VERIFIED else "in that order so far", parts=parts)
@@ -68,6 +56,7 @@ class InOrder(Check):
 
 
 def _steps_in_order(places: Sequence[Sequence[int]]) -> int:
+    """How many steps can be taken in order, by giving each the earliest of its places after the step before."""
     last = -1
     for step, positions in enumerate(places):
         following = bisect_right(positions, last)

@@ -1,4 +1,4 @@
-"""The logic shared by checks that look for an entry in a list: cookies, downloads, tabs and the like."""
+"""What the checks share that look for an entry in a list: cookies, downloads, tabs and the like."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from postcond._util.text import listing
 from postcond.checks.base import Cause, Check, Finding, Scope
+from postcond.evidence import Evidence, Signal
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every
 from postcond.matching.values import Spec, describe, match, match_count
 from postcond.schema.declared import declared_fields
@@ -13,9 +14,14 @@ from postcond.schema.declared import declared_fields
 
 @dataclass(frozen=True)
 class Listed(Check):
+    """Counts the entries that meet every field given. A subclass says how one entry is compared and shown."""
+
     noun: ClassVar[str]
     fix: ClassVar[str | None] = None
     """What to do when the list is missing or incomplete."""
+
+    def _entries(self, evidence: Evidence) -> Signal[Sequence[Any]]:
+        raise NotImplementedError
 
     def _aspects(self, entry: Any, scope: Scope) -> Iterable[tuple[str, Verdict]]:
         """How the entry meets each field that was given. The first is the one that picks it out."""
@@ -27,10 +33,7 @@ class Listed(Check):
     def _cause(self, entry: Any, wrong: Sequence[str]) -> Cause | None:
         return None
 
-    def _minds_gap(self) -> bool:
-        return True
-
-    def _expected(self) -> str:
+    def expected(self) -> str:
         given = {key: getattr(self, field.name) for key, field in declared_fields(type(self)).items()}
         details = ", ".join(f"{key} {describe(spec)}" for key, spec in given.items() if spec is not None)
         return f"a {self.noun} with {details}" if details else f"a {self.noun}"
@@ -41,12 +44,10 @@ class Listed(Check):
             if spec is not None:
                 yield name, UNRESOLVED if value is None else match(spec, value)
 
-    def _judge(self, scope: Scope) -> Finding:
-        assert self.signal
-        entries = getattr(scope.evidence, self.signal)
+    def judge(self, scope: Scope) -> Finding:
+        entries, gap = self._entries(scope.evidence).read()
         if entries is None:
-            return self._missing(scope, fix=self.fix)
-        gap = scope.evidence.missing.get(self.signal) if self._minds_gap() else None
+            return self._unseen(gap, scope, self.fix)
         rated = [(entry, dict(self._aspects(entry, scope))) for entry in entries]
         certain = [entry for entry, aspects in rated if every(aspects.values()) is VERIFIED]
         doubtful = [(entry, aspects) for entry, aspects in rated if every(aspects.values()) is UNRESOLVED]

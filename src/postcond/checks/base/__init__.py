@@ -1,0 +1,21 @@
+"""What all checks share. The files beside this package hold nothing but checks."""
+
+from postcond.checks.base.check import KINDS, Check, Scope, WrongState, needs_of, walk
+from postcond.checks.base.finding import Cause, Finding, cause_of_status
+from postcond.checks.base.needs import Needs
+from postcond.checks.base.reading import CHECK, CHECKS
+
+__all__ = [
+    "CHECK",
+    "CHECKS",
+    "KINDS",
+    "Cause",
+    "Check",
+    "Finding",
+    "Needs",
+    "Scope",
+    "WrongState",
+    "cause_of_status",
+    "needs_of",
+    "walk",
+]

@@ -1,0 +1,54 @@
+"""What a check says about the evidence."""
+
+from enum import StrEnum
+
+from postcond._util.data import Data
+from postcond.evidence import Box, Verdict
+
+
+class Cause(StrEnum):
+    """Why a verdict is not `verified`."""
+
+    WRONG_ROUTE = "wrong_route"
+    WRONG_QUERY = "wrong_query"
+    LOGIN_NEEDED = "login_needed"
+    NOT_FOUND = "not_found"
+    DENIED = "denied"
+    INTERSTITIAL = "interstitial"
+    VALIDATION_ERROR = "validation_error"
+    SERVER_ERROR = "server_error"
+    COVERED = "covered"
+    STILL_LOADING = "still_loading"
+    STALE = "stale"
+    ROLLED_BACK = "rolled_back"
+    ALREADY_HELD = "already_held"
+    EVIDENCE_MISSING = "evidence_missing"
+    OTHER = "other"
+
+
+class Finding(Data):
+    """What one check expected, and what was there."""
+
+    kind: str
+    verdict: Verdict
+    expected: str
+    observed: str
+    nearest: str | None = None
+    """The closest thing that did not match, and how it differs."""
+    fix: str | None = None
+    line: int | None = None
+    cause: Cause | None = None
+    """What this finding alone suggests. The receipt's diagnosis weighs them all."""
+    blind: bool = False
+    """Its signal was absent, not merely partial. This only reports that: the gap is what made it unresolved."""
+    box: Box | None = None
+    parts: "list[Finding]" = []
+
+
+def cause_of_status(status: int | None) -> Cause | None:
+    """What an HTTP status suggests, if it is an error."""
+    if status is None or status < 400:
+        return None
+    named = {401: Cause.LOGIN_NEEDED, 403: Cause.DENIED, 404: Cause.NOT_FOUND, 410: Cause.NOT_FOUND}
+    named |= dict.fromkeys((400, 409, 422), Cause.VALIDATION_ERROR) | {429: Cause.SERVER_ERROR}
+    return named.get(status, Cause.SERVER_ERROR if status >= 500 else Cause.OTHER)

@@ -1,0 +1,44 @@
+"""What a check asks of a page. The probe answers these in a browser, and `surveyed` answers them from a survey."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from postcond.evidence.page import Sign
+from postcond.matching.values import Spec
+
+STATES = ("enabled", "focused", "checked", "pressed", "selected", "expanded", "current", "invalid", "busy", "modal")
+
+
+class ElementQuery(NamedTuple):
+    """Elements of some kind. What is None does not matter."""
+
+    role: str | None = None
+    name: Spec = None
+    selector: str | None = None
+    text: Spec = None
+    value: Spec = None
+    level: int | None = None
+    states: Mapping[str, bool | str] = {}
+    within: "ElementQuery | None" = None
+    counts: bool = False
+    """Every match is wanted. Otherwise the search may stop at the first that is shown."""
+
+    def chain(self) -> "Iterator[ElementQuery]":
+        """This query, then those for the elements around it."""
+        yield self
+        yield from self.within.chain() if self.within else ()
+
+
+class PageQuery(NamedTuple):
+    """One question, which has exactly one of `css`, `text`, `signs` and `element`."""
+
+    key: str
+    """What the answer is filed under in the evidence. Receipts store it, so it never changes for a given check."""
+    css: str | None = None
+    text: Spec = None
+    signs: Sequence[Sign] = ()
+    element: ElementQuery | None = None
+    as_read: bool = False
+    """Compare the element's name with the words that a person reads in it, as for a heading."""
+    line: int | None = None
+    """Where the contract asks it, for the error when the browser refuses a selector."""

@@ -1,0 +1,201 @@
+"""Evidence as a receipt stores it, which is also what `receipt.evidence` shows.
+
+The format has a key for each gap, beside the value or under `missing`. Nothing is judged in this form: `signals` puts
+each value together with its gap again.
+"""
+
+from typing import Any
+
+from postcond._util.data import Data
+from postcond.evidence import (
+    Body,
+    ConsoleMessage,
+    Document,
+    EventLog,
+    Evidence,
+    Found,
+    Network,
+    Passage,
+    Pixels,
+    Reply,
+    Resource,
+    SeenCookie,
+    SeenDownload,
+    SeenElement,
+    SeenEvent,
+    SeenRequest,
+    SeenTab,
+    Signal,
+    StorageItem,
+    SuppliedValue,
+    Survey,
+    Timing,
+    Verdict,
+    absent,
+)
+from postcond.evidence.page import Node
+from postcond.evidence.whole import NOT_CAPTURED, OF_THE_TAB
+
+_PLAIN = ("url", "title", "document", "answer", "resources", "cookies", "storage", "downloads", "tabs", "console")
+"""The signals whose value is stored as it is, with any gap under `missing`."""
+_KEY_IN_MISSING = {"survey": "found"}
+
+
+class StoredFound(Data):
+    elements: list[SeenElement] = []
+    passages: list[Passage] = []
+    count: int | None = None
+    gap: str | None = None
+
+
+class StoredSurvey(Data):
+    elements: list[SeenElement] = []
+    passages: list[Passage] = []
+    gap: str | None = None
+    nodes: list[Node] = []
+    signs: list[SeenElement] | None = None
+    signs_gap: str | None = None
+    language: str = ""
+
+
+class StoredNetwork(Data):
+    requests: list[SeenRequest] = []
+    gap: str | None = None
+    socket_messages: int = 0
+
+
+class StoredLog(Data):
+    events: list[SeenEvent] = []
+    gap: str | None = None
+    left_out: list[str] = []
+
+
+class StoredReply(Data):
+    url: str
+    status: int | None = None
+    body: Body | None = None
+    sha256: str | None = None
+    error: str | None = None
+
+
+class StoredValue(Data):
+    value: Any = None
+    error: str | None = None
+
+
+class StoredPixels(Data):
+    contrast: float | None = None
+    differing: float | None = None
+    note: str | None = None
+    error: str | None = None
+
+
+class StoredEvidence(Data):
+    """What was observed. None was not captured; an empty list was looked for and not found."""
+
+    source: str = "given"
+    url: str | None = None
+    title: str | None = None
+    document: Document | None = None
+    found: dict[str, StoredFound] = {}
+    survey: StoredSurvey | None = None
+    width: float | None = None
+    network: StoredNetwork | None = None
+    events: StoredLog | None = None
+    answer: str | None = None
+    resources: list[Resource] | None = None
+    cookies: list[SeenCookie] | None = None
+    storage: list[StorageItem] | None = None
+    downloads: list[SeenDownload] | None = None
+    tabs: list[SeenTab] | None = None
+    console: list[ConsoleMessage] | None = None
+    replies: dict[str, StoredReply] = {}
+    supplied: dict[str, StoredValue] = {}
+    pixels: dict[str, StoredPixels] = {}
+    missing: dict[str, str] = {}
+    """The gap of each signal that has no key of its own for it. `page` is an outage of the whole tab."""
+    timing: Timing | None = None
+    before: "StoredEvidence | None" = None
+    asked_by: str | None = None
+    sealed: dict[str, Verdict] = {}
+
+    def signals(self) -> Evidence:
+        """The evidence to judge."""
+        survey = self.survey
+        fields: dict[str, Any] = {name: self._signal(name, getattr(self, name)) for name in _PLAIN}
+        for name, kind in (("survey", Survey), ("network", Network), ("events", EventLog)):
+            stored = getattr(self, name)
+            fields[name] = Signal(_recast(stored, kind), stored.gap) if stored else self._signal(name, None)
+        if survey and survey.signs is not None:
+            fields["signs"] = Signal(survey.signs, survey.signs_gap)
+        return Evidence(
+            self.source,
+            **fields,
+            found={key: Signal(_recast(one, Found), one.gap) for key, one in self.found.items()},
+            screenshot=self._signal("screenshot", None),
+            replies={url: _unless(one.error, one, Reply) for url, one in self.replies.items()},
+            supplied={name: _unless(one.error, one, SuppliedValue) for name, one in self.supplied.items()},
+            pixels={key: _unless(one.error, one, Pixels) for key, one in self.pixels.items()},
+            outage=self.missing.get("page"),
+            width=self.width,
+            timing=self.timing,
+            before=self.before.signals() if self.before else None,
+            sealed=self.sealed,
+            asked_by=self.asked_by,
+        )
+
+    def _signal(self, name: str, value: object) -> Signal[Any]:
+        gap = self.missing.get(_KEY_IN_MISSING.get(name, name))
+        if value is None and name in OF_THE_TAB:
+            gap = gap or self.missing.get("page")
+        return NOT_CAPTURED[name] if value is None and not gap else Signal(value, gap)
+
+
+def as_stored(evidence: Evidence) -> StoredEvidence:
+    """The evidence in the form of a file. Nothing in it is masked yet."""
+    missing = {"page": evidence.outage} if evidence.outage else {}
+    fields: dict[str, Any] = {}
+    for name in (*_PLAIN, "survey", "network", "events", "screenshot"):
+        signal: Signal[Any] = getattr(evidence, name)
+        fields[name], gap = signal.read()
+        is_the_outage = name in OF_THE_TAB and gap == evidence.outage
+        goes_without_saying = signal.is_absent and (is_the_outage or signal == NOT_CAPTURED[name])
+        if gap and not goes_without_saying and (signal.is_absent or name in _PLAIN):
+            missing[_KEY_IN_MISSING.get(name, name)] = gap
+    del fields["screenshot"]  # the receipt has it apart from the evidence
+    signs, signs_gap = evidence.signs.read()
+    of_signs = {} if signs is None else {"signs": signs, "signs_gap": signs_gap}
+    for name, kind, more in (
+        ("survey", StoredSurvey, of_signs),
+        ("network", StoredNetwork, {}),
+        ("events", StoredLog, {}),
+    ):
+        if fields[name] is not None:
+            fields[name] = _recast(fields[name], kind, gap=getattr(evidence, name).gap, **more)
+    return StoredEvidence(
+        evidence.source,
+        **fields,
+        found={key: _recast(one.so_far, StoredFound, gap=one.gap) for key, one in evidence.found.items()},
+        replies={
+            url: _recast(one.whole or StoredReply(url), StoredReply, error=one.gap)
+            for url, one in evidence.replies.items()
+        },
+        supplied={name: _recast(one.whole, StoredValue, error=one.gap) for name, one in evidence.supplied.items()},
+        pixels={key: _recast(one.whole, StoredPixels, error=one.gap) for key, one in evidence.pixels.items()},
+        missing=missing,
+        width=evidence.width,
+        timing=evidence.timing,
+        before=as_stored(evidence.before) if evidence.before else None,
+        sealed=evidence.sealed,
+        asked_by=evidence.asked_by,
+    )
+
+
+def _recast(record: Data | None, kind: type[Data], **more: Any) -> Any:
+    """A record of another class, with the fields that the two share."""
+    shared = {name: getattr(record, name) for name in kind.__struct_fields__ if hasattr(record, name)}
+    return kind(**shared | more)
+
+
+def _unless(error: str | None, record: Data, kind: type[Data]) -> Signal[Any]:
+    return absent(error) if error else Signal(_recast(record, kind))
