@@ -91,7 +91,7 @@ def test_the_site_has_no_way_to_the_events():
                 with pytest.raises(HTTPError, match="404") as refusal:
                     urlopen(stage.url + path, body)
                 refusal.value.close()
-        assert stage.log().events == []
+        assert stage.log().whole.events == []
 
 
 @pytest.mark.long
