@@ -9,7 +9,6 @@ from typing import Any, ClassVar, Literal, Self
 from postcond._util.text import MASKED, is_partial, listing, normalise, quote
 from postcond.checks.base import Cause, Check, Finding, Needs, Scope
 from postcond.evidence.verdict import FAILED, UNRESOLVED
-from postcond.matching.urls import Comparer
 from postcond.matching.values import BOUNDS, as_number, describe, uses
 from postcond.schema.declared import about
 from postcond.schema.errors import ContractError, at
@@ -39,12 +38,12 @@ MAX_ANSWER_LENGTH = 200_000
 
 def _quantity(kind: str, example: str) -> Matching:
     def read(value: object) -> str:
-        from postcond.matching.answers import Reader  # late: its patterns take 10 ms to compile
+        from postcond.matching.answers import expected_values  # late: its patterns take 10 ms to compile
 
         text = str(value) if isinstance(value, date | Decimal) else normalise(read_text(value))
         if text == MASKED:
             return text
-        found = Reader(Comparer()).candidates(kind, text)
+        found = expected_values(kind, text)
         is_unclear = len(found) != 1 or len(found[0].readings) != 1
         # Refuse an ambiguous number in a contract: 1,234 can be read two ways.
         if is_unclear or ("," in text and found[0].unlikely) or (kind == "number" and as_number(text) is None):

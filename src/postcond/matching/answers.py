@@ -1,74 +1,82 @@
 """Reading an answer as one type of value. What the agent wrote is only ever text here, never a pattern.
 
-An answer that is the value is verified, and one that does not hold it fails. Between the two lies prose that holds
-the value among others, or beside a word such as "not" or "about". That is unresolved.
+An answer is verified when it states the value in words that are all understood (see `prose.py`). It fails when it can
+be read well enough to say that the value is not in it. All that lies between is unresolved.
 """
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import msgspec
 
 from postcond._util.decoding import too_deep
 from postcond._util.text import normalise
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, agreed, every, holds, some
-from postcond.matching import quantities
+from postcond.matching import quantities, times
+from postcond.matching.cldr import ENGLISH, WORLD, Locales
+from postcond.matching.prose import Prose
 from postcond.matching.quantities import Candidate
 from postcond.matching.urls import Comparer, addresses
 from postcond.matching.values import ABSENT, Mode, Spec, match, pair_off
+from postcond.matching.vocabulary.prose import EMPTY_LIST, LANGUAGES, LEAD_IN, MAY_MEAN_EMPTY
+from postcond.matching.vocabulary.quantities import NUMBER_HINTS, OPEN_ENDED
 from postcond.matching.words import find_pattern, has_words
 
 # Not # + % $ or a minus sign: C# is not C, and -7 is not 7.
 _OUTER = " \"'`*_“”„‘’«»‹›()[]{}<>.,;:!?¡¿…。、，！？「」"
-_LEAD_IN = re.compile(r"^[\W_]*(?:the |my )?(?:final )?(?:answer|result)[*_]*(?: is\b:?|:)", re.IGNORECASE)
-_DOUBT = re.compile(
-    r"n['’]t\b|[<>≤≥≈~≠±?]|\b(?:no|not|never|neither|nor|cannot|unable|without|except|instead|rather|unknown|unsure"
-    r"|unclear|fail\w*|sorry|error|wrong|incorrect|or|either|if|maybe|perhaps|possibly|probably|might|could|would|should"
-    r"|guess|assum\w+|about|around|approx\w*|roughly|nearly|almost|over|under|above|below|than|least|most|up to"
-    r"|between|before|after|until|half|nicht|kein\w*|oder|etwa|pas|non|ou|não|не|нет|или|около|более|менее)\b",
-    re.IGNORECASE,
-)
+_LEAD_IN = re.compile(rf"^[\W_]*{LEAD_IN}", re.IGNORECASE)
+_QUESTION = re.compile(r"[?？]\W*$")
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d*[1-9])?")
-_URL = re.compile(r"https?://[^\s<>\"'`\]]+|(?<![\w/:.<])/[^\s<>\"'`\]]*")
+_URL = re.compile(r"<https?://[^\s<>]+>|https?://[^\s<>\"'`\]。，]+|(?<![\w/:.<])/[^\s<>\"'`\]]*")
 _FENCE = re.compile(r"```[a-zA-Z]*(.*?)```", re.DOTALL)
 _BULLET = re.compile(r"^\s*(?:[-*•–]|\d{1,3}[.)])\s+")
-_SEPARATORS = (r"\n", r"\n|;", r"\n|;|,\s", r"\n|;|,", r"\n|;|,\s|\s(?:and|&)\s", r"\n|;|,|\s(?:and|&)\s")
+_AND = rf"\s(?:&|{'|'.join(filter(None, (one.conjunction for one in LANGUAGES.values())))})\s"
+_SEPARATORS = (r"\n", r"\n|;", r"\n|;|,\s", r"\n|[;,、，]", rf"\n|;|,\s|{_AND}", rf"\n|[;,、，]|{_AND}")
 _LONGEST_ITEM_IN_WORDS = 4
 _MOST_CANDIDATES = 1_000
+_SCALINGS = (Decimal(-1), Decimal(12), *(Decimal(10) ** power for power in range(-3, 13) if power))
+"""What an unknown word beside a number may multiply it by."""
+
+
+class _Reading(NamedTuple):
+    stated: Sequence[Candidate]
+    """What the answer gives as its value. Empty unless it is understood."""
+    mentioned: Sequence[Candidate]
+    """All that the writer may have meant."""
+    is_whole: bool
+    """No other value can be hiding in it."""
 
 
 @dataclass(frozen=True)
 class Reader:
+    """Judges answers with the settings of one check."""
+
     urls: Comparer
     tolerance: float = 0
     decimal: str | None = None
     date_order: str | None = None
 
     def value(self, kind: str, spec: Spec, answer: str) -> Verdict:
+        """Whether the answer gives one value of this type that meets `spec`."""
         answer = normalise(answer)
         if kind == "text":
             return self._text(spec, answer)
-        if kind == "url":
-            found = {url.rstrip(".,;:!?*_" + ")" * ("(" not in url)) for url in _URL.findall(answer)}
-            return _among([self.urls.match(spec, url) for url in found], _URL.sub(" ", answer))
-        candidates = self.candidates(kind, answer, spec)
-        if len(candidates) > _MOST_CANDIDATES:
+        year = re.search(r"\d{4}", str(spec)) if kind == "date" else None
+        reading = _read(kind, answer, self.decimal, self.date_order, int(year[0]) if year else None)
+        if reading.stated and (verdict := agreed(*(self._meets(kind, spec, c) for c in reading.stated))) is not FAILED:
+            return verdict
+        if not reading.is_whole or any(self._meets(kind, spec, one) is not FAILED for one in reading.mentioned):
             return UNRESOLVED
-        verdicts = [self._candidate(kind, spec, candidate) for candidate in candidates]
-        return _among(verdicts, answer.lower().replace("half", "") if kind == "duration" else answer)
-
-    def candidates(self, kind: str, text: str, spec: Spec = None) -> list[Candidate]:
-        if kind == "date":
-            year = re.search(r"\d{4}", str(spec))
-            return quantities.dates(text, self.date_order, int(year[0]) if year else None)
-        if kind == "duration":
-            return quantities.durations(text)
-        return (quantities.amounts if kind == "money" else quantities.numbers)(text, self.decimal)
+        return FAILED
 
     def items(self, kind: str, specs: Sequence[Spec], answer: str, ordered: bool) -> Verdict:
+        """Whether the answer lists these values and no others."""
+
         def paired(items: Sequence[str]) -> Verdict:
             if len(items) != len(specs):
                 return FAILED
@@ -79,41 +87,132 @@ class Reader:
         if isinstance(listed := as_json(answer), list):
             return paired([item if isinstance(item, str) else msgspec.json.encode(item).decode() for item in listed])
         if not specs:
-            return holds(bare(answer) in ("", "none", "null", "nothing"))
-        splits = list(_splits(answer))
+            return _is_empty(answer)
+        heading, body = _heading_and_body(answer)
+        splits = list(_splits(body))
         verdicts = [paired(items) for items in splits]
         if VERIFIED in verdicts:
-            return VERIFIED
-        is_prose = any(len(item.split()) > _LONGEST_ITEM_IN_WORDS for item in splits[-1]) or len(splits[-1]) < len(
-            specs
-        )
+            return VERIFIED if _is_harmless(heading) else UNRESOLVED
+        finest = splits[-1]
+        is_prose = len(finest) < len(specs) or any(len(item.split()) > _LONGEST_ITEM_IN_WORDS for item in finest)
         holds_all = all(self.value(kind, spec, answer) is not FAILED for spec in specs)
         return UNRESOLVED if is_prose and holds_all else verdicts[-1]
 
-    def _candidate(self, kind: str, spec: Spec, candidate: Candidate) -> Verdict:
+    def _meets(self, kind: str, spec: Spec, candidate: Candidate) -> Verdict:
         def equal(want: str, value: str) -> Verdict:
             if kind == "date":
                 return holds(want == value)
-            wanted = Reader(self.urls).candidates(kind, want)[0]
+            wanted = expected_values(kind, want)[0]
             if wanted.currencies and candidate.currencies and not wanted.currencies & candidate.currencies:
                 return FAILED
-            return holds(abs(Decimal(wanted.readings[0]) - Decimal(value)) <= Decimal(str(self.tolerance)))
+            is_near = abs(Decimal(wanted.readings[0]) - Decimal(value)) <= Decimal(str(self.tolerance))
+            # The contract names a currency that we do not know, so no known one can be compared with it.
+            is_unknown = candidate.currencies and not wanted.currencies and wanted.span != (0, len(want))
+            return UNRESOLVED if is_near and is_unknown else holds(is_near)
 
-        mode = Mode(equal=equal)
-        verdict = agreed(*(match(spec, value, mode) for value in candidate.readings)) if candidate.readings else FAILED
-        could_be = any(match(spec, value, mode) is not FAILED for value in candidate.unlikely)
-        return UNRESOLVED if verdict is FAILED and could_be else verdict
+        def meets(value: str) -> Verdict:
+            return self.urls.match(spec, value) if kind == "url" else match(spec, value, Mode(equal=equal))
+
+        verdict = agreed(*map(meets, candidate.readings)) if candidate.readings else FAILED
+        return UNRESOLVED if verdict is FAILED and some(map(meets, candidate.unlikely)) is not FAILED else verdict
 
     def _text(self, spec: Spec, answer: str) -> Verdict:
         def equal(want: str, text: str) -> Verdict:
             if _PLAIN_NUMBER.fullmatch(want):
                 return self.value("number", want, answer)
-            return holds((bare(want) or want) == (bare(text) or text))
+            is_same = (bare(want) or want) == (bare(text) or text)
+            return UNRESOLVED if is_same and _QUESTION.search(answer) and not _QUESTION.search(want) else holds(is_same)
 
         mode = Mode(ignore_case=True, equal=equal)
         forms = [answer, bare(answer), bare(_LEAD_IN.sub("", answer))]
         verdict = some(match(spec, form, mode) for form in dict.fromkeys(forms))
         return UNRESOLVED if verdict is FAILED and _is_mentioned(spec, answer) else verdict
+
+
+@lru_cache(maxsize=1024)
+def expected_values(kind: str, text: str) -> list[Candidate]:
+    """The values in what a contract expects. Other languages are loaded only if English leaves some of it unread."""
+    found = _candidates(kind, text, None, None, None, ENGLISH)
+    is_read = found and (kind == "duration" or found[0].span == (0, len(text)))
+    return found if is_read else _candidates(kind, text, None, None, None, WORLD)
+
+
+def _candidates(
+    kind: str, text: str, decimal: str | None, order: str | None, year: int | None, locales: Locales
+) -> list[Candidate]:
+    if kind == "url":
+        return list(_urls(text))
+    if kind == "date":
+        return times.dates(text, order, year, locales)
+    if kind == "duration":
+        return times.durations(text, locales)
+    return (quantities.amounts if kind == "money" else quantities.numbers)(text, decimal, locales)
+
+
+def _urls(text: str) -> Iterator[Candidate]:
+    for found in _URL.finditer(text):
+        url = found[0].rstrip(".,;:!?*_" + ")" * ("(" not in found[0]))
+        yield Candidate((found.start(), found.start() + len(url)), [url.strip("<>")])
+
+
+@lru_cache(maxsize=1024)
+def _read(kind: str, answer: str, decimal: str | None, order: str | None, year: int | None) -> _Reading:
+    """Try English with its own months and currencies, and only then load those of the world."""
+    for locales in (ENGLISH, WORLD):
+        candidates = _candidates(kind, answer, decimal, order, year, locales)
+        # Two numbers that share a currency, as in "12 $ 50", may be one amount.
+        spans = sorted(one.span for one in candidates)
+        if len(spans) > _MOST_CANDIDATES or any(one[1] > other[0] for one, other in pairwise(spans)):
+            return _Reading((), (), is_whole=False)
+        text = times.with_plain_durations(answer, locales) if kind == "duration" else answer
+        for name, language in LANGUAGES.items() if locales == WORLD else [("en", LANGUAGES["en"])]:
+            if stated := Prose(text, candidates, kind, name).stated():
+                stated = list(map(_either_way, stated)) if language.decimal == "comma" else stated
+                # "2 hours; 15 minutes" may be the parts of one duration.
+                return _Reading(stated, candidates, is_whole=kind != "duration" or len(stated) == 1)
+        english = Prose(text, candidates, kind, "en")
+        if locales == ENGLISH and english.shows_all_its_values() and not english.beside_the_unknown():
+            break
+    if kind == "url":
+        # A URL is the same in every language, but may have been written without its scheme.
+        unread = re.findall(r"(?:[\w-]{1,63}\.){1,8}[a-z]{2,24}\b[^\s<>\"'`]*", _URL.sub(" ", answer))
+        more = tuple(f"{scheme}://{one.rstrip('.,;:!?)')}" for one in unread for scheme in ("http", "https"))
+        return _Reading((), [*candidates, Candidate((0, 0), [], more)], is_whole=True)
+    hints = _hints(answer, candidates, english.beside_the_unknown()) if kind in ("number", "money") else []
+    is_whole = english.shows_all_its_values() and not re.search(OPEN_ENDED, text, re.IGNORECASE)
+    return _Reading((), [*candidates, *hints], is_whole)
+
+
+def _either_way(candidate: Candidate) -> Candidate:
+    """In a language with a decimal comma, 1.234 is as likely a thousand and more."""
+    return candidate._replace(readings=[*candidate.readings, *candidate.unlikely]) if candidate.readings else candidate
+
+
+def _hints(answer: str, candidates: Sequence[Candidate], scalable: Sequence[Candidate]) -> list[Candidate]:
+    """Numbers that a text which is not understood may mean, beyond its candidates."""
+    words = set(re.findall(r"[a-z]+", answer.lower()))
+    values = [str(NUMBER_HINTS[word]) for word in words & NUMBER_HINTS.keys()]
+    values += ["0"] * bool(words and not candidates)  # there are many ways to say that there is nothing
+    values += [one for found in quantities.IN_WORDS.finditer(answer) for one in quantities.in_words(found).readings]
+    values += [
+        quantities.plain(Decimal(value) * factor)
+        for candidate in scalable
+        for value in (*candidate.readings, *candidate.unlikely)
+        for factor in _SCALINGS
+    ]
+    return [Candidate((0, 0), [], tuple(dict.fromkeys(values)))]
+
+
+def _is_empty(answer: str) -> Verdict:
+    if bare(answer) in EMPTY_LIST:
+        return VERIFIED
+    words = re.findall(r"[\w/]+", answer.lower())
+    is_prose = len(words) > _LONGEST_ITEM_IN_WORDS and not re.search(r"[,;\n]", answer.strip())
+    return UNRESOLVED if is_prose or not answer.isascii() or set(words) & set(MAY_MEAN_EMPTY.split()) else FAILED
+
+
+def _is_harmless(heading: str) -> bool:
+    return any(Prose(heading, (), "list", language).stated() is not None for language in LANGUAGES)
 
 
 def bare(text: str) -> str:
@@ -130,6 +229,7 @@ def as_json(answer: str) -> Any:
 
 
 def match_json(spec: Spec, answer: str) -> Verdict:
+    """Whether the answer is this JSON. It is unresolved when the JSON stands among other words."""
     exact = Mode(exact=True)
     if (value := as_json(answer)) is not ABSENT:
         return match(spec, value, exact)
@@ -149,11 +249,6 @@ def _first_json(texts: Sequence[str]) -> Any:
     return ABSENT
 
 
-def _among(verdicts: Sequence[Verdict], prose: str) -> Verdict:
-    verdict = agreed(*verdicts) if verdicts else FAILED
-    return UNRESOLVED if verdict is VERIFIED and _DOUBT.search(prose) else verdict
-
-
 def _is_mentioned(spec: Spec, answer: str) -> bool:
     folded = answer.replace("’", "'").casefold()
     literals = [bare(text) for text in addresses(spec) if not _PLAIN_NUMBER.fullmatch(text)]
@@ -171,11 +266,14 @@ def _patterns(spec: Spec) -> Iterator[str]:
         yield from (pattern for option in spec.get("$one_of", ()) for pattern in _patterns(option))
 
 
-def _splits(answer: str) -> Iterator[list[str]]:
-    """The ways to cut an answer into items, from the coarsest to the finest: an item may have a comma of its own."""
+def _heading_and_body(answer: str) -> tuple[str, str]:
+    """The line that introduces a list, if there is one, and the other lines without their bullets."""
     lines = [line for line in _LEAD_IN.sub("", answer).splitlines() if line.strip()]
-    if len(lines) > 1 and lines[0].rstrip().endswith(":") and not _DOUBT.search(lines[0]):
-        del lines[0]
-    text = "\n".join(_BULLET.sub("", line) for line in lines)
+    heading = lines.pop(0) if len(lines) > 1 and lines[0].rstrip().endswith((":", "：")) else ""
+    return normalise(heading), "\n".join(_BULLET.sub("", line) for line in lines)
+
+
+def _splits(text: str) -> Iterator[list[str]]:
+    """The ways to cut a text into items, from the coarsest to the finest: an item may have a comma of its own."""
     for separator in _SEPARATORS:
         yield [item.strip().removeprefix("and ") for item in re.split(separator, text) if item.strip()]

@@ -1,18 +1,25 @@
-"""Finding numbers, amounts, dates and durations in what an agent wrote.
+"""Finding numbers and amounts of money in what an agent wrote.
 
-Each finder gives the candidates in a text, and for each candidate every way in which it can be read.
+A finder gives the candidates in a text, and for each candidate every way in which it can be read. Whether the text
+states a candidate, or only mentions it, is for `prose.py` to say.
 """
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
+from postcond.matching import cldr
+from postcond.matching.cldr import ENGLISH, Locales
+from postcond.matching.phrasebook import phrase_from, phrase_up_to
+from postcond.matching.vocabulary import quantities as words
+from postcond.matching.vocabulary.quantities import NUMBER_WORDS, SCALE_SUFFIXES, SCALES
+
 
 class Candidate(NamedTuple):
-    text: str
+    """A stretch of text that may be the value."""
+
+    span: tuple[int, int]
     readings: list[str]
     """Equally likely values, as plain decimals or ISO dates. Durations are in seconds."""
     unlikely: tuple[str, ...] = ()
@@ -20,101 +27,84 @@ class Candidate(NamedTuple):
     currencies: frozenset[str] = frozenset()
 
 
-_SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_NUMBER_WORDS = {word: n for n, word in enumerate(f"{_SMALL} seventeen eighteen nineteen".split())}
-_NUMBER_WORDS |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
-_SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
-_SUFFIXES = {"k": 10**3, "K": 10**3, "M": 10**6, "B": 10**9, "bn": 10**9}
-_WORD = "|".join([*_NUMBER_WORDS, *_SCALES])
-_IN_WORDS = re.compile(rf"\b(minus |negative )?((?:{_WORD})\b(?:(?:[ -]| and )(?:{_WORD})\b){{0,20}})", re.I)
+_WORD = "|".join([*NUMBER_WORDS, *SCALES])
+IN_WORDS = re.compile(rf"\b({words.MINUS})?((?:{_WORD})\b(?:(?:[ -]| and )(?:{_WORD})\b){{0,20}})", re.I)
 
-_DOLLARS = "USD CAD AUD NZD SGD HKD MXN"
-_CURRENCIES = {
-    "US$": "USD",
-    "CA$": "CAD",
-    "C$": "CAD",
-    "AU$": "AUD",
-    "A$": "AUD",
-    "NZ$": "NZD",
-    "HK$": "HKD",
-    "R$": "BRL",
-    "$": _DOLLARS,
-    "€": "EUR",
-    "£": "GBP",
-    "¥": "JPY CNY",
-    "₽": "RUB",
-    "₹": "INR",
-    "₩": "KRW",
-    "₺": "TRY",
-    "dollar": _DOLLARS,
-    "euro": "EUR",
-    "pound": "GBP",
-    "yen": "JPY",
-    "yuan": "CNY",
-    "rupee": "INR",
-    "zł": "PLN",
-    "ruble": "RUB",
-    "rouble": "RUB",
-    "руб": "RUB",
-    "рублей": "RUB",
-    "рубля": "RUB",
-    "рубль": "RUB",
-    "franc": "CHF",
-    "kr": "SEK NOK DKK",
-    "円": "JPY",
-    "元": "CNY",
-    "₴": "UAH",
-    "₪": "ILS",
-}
-_CODES = f"{_DOLLARS} EUR GBP JPY CNY RUB INR KRW TRY BRL PLN CHF SEK NOK DKK CZK HUF ZAR AED ILS UAH THB IDR TWD KZT"
-_BY_MARK = {mark.lower(): frozenset(codes.split()) for mark, codes in _CURRENCIES.items()}
-_BY_MARK |= {code.lower(): frozenset([code]) for code in _CODES.split()}
-_MARK = "|".join([f"(?i:{'|'.join(map(re.escape, _CURRENCIES))}|usd|eur|gbp|rub)", *_CODES.split()])
-_DIGITS = r"\d{1,3}(?:[ '’]\d{3}(?!\d)){1,8}(?:[.,]\d+)?|\d+(?:[.,]\d+)*|\.\d+"
+_DIGITS = r"\d{1,3}(?:[ '’]\d{3}(?!\d)){1,8}(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+"
 _NUMBER = re.compile(
-    rf"(?<![\w.])(?P<sign>[-−–]|(?i:minus |negative ))?(?:(?P<before>{_MARK}) ?)?(?P<inner>[-−–])?(?P<digits>{_DIGITS})"
-    rf"(?P<power>[eE][-+]?\d{{1,2}}\b)?(?: ?(?P<scale>{'|'.join(_SCALES)})\b|(?P<suffix>{'|'.join(_SUFFIXES)})\b)?"
-    rf"(?: ?(?P<after>{_MARK})s?(?![^\W\d]))?"
+    rf"(?P<digits>{_DIGITS})(?P<power>[eE][-+]?\d{{1,2}}\b)?"
+    rf"(?: ?(?P<scale>{'|'.join(SCALES)})\b|(?P<suffix>{'|'.join(SCALE_SUFFIXES)})\b)?"
 )
-_GOES_ON = re.compile(r"[-–/:]\d|[²³¼½¾+^]|(?:st|nd|rd|th)\b|[^\W\d]+\d| ?(?:cents?\b|¢)")
-_WENT_BEFORE = re.compile(r"(?:\w[-–/]|\d:|\^)$")
+_SIGN = re.compile(rf"(?<![A-Za-z\d.])(?:[-−–]|{words.MINUS})$", re.IGNORECASE)
+_CODE_AFTER = re.compile(r"[A-Z]{3}(?![A-Za-z])")
+_CODE_BEFORE = re.compile(r"(?<![A-Za-z])[A-Z]{3}$")
+_GOES_ON = re.compile(rf"[-–/:]\d|[²³¼½¾+^]|(?:{words.ORDINAL_ENDING})\b|[A-Za-z]+\d| ?(?:{words.SMALL_CHANGE})")
+_WENT_BEFORE = re.compile(r"(?:\w[-–/]|\d[:.]|[A-Za-z^])$")
 _MOST_DIGITS = 60
 
 
-def numbers(text: str, decimal: str | None = None) -> list[Candidate]:
+def numbers(text: str, decimal: str | None = None, locales: Locales = ENGLISH) -> list[Candidate]:
     """`decimal` is "point" or "comma". Without it, 1,234 is likely a thousand and more, and 1.234 likely is not."""
-    return list(_in_digits(text, decimal)) or [_in_words(found) for found in _IN_WORDS.finditer(text)]
+    in_digits = list(_in_digits(text, decimal, locales))
+    return in_digits or [_with_currency(text, in_words(found), locales) for found in IN_WORDS.finditer(text)]
 
 
-def amounts(text: str, decimal: str | None = None) -> list[Candidate]:
+def amounts(text: str, decimal: str | None = None, locales: Locales = ENGLISH) -> list[Candidate]:
     """The numbers that have a currency; or, where none has, all of them."""
-    found = numbers(text, decimal)
+    found = numbers(text, decimal, locales)
     return [one for one in found if one.currencies] or found
 
 
-def _in_digits(text: str, decimal: str | None) -> Iterator[Candidate]:
+def _in_digits(text: str, decimal: str | None, locales: Locales) -> Iterator[Candidate]:
     for found in _NUMBER.finditer(text):
-        scale = _SCALES.get(found["scale"]) or _SUFFIXES.get(found["suffix"], 1)
-        sign = -1 if found["sign"] or found["inner"] else 1
-        spellings = _spellings(found["digits"], decimal)
-        values = [_plain(Decimal(f"{digits}{found['power'] or ''}"), sign * scale) for digits in spellings]
-        marks = [_BY_MARK.get(mark.casefold(), frozenset()) for mark in (found["before"], found["after"]) if mark]
-        currencies = min(marks, key=len, default=frozenset())
+        # The sign may stand on either side of the currency: -$5 and $-5.
+        inner = found.start() - (text[max(0, found.start() - 2) : found.start()][1:] in ("-", "−", "–"))
+        marked = _with_currency(text, Candidate((inner, found.end()), []), locales)
+        has_inner_sign = marked.span[0] < inner < found.start() and not text[inner - 1].isalpha()
+        if inner < found.start() and not has_inner_sign:
+            marked = _with_currency(text, Candidate(found.span(), []), locales)
+        start, end = marked.span
+        sign = _SIGN.search(text, max(0, start - 10), start)
+        start = sign.start() if sign else start
+        factor = SCALES.get(found["scale"]) or SCALE_SUFFIXES.get(found["suffix"], 1)
+        factor *= -1 if sign or has_inner_sign else 1
+        values = [plain(Decimal(one + (found["power"] or "")), factor) for one in spellings(found["digits"], decimal)]
         # Part of a range, a date, a fraction or a code is no number by itself.
-        start = found.start()
-        if _GOES_ON.match(text, found.end()) or _WENT_BEFORE.search(text[max(0, start - 2) : start]):
-            yield Candidate(found[0], [], tuple(values), currencies)
-        else:
-            yield Candidate(found[0], values[:1], tuple(values[1:]), currencies)
+        is_part = _GOES_ON.match(text, end) or _WENT_BEFORE.search(text, max(0, start - 2), start)
+        sure = 0 if is_part else 1
+        yield Candidate((start, end), values[:sure], tuple(values[sure:]), marked.currencies)
 
 
-def _plain(value: Decimal, factor: int = 1) -> str:
+def _with_currency(text: str, number: Candidate, locales: Locales) -> Candidate:
+    """The number, widened to take in a currency on either side. Two that disagree are left out, and stay unread."""
+    start, end = number.span
+    left, right = start - text.endswith(" ", 0, start), end + text.startswith(" ", end)
+    marks = []
+    if left and not text[left - 1].isdigit():
+        table, code = cldr.currencies(locales), _CODE_BEFORE.search(text, max(0, left - 3), left)
+        # A name before a number is more often another word: "won 7", "Mark 7".
+        mark = phrase_up_to(text, left, table)
+        if mark and (not re.fullmatch(r"[A-Za-z ]{3,}", mark) or mark.lower() in words.OTHER_CURRENCY_MARKS):
+            marks, start = [table[mark.lower()]], left - len(mark)
+        elif code and code[0] in cldr.currency_codes():
+            marks, start = [frozenset([code[0]])], code.start()
+    if text[right:].strip(".,") and not text[right].isdigit():
+        table, code = cldr.currencies(locales), _CODE_AFTER.match(text, right)
+        if mark := phrase_from(text, right, table):
+            marks, end = [*marks, table[mark.lower()]], right + len(mark)
+        elif code and code[0] in cldr.currency_codes():
+            marks, end = [*marks, frozenset([code[0]])], code.end()
+    agreed = frozenset.intersection(*marks) if marks else frozenset()
+    return number._replace(span=(start, end), currencies=agreed) if agreed else number
+
+
+def plain(value: Decimal, factor: int = 1) -> str:
+    """The product, with no exponent."""
     # Multiplying rounds to 28 digits, which a long id would not survive.
     return format(value if factor == 1 else value * factor, "f")
 
 
-def _spellings(digits: str, decimal: str | None) -> list[str]:
+def spellings(digits: str, decimal: str | None) -> list[str]:
     """The digits with a decimal point and no grouping, the likelier reading first."""
     is_grouped = bool(re.search(r"[ '’]", digits))
     digits = re.sub(r"[ '’]", "", digits)
@@ -126,112 +116,18 @@ def _spellings(digits: str, decimal: str | None) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _in_words(found: re.Match[str]) -> Candidate:
+def in_words(found: re.Match[str]) -> Candidate:
+    """The number that a match of `IN_WORDS` spells."""
+    # `current` is the group below a thousand that is being read; a large scale moves it into `total`.
     total = current = 0
     for word in re.findall(r"[a-z]+", found[2].casefold().replace(" and ", " ")):
-        if word in _NUMBER_WORDS:
-            value = _NUMBER_WORDS[word]
+        if word in NUMBER_WORDS:
+            value = NUMBER_WORDS[word]
             if current % (10 if value < 10 else 100) or (current % 100 == 10):
-                return Candidate(found[0], [])  # "two three" is not five
+                return Candidate(found.span(), [])  # "two three" is not five
             current += value
-        elif _SCALES.get(word, 1) <= 100:
-            current = (current or 1) * _SCALES.get(word, 1)
+        elif SCALES.get(word, 1) <= 100:
+            current = (current or 1) * SCALES.get(word, 1)
         else:
-            total, current = total + (current or 1) * _SCALES[word], 0
-    number = str((total + current) * (-1 if found[1] else 1))
-    # In a sentence, "one" is as often a pronoun.
-    is_pronoun = found[0].lower() == "one" and len(found.string.split()) > 2
-    return Candidate(found[0], [], (number,)) if is_pronoun else Candidate(found[0], [number])
-
-
-MONTHS = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
-)
-_MONTH = rf"(?P<month>{'|'.join(MONTHS)}|sept|{'|'.join(month[:3] for month in MONTHS)})\b\.?"
-_DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th|\.)?(?!\d)"
-_YEAR = r"(?:(?:,? ?|-)(?P<year>\d{4})(?!\d))?"
-_DATES = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        r"(?<!\d)(?P<year>\d{4})[-/.年](?P<month>\d{1,2})[-/.月](?P<day>\d{1,2})(?!\d)",
-        r"(?<![\d.])(?P<first>\d{1,2})(?P<mark>[-/.])(?P<second>\d{1,2})(?P=mark)(?P<year>\d{4}|\d\d)(?!\d)",
-        rf"(?<![\d:]){_DAY}(?: of |[ -])?{_MONTH}{_YEAR}",
-        rf"\b{_MONTH} (?:the )?{_DAY}{_YEAR}",
-    )
-]
-_RANGE_BEFORE = re.compile(r"\d(?:st|nd|rd|th)? ?(?:[-–]|to|and) ?$")
-_RANGE_AFTER = re.compile(r" ?(?:[-–]|to|and) ?\d{1,2}(?![\d:])")
-
-
-def dates(text: str, order: str | None = None, year: int | None = None) -> list[Candidate]:
-    """`order` is "dmy" or "mdy", for 03/04/2026. A date with no year may be in `year`, but is not taken to be."""
-    candidates = []
-    for pattern in _DATES:
-        for found in pattern.finditer(text):
-            days = list(_days(found.groupdict(), order, year))
-            start = found.start()
-            in_range = _RANGE_BEFORE.search(text[max(0, start - 10) : start]) or _RANGE_AFTER.match(text, found.end())
-            is_sure = found["year"] and not in_range
-            candidates.append(Candidate(found[0], days) if is_sure else Candidate(found[0], [], tuple(days)))
-        text = pattern.sub("…", text)
-    return candidates
-
-
-def _days(parts: dict[str, str], order: str | None, year: int | None) -> Iterator[str]:
-    if "first" in parts:
-        order = order or ("dmy" if parts["mark"] == "." else None)
-        both = {"dmy": (int(parts["second"]), int(parts["first"])), "mdy": (int(parts["first"]), int(parts["second"]))}
-        pairs = [both[order]] if order else list(dict.fromkeys(both.values()))
-    else:
-        named = [n for n, month in enumerate(MONTHS, 1) if month.startswith(parts["month"].casefold())]
-        pairs = [(int(parts["month"]) if parts["month"].isdigit() else sum(named), int(parts["day"]))]
-    if parts["year"]:
-        year = int(parts["year"])
-        year += 0 if len(parts["year"]) == 4 else 1900 if year >= 69 else 2000
-    for month, day in pairs:
-        with suppress(ValueError):
-            yield date(year or 2000, month, day).isoformat()
-
-
-_SECONDS = {"w": 604_800, "d": 86_400, "h": 3_600, "m": 60, "s": 1}
-_UNIT = r"weeks?|wks?|days?|hours?|hrs?|minutes?|mins?|seconds?|secs?|[wdhms]"
-_PART = re.compile(rf"(\d{{1,9}}(?:[.,]\d{{1,9}})?)[ -]?({_UNIT})(?![a-z])\.?")
-_DURATION = re.compile(
-    r"(?<![\w.:,])(?P<clock>\d{1,3}:[0-5]\d(?::[0-5]\d)?)(?![\d:]| ?[ap]\.?m\b)(?: ?(?P<unit>h|m))?"
-    rf"|(?<![\w.:,])(?P<parts>(?:{_PART.pattern}(?:,? and |,? )?){{1,5}})(?P<rest>(?<=h)[0-5]\d\b)?"
-)
-_ISO_DURATION = re.compile(r"\bp(?=\d|t\d)((?:[\d.]+[wd]){0,2})(?:t((?:[\d.]+[hms]){1,3}))?\b")
-_IDIOMS = (
-    (r"\bhalf an hour\b", "30 min"),
-    (r"\b(?:a )?quarter of an hour\b", "15 min"),
-    (r"\ban? (?=week|day|hour|minute)", "1 "),
-    (r"(\d) and a half ", r"\1.5 "),
-    (r"(\d) (week|day|hour|minute)s? and a half", r"\1.5 \2"),
-)
-
-
-def durations(text: str) -> list[Candidate]:
-    text = _ISO_DURATION.sub(lambda found: found[1] + (found[2] or ""), text.lower())
-    text = _IN_WORDS.sub(lambda found: "".join(_in_words(found).readings + list(_in_words(found).unlikely)), text)
-    for idiom, plain in _IDIOMS:
-        text = re.sub(idiom, plain, text)
-    candidates = []
-    for found in _DURATION.finditer(text):
-        if found["clock"]:
-            count = sum(int(part) * 60**n for n, part in enumerate(reversed(found["clock"].split(":"))))
-            # 1:30 is an hour and a half or a minute and a half, unless a unit follows.
-            factors = {"h": [60], "m": [1]}.get(found["unit"], [60, 1]) if found["clock"].count(":") == 1 else [1]
-            values = [str(count * factor) for factor in factors]
-        else:
-            parts = _PART.findall(found["parts"])
-            total = sum(Decimal((_spellings(n, None) or ["0"])[0]) * _SECONDS[unit[0]] for n, unit in parts)
-            values = [_plain(Decimal(total + 60 * int(found["rest"] or 0)))]
-            sizes = [_SECONDS[unit[0]] for _, unit in parts]
-            if sizes != sorted(set(sizes), reverse=True):  # "5 min and 10 min" is two durations
-                candidates += [one for part in parts for one in durations(" ".join(part))]
-                continue
-        in_range = _RANGE_BEFORE.search(text[max(0, found.start() - 10) : found.start()])
-        shown = found[0].strip(" ,")
-        candidates.append(Candidate(shown, [], tuple(values)) if in_range else Candidate(shown, values))
-    return candidates
+            total, current = total + (current or 1) * SCALES[word], 0
+    return Candidate(found.span(), [str((total + current) * (-1 if found[1] else 1))])

@@ -10,8 +10,9 @@ from typing import Any
 
 from postcond._util.text import MASKED
 from postcond.evidence.verdict import VERIFIED
-from postcond.matching import quantities
+from postcond.matching import quantities, times
 from postcond.matching.values import Mode, match
+from postcond.matching.vocabulary.quantities import ENGLISH_MONTHS
 from postcond.schema.errors import ContractError
 from postcond.schema.shapes import TEXT
 
@@ -74,8 +75,8 @@ def _distance(text: str) -> float:
 
 
 def _month(text: str) -> str:
-    months = [month for month in quantities.MONTHS if len(text) > 2 and month.startswith(text.rstrip("."))]
-    return months[0] if months else quantities.MONTHS[range(1, 13).index(int(text))]
+    months = [month for month in ENGLISH_MONTHS if len(text) > 2 and month.startswith(text.rstrip("."))]
+    return months[0] if months else ENGLISH_MONTHS[range(1, 13).index(int(text))]
 
 
 def _markdown(text: str) -> str:
@@ -91,9 +92,9 @@ def _address(text: str) -> str:
 _FROM_FOLDED: Mapping[str, Callable[[str], Any]] = {
     **dict.fromkeys(("number", "integer", "coordinate"), _number),
     "currency": lambda text: float(_first(quantities.amounts(text))),
-    "duration": lambda text: float(_first(quantities.durations(text))),
+    "duration": lambda text: float(_first(times.durations(text))),
     "distance": _distance,
-    "date": lambda text: _first(quantities.dates(text, "mdy")),
+    "date": lambda text: _first(times.dates(text, "mdy")),
     "month": _month,
     "boolean": _FLAGS.__getitem__,
     "string_list": lambda text: sorted(filter(None, map(str.strip, text.split(",")))),
