@@ -8,6 +8,7 @@ from enum import StrEnum
 from postcond._util.errors import InputError
 from postcond._util.text import listing, normalise, quote
 from postcond.evidence import Verdict
+from postcond.matching.vocabulary.logs import COLUMN_NAMES
 from postcond.runs.record import Claim, ClaimSource, Stop
 
 FACTS: Mapping[str, type[StrEnum]] = {"claim": Claim, "claim_source": ClaimSource, "stop": Stop, "outcome": Verdict}
@@ -16,19 +17,6 @@ NAMES = ("run", "task", "model", "framework", "variant_of")
 JOINT = ("done_and_verified", "done_and_verified_rate", "over_claims", "under_claims", "agreement", "agreement_rate")
 """Any one of these, with the two totals, fixes the whole table of claim against outcome."""
 COUNTS = ("runs", "verified", "verified_rate", "failed", "unresolved", "said_done", "said_done_rate", *JOINT)
-
-_OTHER_NAMES = {
-    "run": ("run_id",),
-    "task": ("task_id",),
-    "framework": ("harness",),
-    "runs": ("total_tasks", "total", "n"),
-    "verified": ("passed_tasks", "passed"),
-    "verified_rate": ("paper_ems", "success_rate", "ems"),
-    "said_done_rate": ("paper_completion", "agent_completion_rate", "completion_rate"),
-    "done_and_verified_rate": ("paper_done_and_pass",),
-    "over_claims": ("failed_claimed_done",),
-    "agreement_rate": ("agent_dab_agreement_rate",),
-}
 
 
 def plain(name: object) -> str:
@@ -63,7 +51,7 @@ class Columns:
     def find(self, field: str, header: Iterable[str]) -> list[str]:
         """The columns that hold a field. There are several only where rows spell its name differently."""
         header = list(header)
-        for name in (*([self.mapped[field]] if field in self.mapped else ()), field, *_OTHER_NAMES.get(field, ())):
+        for name in (*([self.mapped[field]] if field in self.mapped else ()), field, *COLUMN_NAMES.get(field, ())):
             if found := [column for column in header if plain(column) == plain(name)]:
                 return found
         return []

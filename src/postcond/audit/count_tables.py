@@ -7,13 +7,13 @@ from typing import Any
 from postcond._util.errors import InputError
 from postcond._util.text import normalise, quote
 from postcond.audit.columns import COUNTS, JOINT, Columns
+from postcond.matching.vocabulary.logs import NO_VALUE
 
 Tally = dict[tuple[str, str], int]
 """How many runs have each claim and outcome."""
 
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([., '’])\d{3})(?:\1\d{3})*")
 _DECIMAL = re.compile(r"(-?\d*)(?:[.,](\d*))?(?:[eE]([-+]?\d\d?))?")
-_NO_VALUE = ("", "-", "–", "—", "n/a", "na", "null", "none", "nan")
 
 
 class Impossible(Exception):
@@ -33,7 +33,7 @@ def tallies(
     in_percent = {f for _, _, cells in texts for f, text in cells.items() if f.endswith("_rate") and _exceeds_one(text)}
     for number, row, cells in texts:
         where = f"{file}, row {number}"
-        given = {field: text for field, text in cells.items() if text.lower() not in _NO_VALUE}
+        given = {field: text for field, text in cells.items() if text.lower() not in NO_VALUE}
         if "runs" not in given:
             raise InputError(f"{where}: the number of runs is missing")
         figures: dict[str, list[int]] = {}

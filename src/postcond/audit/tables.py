@@ -11,6 +11,7 @@ from postcond._util.decoding import table_encoding
 from postcond._util.errors import InputError
 from postcond._util.text import listing, normalise, quote
 from postcond.audit.columns import Columns, plain
+from postcond.matching.vocabulary.logs import TOTAL_ROW
 
 _LINES_ABOVE_THE_HEADER = 50
 _FORMULA = re.compile(r'="(.*)"|\'([=+@-].*)', re.DOTALL)
@@ -75,7 +76,7 @@ def _rows(path: Path, encoding: str, delimiter: str, above: int, header: list[st
                         f"{path}, row {number}: it has {len(cells)} cells, and the header has {len(header)}"
                     )
                 is_remark = len(filled) == 1 and cells[0] and (len(cells) < width - 1 or " " in cells[0]) and width > 2
-                is_total = filled and plain(filled[0]).rstrip(":") in ("total", "totals", "sum", "grand_total")
+                is_total = filled and plain(filled[0]).rstrip(":") in TOTAL_ROW
                 if is_remark or is_total or (filled and list(map(plain, cells)) == list(map(plain, header))):
                     notes.append(
                         f"{path}, row {number} was passed over as a remark, total or header: {quote(filled[0], 60)}"

@@ -9,6 +9,7 @@ from postcond.checks.base import Cause, Needs, Scope
 from postcond.checks.base.listed import Listed
 from postcond.evidence import Evidence, SeenCookie, Signal
 from postcond.evidence.verdict import Verdict
+from postcond.matching.vocabulary.causes import SESSION_COOKIE
 from postcond.schema.declared import about
 from postcond.schema.matchers import TextMatcher
 from postcond.schema.shapes import FLAG, TEXT
@@ -47,7 +48,5 @@ class Cookie(Listed):
         return f"cookie {quote(entry.name)}"
 
     def _cause(self, entry: SeenCookie | None, wrong: Sequence[str]) -> Cause | None:
-        is_session = isinstance(self.name, str) and any(
-            w in self.name.lower() for w in ("sess", "sid", "auth", "token")
-        )
+        is_session = isinstance(self.name, str) and any(part in self.name.lower() for part in SESSION_COOKIE)
         return Cause.LOGIN_NEEDED if entry is None and is_session else None

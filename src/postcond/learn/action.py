@@ -12,14 +12,14 @@ from postcond.learn.clue import LONGEST_TEXT, Clue, Written, clue, phrase
 from postcond.learn.identity import address
 from postcond.learn.lists import Lists
 from postcond.learn.page import CONTROLS, Page
-from postcond.learn.volatile import CHANGING_LABEL
 from postcond.matching.urls import query_of
+from postcond.matching.vocabulary.requests import PLUMBING
+from postcond.matching.vocabulary.volatile import CHANGING_LABEL, NUMBERED
 from postcond.matching.words import has_words
 from postcond.receipt.secrets import Secrets
 
 _MOST_WRITES = 3
 _MOST_FIELDS = 8
-_PLUMBING = re.compile(r"^_|^__|_FORMS$|^initial-|^(utf8|next|submit|commit|query|operationName|version|etag)$|\W{2}")
 
 
 class Action:
@@ -42,7 +42,7 @@ class Action:
             return set()
         known = " ".join([unquote(self.before.evidence.url.whole or ""), *self.typed, *(r.url for r in self.sent[:1])])
         known += " " + " ".join(_names(self.before))
-        numbered = re.findall(r"(?:#|\b(?:No|Nr)\. ?|\b[A-Z][a-z]+ )([A-Z-]*\d{2,})\b", " ".join(_names(after)))
+        numbered = NUMBERED.findall(" ".join(_names(after)))
         ids = [*after.segments, *after.filters, *numbered]
         return {one for one in ids if re.search(r"\d", one) and not has_words(known.replace("/", " "), one)}
 
@@ -64,7 +64,7 @@ class Action:
         kept: Written = {}
         for name, item in value.items():
             words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name)
-            if "$" in name or self._secrets.is_name(name) or _PLUMBING.search(name) or CHANGING_LABEL.search(words):
+            if "$" in name or self._secrets.is_name(name) or PLUMBING.search(name) or CHANGING_LABEL.search(words):
                 continue
             inner = self._lasting(item, depth + 1) or (item if self._is_lasting(item) else None)
             if inner is not None and len(kept) < _MOST_FIELDS:

@@ -13,21 +13,13 @@ from postcond.learn.page import CONTROLS, Line, Page
 from postcond.learn.volatile import is_lasting_name, is_token
 from postcond.matching.outline import pieces_of
 from postcond.matching.urls import Comparer, parse
+from postcond.matching.vocabulary.layout import CHOICE_NAME, CHOSEN_NAME, HEADING_NAME, NOT_PRIMARY, PRIMARY_NAME
+from postcond.matching.vocabulary.requests import PASSING_PARAMETER
 from postcond.matching.words import has_words
 from postcond.receipt.secrets import is_secret_name
 
-_PASSING_PARAM = re.compile(
-    r"^(_|_?t|ts|r|rand\w*|cb|cache\w*|time(stamp)?|ref|referr?er|flash|notice|msg|saved|_ga|_gid)$", re.I
-)
 _TITLE_JOINT = re.compile(r" [-–—|·•»«:]+ ")
-_PRIMARY = re.compile(r"\b(primary|default|cta|submit|save|btn success)\b")
-_NOT_PRIMARY = re.compile(
-    r"^(go|ok|x|no|yes)$|search|filter|close|menu|toggle|log ?out|sign ?out|cancel|dismiss|next|prev|more|copy|help",
-    re.IGNORECASE,
-)
 _ROWS = ("row", "listitem", "columnheader")
-_CHOSEN = re.compile(r"\b(active|selected|current)$")
-_CHOICE = re.compile(r"\b(tabs?|filters?|pills?|chips?|segment\w*|facets?)\b")
 
 
 def address(page: Page, url: str, *, with_query: bool = True) -> tuple[str, list[str]]:
@@ -48,7 +40,7 @@ def address(page: Page, url: str, *, with_query: bool = True) -> tuple[str, list
             is_lost = MASKED in value or value in page.generated or is_secret_name(name)
             if Comparer()._ignores(name):
                 continue
-            if is_lost or is_clock or (_PASSING_PARAM.match(name) and (name[0] != "t" or is_token(value))):
+            if is_lost or is_clock or (PASSING_PARAMETER.match(name) and (name[0] != "t" or is_token(value))):
                 ignored.append(name)
             else:
                 kept.append(pair)
@@ -110,7 +102,7 @@ def main_heading(page: Page) -> SeenElement | Line | None:
     lines = [line for line in lines if (line.passage.size or 0) > median(sizes) or not page.is_in(line.node, _ROWS)]
 
     def prominence(line: Line) -> float:
-        is_named = any(re.search(r"\b(title|heading|headline)$", name) for name in page.names(line.node))
+        is_named = any(map(HEADING_NAME.search, page.names(line.node)))
         is_link = page.is_in(line.node, ("a",))
         return (line.passage.size or 0) + 2 * line.passage.bold + 3 * is_named + echoes(line.text) - 6 * is_link
 
@@ -162,11 +154,13 @@ def choice_clues(page: Page, lists: Lists) -> Iterator[Clue]:
             for within in (None, *({"role": "navigation", "name": e.name} for e in around)):
                 yield clue("navigation", why, {"not": {"element": own | {"current": False, "within": within}}})
     for line in page.lines:
-        marked = [(i, name) for i in page.up(line.node)[:2] for name in page.nodes[i].classes if _CHOSEN.search(name)]
+        marked = [
+            (i, name) for i in page.up(line.node)[:2] for name in page.nodes[i].classes if CHOSEN_NAME.search(name)
+        ]
         text = phrase(page, line.text)
         if marked and text and page.is_fixture(line) and not page.is_in(line.node, ("tab", "banner")):
             index, name = marked[0]
-            is_plain = is_lasting_name("a-" + _CHOSEN.sub("b", name)) and len(page.inside[index]) <= 2
+            is_plain = is_lasting_name("a-" + CHOSEN_NAME.sub("b", name)) and len(page.inside[index]) <= 2
             if is_plain and _is_choice(page, index, line.text) and lists.item_of(index) in (None, index):
                 selector = f"{page.nodes[index].tag}.{name}"
                 why = "The tab or filter that is marked as on."
@@ -182,7 +176,7 @@ def _names_the_page(page: Page, item: SeenElement) -> bool:
 def _is_choice(page: Page, index: int | None, text: str) -> bool:
     if text.casefold() in map(str.casefold, page.filters):
         return True
-    return page.area(index) == "content" and any(page.is_named(outer, _CHOICE) for outer in page.up(index)[:3])
+    return page.area(index) == "content" and any(page.is_named(outer, CHOICE_NAME) for outer in page.up(index)[:3])
 
 
 def action_clues(page: Page, lists: Lists) -> Iterator[Clue]:
@@ -191,11 +185,11 @@ def action_clues(page: Page, lists: Lists) -> Iterator[Clue]:
         has_words_of_its_own = bool(lines) and all(map(page.is_fixture, lines)) and len(element.name) <= 40
         is_own = page.area(element.node) == "content" and lists.item_of(element.node) is None
         is_plain = element.enabled and element.expanded is None and element.pressed is None
-        return has_words_of_its_own and is_own and is_plain and not _NOT_PRIMARY.search(element.name)
+        return has_words_of_its_own and is_own and is_plain and not NOT_PRIMARY.search(element.name)
 
     candidates = list(filter(is_candidate, page.with_role("button", "link")))
     buttons = [element for element in candidates if element.role == "button"]
-    primary = [element for element in candidates if page.is_named(element.node or 0, _PRIMARY)]
+    primary = [element for element in candidates if page.is_named(element.node or 0, PRIMARY_NAME)]
     submits = sorted((one for one in buttons if page.is_in(one.node, ("form",))), key=lambda one: one.tag != "input")
     for element in (primary or submits or (buttons if len(buttons) <= 3 else []))[:2]:
         if name := whole(page, element.name):

@@ -7,11 +7,10 @@ from functools import cached_property
 from itertools import pairwise
 
 from postcond.learn.page import Line, Page
+from postcond.matching.vocabulary.layout import FIELD_LABEL, LABEL_NAME
 
 FIELD_ROLES = ("textbox", "combobox", "spinbutton", "checkbox", "radio", "switch", "slider", "searchbox")
 LABELLED = re.compile(r"([^\W\d][^:：]{0,40})[:：]\s*(\S.*)")
-_LABEL_NAME = re.compile(r"\b(label|key|term|lbl)$")
-_FIELD_WORD = re.compile(r"(status|state|name|title|total|e-?mail|id|type|price|amount|owner|customer|field):?", re.I)
 _NEVER_ITEMS = {"p", "td", "th", "dt", "dd", "span", "label", "b", "strong", "fieldset", "h1", "h2", "h3", "tbody"}
 
 
@@ -48,7 +47,7 @@ class Lists:
     def is_label(self, line: Line) -> bool:
         page = self._page
         near = page.up(line.node)[:2]
-        is_marked = any(page.nodes[i].tag in ("dt", "th", "label") or page.is_named(i, _LABEL_NAME) for i in near)
+        is_marked = any(page.nodes[i].tag in ("dt", "th", "label") or page.is_named(i, LABEL_NAME) for i in near)
         is_short = len(line.text) <= 40 and not page.is_in(line.node, ("a", "columnheader", "button", "heading"))
         return is_short and (is_marked or line.text.endswith((":", "：")))
 
@@ -104,7 +103,7 @@ class Lists:
             return True
         pairs = [(row[0], row[1]) for row in rows if len(row) > 1 and not page.is_in(row[0].node, ("a",))]
         is_plain = all(len(row) <= 3 and len(row[0].text) <= 30 for row in rows) and len(pairs) > len(rows) / 2
-        if is_plain and any(map(_FIELD_WORD.fullmatch, openings)):
+        if is_plain and any(map(FIELD_LABEL.fullmatch, openings)):
             self.pairs += pairs
             return True
         return False

@@ -12,24 +12,23 @@ from postcond.evidence import Evidence, Passage, SeenElement, Survey
 from postcond.learn.volatile import Volatility, is_lasting_name, is_token, users_in
 from postcond.matching.outline import pieces_of, upwards
 from postcond.matching.urls import parse, query_of
+from postcond.matching.vocabulary.layout import (
+    FILE_ENDING,
+    ID_PARAMETER,
+    MAYBE_NOTICE_NAME,
+    NEWS,
+    NOT_A_USER,
+    NOTICE_NAME,
+    RECORD_SEGMENTS,
+    SHELL_NAME,
+    TOP_BAR_NAMES,
+    USER_NAME,
+)
 
 Area = Literal["content", "shell", "notice"]
 
 CONTROLS = frozenset({"button", "option", "menuitem", "tab", "textbox", "combobox", "searchbox", "switch"})
 _SHELL_ROLES = {"banner", "navigation", "contentinfo", "complementary", "menubar", "menu", "toolbar", "search", "log"}
-_SHELL_NAME = re.compile(
-    r"^(?!has|with|no-|layout).*?\b(nav|navbar|navigation|menu|sidebar|aside|footer|topbar|masthead|crumbs|breadcrumbs?"
-    r"|toolbar|pagination|paginator|pager|related|recommend\w*|suggest\w*|similar|trending|ads?|advert\w*|promo\w*"
-    r"|comments|activity|history|recent|tips?|tooltip|cookies?|consent|gutters?|ticker|carousel|help|helptext)$"
-    r"|^(recent|related|recommend\w*)\b"
-)
-_NOTICE_NAME = re.compile(r"\b(toast\w*|flash\w*|notices?|snackbar|notifications?|messagelist|alert|announcement)\b")
-_MAYBE_NOTICE_NAME = re.compile(r"\b(banner|success|messages?|msg)\b")
-_NEWS = re.compile(r"successfully|\b(?:has|have) been \w+ed\b|\bw(?:as|ere) (?:saved|changed|added|updated)", re.I)
-_USER_NAME = re.compile(r"\b(user|username|account|avatar|actor|profile|whoami|me|login)\b")
-_NOT_A_NAME = re.compile(r"log ?(out|in)|sign|settings|account|profile|password|help|menu|view site|users?$", re.I)
-_ID_KEY = re.compile(r"(?:^|[_-])(?:id|pk|uuid|key|slug|ref|no)$|[a-z]Id$")
-_ACTION_SEGMENT = {"edit", "change", "show", "view", "detail", "details"}
 
 
 class Line(NamedTuple):
@@ -98,12 +97,12 @@ class Page:
     @cached_property
     def content(self) -> list[Line]:
         signs = [sign.name for sign in self.signs if sign.sign in ("loading", "error")]
-        own = (line for line in self.lines if self.area(line.node) == "content" and not _NEWS.search(line.text))
+        own = (line for line in self.lines if self.area(line.node) == "content" and not NEWS.search(line.text))
         return [line for line in own if line.text not in signs]
 
     @cached_property
     def notice(self) -> str:
-        return " ".join(line.text for line in self.lines if self.area(line.node) == "notice" or _NEWS.search(line.text))
+        return " ".join(line.text for line in self.lines if self.area(line.node) == "notice" or NEWS.search(line.text))
 
     def with_role(self, *roles: str) -> Iterator[SeenElement]:
         return (element for element in self.elements if element.role in roles)
@@ -127,9 +126,9 @@ class Page:
         last = self.segments[-3:]
         has_id = any(re.search(r"\d|‹", one) and not re.fullmatch(r"v\d+|\d\.\d+", one) for one in last)
         has_id = has_id and not re.fullmatch(r"[a-z-]+[^su]s", last[-1])  # a record's /orders is a list
-        is_file = bool(last and re.search(r"\.(?!html?$|php$|aspx?$|jsp$)\w{2,5}$", last[-1]))
-        is_keyed = any(map(_ID_KEY.search, query_of(self.evidence.url.whole or "")))
-        return "page" not in last and (has_id or is_file or is_keyed or bool(_ACTION_SEGMENT.intersection(last)))
+        is_file = bool(last and FILE_ENDING.search(last[-1]))
+        is_keyed = any(map(ID_PARAMETER.search, query_of(self.evidence.url.whole or "")))
+        return "page" not in last and (has_id or is_file or is_keyed or bool(RECORD_SEGMENTS.intersection(last)))
 
     @cached_property
     def volatility(self) -> Volatility:
@@ -140,9 +139,9 @@ class Page:
     def _users(self) -> Iterable[str]:
         for line in self.lines:
             yield from users_in(line.text)
-            is_short = len(line.text.split()) <= 3 and len(line.text) > 2 and not _NOT_A_NAME.search(line.text)
+            is_short = len(line.text.split()) <= 3 and len(line.text) > 2 and not NOT_A_USER.search(line.text)
             if is_short and self.area(line.node) == "shell":
-                is_marked = any(self.is_named(index, _USER_NAME) for index in self.up(line.node)[:3])
+                is_marked = any(self.is_named(index, USER_NAME) for index in self.up(line.node)[:3])
                 is_menu_entry = self.nodes[line.node].tag == "a" and self.is_in(line.node, ("li", "tr"))
                 if "@" in line.text or (is_marked and not is_menu_entry and not is_token(line.text)):
                     yield line.text
@@ -184,9 +183,9 @@ class Page:
         if index in self._around_the_title or self._is_most_of_the_page(index):
             return None
         is_sentence = (len(text.split()) >= 3 or text.endswith((".", "!"))) and ": " not in text and len(text) < 200
-        is_announced = role == "status" or self.is_named(index, _MAYBE_NOTICE_NAME)
-        if role == "alert" or self.is_named(index, _NOTICE_NAME) or (is_announced and is_sentence):
+        is_announced = role == "status" or self.is_named(index, MAYBE_NOTICE_NAME)
+        if role == "alert" or self.is_named(index, NOTICE_NAME) or (is_announced and is_sentence):
             return "notice"
-        is_top_bar = {"header", "top"}.intersection(self.names(index)) and self.nodes[index].box[1] < 20
+        is_top_bar = TOP_BAR_NAMES.intersection(self.names(index)) and self.nodes[index].box[1] < 20
         has_links = sum(self.is_in(line.node, ("a",)) for line in self.inside.get(index, ())) > 1
-        return "shell" if self.is_named(index, _SHELL_NAME) or (is_top_bar and has_links) else None
+        return "shell" if self.is_named(index, SHELL_NAME) or (is_top_bar and has_links) else None

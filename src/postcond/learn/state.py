@@ -8,25 +8,20 @@ from postcond.evidence import SeenElement
 from postcond.learn.clue import LONGEST_TEXT, Clue, Written, clue, phrase, whole
 from postcond.learn.lists import FIELD_ROLES, LABELLED, Lists
 from postcond.learn.page import CONTROLS, Line, Page
-from postcond.learn.volatile import CHANGING_LABEL, is_lasting_name
+from postcond.learn.volatile import is_lasting_name
 from postcond.matching import outline
+from postcond.matching.vocabulary.layout import (
+    CURRENCY,
+    FLAG_ICONS,
+    NO_CHOICE,
+    SETTING_OF_THE_VIEW,
+    STATE_NAME,
+    STATE_WORD,
+)
+from postcond.matching.vocabulary.volatile import CHANGING_LABEL, LASTING_LABEL
 from postcond.matching.words import has_words
 from postcond.receipt.secrets import is_secret_name
 
-_STATE_WORD = re.compile(
-    r"\W*(?:un|in|not )?(?:draft|published|scheduled|pending|approved|rejected|active|paid|refunded|cancell?ed|shipped"
-    r"|delivered|open|closed|resolved|archived|completed?|done|failed|running|finished|succeeded|enabled|disabled|live"
-    r"|confirmed|submitted|sent|merged|blocked|paused|verified|overdue|public|private|progress|review|stock)\W*",
-    re.IGNORECASE,
-)
-_STATE_NAME = re.compile(r"\b(status|state|badge|pill|chip|tag|lozenge|price|total|amount)\b")
-_SETTING_OF_THE_VIEW = re.compile(
-    r"search|filter|language|locale|theme|per page|page size|entries|^rows|^page\b|sort|^actions?\b"
-    r"|select (all|row|this)|^select$|selection|remember|captcha|dark mode|zoom",
-    re.IGNORECASE,
-)
-_NO_CHOICE = re.compile(r"\W*|\W*(select|choose|please)\b.*|-+ .* -+", re.IGNORECASE)
-_AMOUNT = re.compile(r"[$€£¥₹₽]|\b(?:USD|EUR|GBP)\b")
 _MOST_PROSE = 3
 _MOST_CELLS = 6
 
@@ -38,7 +33,7 @@ def field_clues(page: Page, lists: Lists) -> Iterator[Clue]:
         field
         for field in page.with_role(*FIELD_ROLES)
         if page.area(field.node) == "content" and lists.item_of(field.node) is None
-        if not (field.secret or is_secret_name(field.name) or _SETTING_OF_THE_VIEW.search(field.name))
+        if not (field.secret or is_secret_name(field.name) or SETTING_OF_THE_VIEW.search(field.name))
         if not page.depends_on_width(field.node) and not page.is_in(field.node, ("columnheader",))
     ]
     # A choice is more often the point of a form than a line of text is.
@@ -56,7 +51,7 @@ def _state_of(page: Page, field: SeenElement) -> Written | None:
     if field.checked is not None:
         return {"checked": field.checked} if field.checked or field.role != "radio" else None
     value = normalise(field.values[0]) if field.values else ""
-    if _NO_CHOICE.fullmatch(value) or value in page.filters or (_is_passing(field.name) and re.search(r"\d", value)):
+    if NO_CHOICE.fullmatch(value) or value in page.filters or (_is_passing(field.name) and re.search(r"\d", value)):
         return None
     if page.volatility.is_stable(value, counters=False) and len(value) <= 2 * LONGEST_TEXT:
         return {"value": value}
@@ -66,7 +61,7 @@ def _state_of(page: Page, field: SeenElement) -> Written | None:
 
 def _is_passing(label: str) -> bool:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", label)
-    return bool(CHANGING_LABEL.search(re.sub(r"(?i)last name", "", words))) or is_secret_name(label.strip(" :"))
+    return bool(CHANGING_LABEL.search(LASTING_LABEL.sub("", words))) or is_secret_name(label.strip(" :"))
 
 
 def _lasts(page: Page, label: str, value: str, *, of_record: bool) -> bool:
@@ -98,9 +93,9 @@ def text_clues(page: Page, lists: Lists, heading: int | None) -> Iterator[Clue]:
     used: set[int] = set()
 
     def state(label: str, value: str, *checks: Written) -> None:
-        of_record = page.is_record or (has_amounts and bool(_AMOUNT.search(value)) and bool(page.generated))
+        of_record = page.is_record or (has_amounts and bool(CURRENCY.search(value)) and bool(page.generated))
         if _lasts(page, label, value, of_record=of_record) and value not in page.segments:
-            rank = 0 if _STATE_WORD.fullmatch(value) or _STATE_NAME.search(label.lower()) else 1
+            rank = 0 if STATE_WORD.fullmatch(value) or STATE_NAME.search(label.lower()) else 1
             found.extend((rank, clue(f"value:{label or len(found)}", _OWN, check)) for check in checks)
 
     for line in lines:
@@ -110,7 +105,7 @@ def text_clues(page: Page, lists: Lists, heading: int | None) -> Iterator[Clue]:
         if (column := lists.column_of(line.node)) and id(line) not in labels:
             if page.is_fixture(line):
                 state(column, line.text, _in_place(page, line))
-        elif id(line) in labels or (lists.is_label(line) and not _STATE_WORD.fullmatch(line.text)):
+        elif id(line) in labels or (lists.is_label(line) and not STATE_WORD.fullmatch(line.text)):
             if after is not None and after in lines and not lists.is_label(after) and id(after) not in labels:
                 used.add(id(after))
                 together = [{"text": f"{line.text} {after.text}"}] * page.is_fixture(line)
@@ -124,7 +119,7 @@ def text_clues(page: Page, lists: Lists, heading: int | None) -> Iterator[Clue]:
                 state(pair[1], pair[2], {"text": line.text})
         elif page.is_in(line.node, ("a",)):
             continue
-        elif _STATE_WORD.fullmatch(line.text) or (_is_badge(page, line) and not line.text.isdigit()):
+        elif STATE_WORD.fullmatch(line.text) or (_is_badge(page, line) and not line.text.isdigit()):
             state("", line.text, _in_place(page, line))
         elif not (after and _leads_to(page, lists, line, after)):
             prose.append(line)
@@ -141,7 +136,7 @@ def _leads_to(page: Page, lists: Lists, line: Line, after: Line) -> bool:
 
 
 def _is_badge(page: Page, line: Line) -> bool:
-    return len(line.text) <= 30 and any(page.is_named(index, _STATE_NAME) for index in page.up(line.node)[:2])
+    return len(line.text) <= 30 and any(page.is_named(index, STATE_NAME) for index in page.up(line.node)[:2])
 
 
 def _in_place(page: Page, line: Line) -> Written:
@@ -172,7 +167,7 @@ def row_clues(page: Page, lists: Lists, mention: str, typed: Collection[str] = (
     named = [
         line
         for line in lines
-        if re.search(r"[^\W\d]{2}", line.text) and texts.count(line.text) == 1 and not _STATE_WORD.fullmatch(line.text)
+        if re.search(r"[^\W\d]{2}", line.text) and texts.count(line.text) == 1 and not STATE_WORD.fullmatch(line.text)
         if has_words(mention, line.text) and page.volatility.is_stable(line.text, counters=False)
     ]
     if not named:
@@ -190,9 +185,7 @@ def row_clues(page: Page, lists: Lists, mention: str, typed: Collection[str] = (
             check = {"selector": page.nodes[line.node].tag, "text": line.text, "within": row}
             yield clue(f"row:{column or place}", why, {"element": check})
     for place, element in enumerate(page.with_role("checkbox", "switch", "img")):
-        is_lasting = element.checked or (
-            element.role == "img" and element.name.lower() in ("true", "false", "yes", "no")
-        )
+        is_lasting = element.checked or (element.role == "img" and element.name.lower() in FLAG_ICONS)
         if is_lasting and item in page.up(element.node) and not page.depends_on_width(element.node):
             state = {"checked": True} if element.checked else {"name": element.name}
             yield clue(f"row:mark {place}", why, {"element": {"role": element.role, **state, "within": row}})

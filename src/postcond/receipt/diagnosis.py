@@ -13,6 +13,16 @@ from postcond.effects.writes import show_request
 from postcond.evidence import Evidence, SeenElement, Survey
 from postcond.evidence.verdict import FAILED, VERIFIED
 from postcond.matching.urls import parse, site_of
+from postcond.matching.vocabulary.causes import (
+    DENIED,
+    INTERSTITIAL,
+    LOGIN,
+    NOT_FOUND,
+    ONLY_LOADING,
+    REFUSED_INPUT,
+    SERVER_ERROR,
+    WAY_ON,
+)
 from postcond.receipt.guards import failed_writes
 
 
@@ -63,26 +73,12 @@ _NEXT = {
     Cause.OTHER: (NextStep.INSPECT, "compare what was expected with what was observed"),
 }
 
-_LOGIN = re.compile(
-    r"\b(log[ _-]?[io]n|sign[ _-]?[io]n|sso|authenticate|session (has )?expired|anmeld\w+|connexion|se connecter"
-    r"|iniciar sesión|accedi|inloggen|вход|войти)\b|ログイン|登录",
-    re.IGNORECASE,
-)
 _WORDINGS = {
-    Cause.NOT_FOUND: r"\b404\b|not found|(does ?n[o'’]t|no longer) exists?"
-    r"|(can ?n?[o'’]?t|could ?n[o'’]t) (be )?f(ou|i)nd"
-    r"|no such|no longer available|nicht gefunden|introuvable|no encontrad|не найден",
-    Cause.DENIED: r"\b403\b|forbidden|access (is )?denied|permission|not (authori[sz]ed|allowed)|unauthori[sz]ed"
-    r"|zugriff verweigert|accès refusé|acceso denegado|доступ запрещ",
-    Cause.INTERSTITIAL: r"captcha|just a moment|one more step|checking your browser|(you are|you['’]re) (a )?human"
-    r"|not a robot|before you continue|unusual traffic|maintenance|security check|verify your|accept (our|the) .*terms",
-    Cause.SERVER_ERROR: r"\b50[0-4]\b|server error|something went wrong|bad gateway|service unavailable"
-    r"|(failed|unable) to (load|fetch)|could ?n[o'’]t (be )?load|unexpected error",
+    Cause.NOT_FOUND: NOT_FOUND,
+    Cause.DENIED: DENIED,
+    Cause.INTERSTITIAL: INTERSTITIAL,
+    Cause.SERVER_ERROR: SERVER_ERROR,
 }
-_REFUSED_INPUT = re.compile(
-    r"correct the error|is required|is invalid|not valid|enter a valid|must (be|have|not)", re.I
-)
-_LOADING = re.compile(r"\W*(loading|please wait|saving|processing)\b.{0,30}", re.IGNORECASE)
 
 Guess = tuple[Cause, str]
 
@@ -174,9 +170,9 @@ def _prominent(evidence: Evidence) -> list[str]:
 def _login(evidence: Evidence, off_route: bool) -> Iterator[Guess]:
     shown = _shown(evidence.survey.so_far)
     parts = parse(evidence.url.whole or "")
-    at_login = bool(parts and _LOGIN.search(f"{parts.host} {parts.path} {parts.fragment}"))
+    at_login = bool(parts and LOGIN.search(f"{parts.host} {parts.path} {parts.fragment}"))
     headings = [element.name for element in shown if element.role == "heading"][:2]
-    says_so = any(_LOGIN.search(text) for text in [*headings, evidence.title.whole or ""])
+    says_so = any(LOGIN.search(text) for text in [*headings, evidence.title.whole or ""])
     fields = [element for element in shown if element.role in ("textbox", "combobox")]
     if sum(field.secret for field in fields) == 1 and (at_login or says_so or (off_route and len(fields) <= 3)):
         yield Cause.LOGIN_NEEDED, "the page shows a login form"
@@ -192,7 +188,7 @@ def _refused_input(survey: Survey | None) -> Iterator[Guess]:
         for passage in survey.passages:
             in_alert = passage.parent is not None and survey.elements[passage.parent].role == "alert"
             is_plain = in_alert or "error" in passage.text.lower() or "field" in passage.text.lower()
-            if passage.sight == "shown" and is_plain and _REFUSED_INPUT.search(passage.text):
+            if passage.sight == "shown" and is_plain and REFUSED_INPUT.search(passage.text):
                 yield Cause.VALIDATION_ERROR, f"the page says {quote(passage.text)}"
 
 
@@ -218,15 +214,13 @@ def _in_the_way(evidence: Evidence, leaves: Sequence[Finding]) -> Iterator[Guess
     shown = _shown(survey)
     texts = [passage.text for passage in survey.passages if passage.sight == "shown"]
     yield from ((Cause.COVERED, f"the dialog {quote(e.name)} blocks the page") for e in shown if e.modal)
-    if any(element.busy or element.role == "progressbar" for element in shown) or any(map(_LOADING.fullmatch, texts)):
+    if any(element.busy or element.role == "progressbar" for element in shown) or any(
+        map(ONLY_LOADING.fullmatch, texts)
+    ):
         yield Cause.STILL_LOADING, "the page shows that it is busy"
     if evidence.timing and evidence.timing.arriving:
         yield Cause.STILL_LOADING, evidence.timing.arriving
-    ways_on = [
-        e
-        for e in shown
-        if e.role in ("button", "link") and re.match(r"(?i)continue|proceed|skip|accept|i agree", e.name)
-    ]
+    ways_on = [e for e in shown if e.role in ("button", "link") and WAY_ON.match(e.name)]
     if ways_on and len(texts) <= 12 and any(f.kind == "heading" for f in leaves):
         yield Cause.INTERSTITIAL, f"a short page offers {quote(ways_on[0].name)}"
 

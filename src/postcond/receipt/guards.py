@@ -1,6 +1,5 @@
 """What spoils a right-looking page although no check mentions it."""
 
-import re
 from typing import Any
 
 from postcond._util.text import listing, quote
@@ -12,13 +11,10 @@ from postcond.evidence import SeenRequest
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, every
 from postcond.matching.urls import parse, query_of
 from postcond.matching.values import match
+from postcond.matching.vocabulary.requests import CHANGES_BETWEEN_TRIES
 
 SIGNALS = frozenset({"url", "document", "network"})
 """What the guards read."""
-
-_CHANGES_BETWEEN_TRIES = re.compile(
-    r"token|csrf|xsrf|nonce|idempot|request_?id|timestamp|attempt|retry|^(_|t|ts)$", re.I
-)
 
 
 def error_page(contract: Contract, scope: Scope) -> Finding:
@@ -98,5 +94,5 @@ def _is_retry(later: SeenRequest, failed: SeenRequest) -> bool:
 
 def _lasting(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _lasting(item) for key, item in value.items() if not _CHANGES_BETWEEN_TRIES.search(key)}
+        return {key: _lasting(item) for key, item in value.items() if not CHANGES_BETWEEN_TRIES.search(key)}
     return value

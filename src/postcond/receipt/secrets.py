@@ -6,20 +6,13 @@ from functools import lru_cache
 from urllib.parse import quote_plus, unquote, unquote_plus
 
 from postcond._util.text import MASKED
+from postcond.matching.vocabulary.secrets import COLLECTION, LEADS_TO_TOKEN, SECRET_NAME
 
 SHORTEST_SCRUBBED = 6
 """Scrubbing a shorter secret from all text would give it away: /‹masked›/login says that it was "admin"."""
 
-_SECRET_NAME = re.compile(
-    r"token|secret|passw|passphrase|passcode|credential|signature|sess(ion)?_?(id|key)|api_?key|access_?key"
-    r"|private_?key|csrf|xsrf|jwt|saml|bearer|card_?number|authori[sz]ation"
-    r"|(^|_)(pass|pwd?|pin|otp|totp|auth|sid|sig|session|nonce|hmac|cvc|cvv|cookie)($|_|\d)|^(code|key|ticket)$"
-    r"|(auth|reset|login|access|verif[a-z]*|confirm[a-z]*|invit[a-z]*|oob)_?(code|key)"
-)
-_LEADS_TO_TOKEN = re.compile(r"token|reset|verify|confirm|invit|magic|activat|unsubscribe|secret", re.IGNORECASE)
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _HEX_ID = re.compile(r"[0-9a-f]{24,40}")
-_COLLECTION = re.compile(r"(?!sess|key|share|link|hook|webhook|code)[a-z-]{2,}[^s]s")
 _JWT = re.compile(r"eyJ[\w-]{5,}\.[\w-]{5,}\.[\w-]*")
 _ORIGIN = re.compile(r"\b([a-z][a-z0-9+.-]{0,20}://)([^/\s?#]*@)?([^/\s?#'\"]*)", re.IGNORECASE)
 _PAIR = re.compile(r"(?<=[?&#;])([^=&#?;/\s]{1,80})=([^&#\s'\"]+)")
@@ -28,7 +21,7 @@ _PATH = re.compile(r"(?:/[^/?#\s'\";]*)+")
 
 @lru_cache(maxsize=4096)
 def is_secret_name(name: str) -> bool:
-    return bool(_SECRET_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])|\W+", "_", name).lower()))
+    return bool(SECRET_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])|\W+", "_", name).lower()))
 
 
 def _looks_random(text: str, shortest: int) -> bool:
@@ -93,8 +86,8 @@ class Secrets:
             if len(segment) < 12 or (index == 2 and not segments[1]):
                 continue
             text = unquote(segment)
-            announced = any(_LEADS_TO_TOKEN.search(earlier) for earlier in segments[max(0, index - 2) : index])
-            is_id = _UUID.fullmatch(text) or (_HEX_ID.fullmatch(text) and _COLLECTION.fullmatch(segments[index - 1]))
+            announced = any(LEADS_TO_TOKEN.search(earlier) for earlier in segments[max(0, index - 2) : index])
+            is_id = _UUID.fullmatch(text) or (_HEX_ID.fullmatch(text) and COLLECTION.fullmatch(segments[index - 1]))
             if (announced and any(map(str.isdigit, text))) or (
                 _looks_random(text, 24) and not is_id and "." not in text and text not in self._public
             ):

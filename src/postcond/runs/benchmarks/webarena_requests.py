@@ -14,6 +14,7 @@ from postcond.evidence import Body, SeenEvent, SeenRequest
 from postcond.evidence.verdict import VERIFIED
 from postcond.matching.urls import Comparer
 from postcond.matching.values import match
+from postcond.matching.vocabulary.logs import SAYS_NOT_FOUND
 from postcond.runs.benchmarks.webarena_values import Values, escaped, is_pattern
 
 Written = dict[str, Any]
@@ -21,7 +22,6 @@ Written = dict[str, Any]
 _STATIC = (".css", ".js", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".woff", ".woff2", ".ttf", ".ico", ".webp")
 _STEP = re.compile(r"""\.(\w+)|\['([^']*)'\]|\[(\d+)\]|\[\?\(@\.(\w+) ?== ?'?([^')]*)'?\)\]""")
 _TITLE = re.compile(r"<(title|h1)\b[^>]*>(.{0,300}?)</\1", re.IGNORECASE | re.DOTALL)
-_NOT_FOUND = re.compile(r"\W*(?:error )?(?:404\b|(?:the )?(?:page )?(?:was )?not found\b|page does ?n.t exist)", re.I)
 _PARTS = {"post_data": "body", "response_content": "response"}
 
 
@@ -184,8 +184,8 @@ class Expectation:
         fields["referer"] = self._referer.read(headers["referer"]) if self._referer and "referer" in headers else None
         if self.is_of_last_page:
             html = request.response.value if request.response and request.response.kind == "text" else ""
-            fields["says_not_found"] = any(_NOT_FOUND.match(text) for _, text in _TITLE.findall(html)) or bool(
-                _NOT_FOUND.match(html[:200])
+            fields["says_not_found"] = any(SAYS_NOT_FOUND.match(text) for _, text in _TITLE.findall(html)) or bool(
+                SAYS_NOT_FOUND.match(html[:200])
             )
         cookies = {name: unquote(value) for name, value in (request.set_cookies or {}).items()}
         for part, wanted in self._wanted.items():

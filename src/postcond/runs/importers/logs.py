@@ -9,14 +9,15 @@ from typing import Any
 
 from postcond._util.decoding import opened, text_lines
 from postcond._util.errors import InputError
+from postcond.matching.vocabulary.logs import SAYS_FAILURE, SAYS_SUCCESS
 from postcond.runs.importers.documents import at, decode, read_json
 from postcond.runs.record import Claim
 
 LINE_SUFFIXES = (".jsonl", ".ndjson")
 
 _FLAGS = {
-    **dict.fromkeys(("true", "1", "yes", "success", "succeeded"), Claim.SUCCESS),
-    **dict.fromkeys(("false", "0", "no", "failure", "failed"), Claim.FAILURE),
+    **dict.fromkeys(SAYS_SUCCESS, Claim.SUCCESS),
+    **dict.fromkeys(SAYS_FAILURE, Claim.FAILURE),
 }
 
 

@@ -3,21 +3,19 @@
 Its `agent_is_done` says that the harness stopped by its own signal, even if the agent admitted failure.
 """
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from postcond._util.errors import InputError
 from postcond.checks.base import Finding
 from postcond.evidence.verdict import FAILED, UNRESOLVED, holds
+from postcond.matching.vocabulary.logs import SAYS_STEP_CAP, SAYS_TIMEOUT
 from postcond.runs.importers.documents import at, labels, number, text, whole
 from postcond.runs.importers.logs import FinishTool, RunLog
 from postcond.runs.record import Claim, ClaimSource, RunRecord, Stop
 
 _BROWSER_USE = ("browser-use", "openmanus", "ouroboros-cut")
 _DEFAULT_STEP_CAP = 25
-_TIMEOUT = re.compile(r"time[d ]*out", re.IGNORECASE)
-_STEP_CAP = re.compile(r"max(imum)?[ _]?(iterations|steps)", re.IGNORECASE)
 _STATUSES = {"max_steps": Stop.STEP_CAP, "max_failures": Stop.ERROR, "stuck": Stop.STUCK}
 
 
@@ -85,5 +83,7 @@ def _cut_off(test: dict[str, Any], summary: object) -> Stop:
         if stop := _STATUSES.get(str(status).lower().rpartition(".")[2]):
             return stop
     if error := text(test.get("agent_error")):
-        return Stop.STEP_CAP if _STEP_CAP.search(error) else Stop.TIMEOUT if _TIMEOUT.search(error) else Stop.ERROR
+        return (
+            Stop.STEP_CAP if SAYS_STEP_CAP.search(error) else Stop.TIMEOUT if SAYS_TIMEOUT.search(error) else Stop.ERROR
+        )
     return Stop.UNKNOWN  # OpenHands has the status `error` at its step cap too

@@ -1,0 +1,16 @@
+"""Names of the fields and parameters of requests."""
+
+import re
+
+CHANGES_BETWEEN_TRIES = re.compile(
+    r"token|csrf|xsrf|nonce|idempot|request_?id|timestamp|attempt|retry|^(_|t|ts)$", re.I
+)
+"""Two requests that differ only in such fields may be tries at one write. Any other field keeps them apart."""
+
+PLUMBING = re.compile(r"^_|^__|_FORMS$|^initial-|^(utf8|next|submit|commit|query|operationName|version|etag)$|\W{2}")
+"""A framework's own fields. A learned contract leaves a match out; any other field may still be noise."""
+
+PASSING_PARAMETER = re.compile(
+    r"^(_|_?t|ts|r|rand\w*|cb|cache\w*|time(stamp)?|ref|referr?er|flash|notice|msg|saved|_ga|_gid)$", re.I
+)
+"""Does not say which page this is. A learned contract ignores a match, and says so; any other parameter counts."""

@@ -1,0 +1,18 @@
+"""Names that secrets go under.
+
+A match is a reason to mask a value. A miss does not show that a value is safe to keep.
+"""
+
+import re
+
+SECRET_NAME = re.compile(
+    r"token|secret|passw|passphrase|passcode|credential|signature|sess(ion)?_?(id|key)|api_?key|access_?key"
+    r"|private_?key|csrf|xsrf|jwt|saml|bearer|card_?number|authori[sz]ation"
+    r"|(^|_)(pass|pwd?|pin|otp|totp|auth|sid|sig|session|nonce|hmac|cvc|cvv|cookie)($|_|\d)|^(code|key|ticket)$"
+    r"|(auth|reset|login|access|verif[a-z]*|confirm[a-z]*|invit[a-z]*|oob)_?(code|key)"
+)
+"""Tried on a key or a parameter, as lower-case words joined by `_`."""
+
+LEADS_TO_TOKEN = re.compile(r"token|reset|verify|confirm|invit|magic|activat|unsubscribe|secret", re.IGNORECASE)
+COLLECTION = re.compile(r"(?!sess|key|share|link|hook|webhook|code)[a-z-]{2,}[^s]s")
+"""A segment of a path after which a long value is a token, and one after which hex digits are a record's id."""
