@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from postcond.contract import Contract, ContractError, load
     from postcond.evidence import Verdict
     from postcond.learn.draft import Draft
+    from postcond.learn.entry_points import learn_page, learn_receipts, learn_step
     from postcond.learn.linting import lint
-    from postcond.learn.spoilers import LearnError
-    from postcond.learn.visiting import learn_page, learn_receipts, learn_step
+    from postcond.learn.refusing import LearnError
     from postcond.live.watching import Step, check, watch
     from postcond.receipt import Receipt
     from postcond.recorded.recording import check_recording
@@ -49,15 +49,15 @@ _HOMES = {
     "ContractError": "contract",
     "Draft": "learn.draft",
     "InputError": "_util.errors",
-    "LearnError": "learn.spoilers",
+    "LearnError": "learn.refusing",
     "Receipt": "receipt",
     "Step": "live.watching",
     "Verdict": "evidence",
     "check": "live.watching",
     "check_recording": "recorded.recording",
-    "learn_page": "learn.visiting",
-    "learn_receipts": "learn.visiting",
-    "learn_step": "learn.visiting",
+    "learn_page": "learn.entry_points",
+    "learn_receipts": "learn.entry_points",
+    "learn_step": "learn.entry_points",
     "lint": "learn.linting",
     "load": "contract",
     "run_suite": "runner.running",

@@ -4,11 +4,11 @@ from postcond._util.errors import InputError
 from postcond.contract import Contract, ContractError, load
 from postcond.evidence import Verdict
 from postcond.learn.draft import Draft
+from postcond.learn.entry_points import learn_page_async as learn_page
+from postcond.learn.entry_points import learn_receipts
+from postcond.learn.entry_points import learn_step_async as learn_step
 from postcond.learn.linting import lint
-from postcond.learn.spoilers import LearnError
-from postcond.learn.visiting import learn_page_async as learn_page
-from postcond.learn.visiting import learn_receipts
-from postcond.learn.visiting import learn_step_async as learn_step
+from postcond.learn.refusing import LearnError
 from postcond.live.watching import Step
 from postcond.live.watching import check_async as check
 from postcond.live.watching import watch_async as watch

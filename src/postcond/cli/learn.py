@@ -8,9 +8,9 @@ from postcond._util.text import to_json
 from postcond.checks.base import Cause
 from postcond.cli import common
 from postcond.cli.common import Args, Parser
-from postcond.learn import visiting
+from postcond.learn import entry_points
 from postcond.learn.draft import Draft, refuse_existing
-from postcond.learn.spoilers import LearnError
+from postcond.learn.refusing import LearnError
 
 
 def declare(parser: Parser) -> None:
@@ -61,12 +61,12 @@ def run(args: Args) -> int:
 
 def _learn(args: Args) -> Draft:
     if args.watch:
-        with visiting.learn_step(args.cdp, tab=args.tab, timeout=args.timeout) as lesson:
+        with entry_points.learn_step(args.cdp, tab=args.tab, timeout=args.timeout) as lesson:
             common.say("watching; do the action in the browser, then press Enter")
             sys.stdin.readline()
         return lesson.draft
     if args.cdp:
-        return visiting.learn_page(args.cdp, good=args.good, bad=args.bad, tab=args.tab, timeout=args.timeout)
+        return entry_points.learn_page(args.cdp, good=args.good, bad=args.bad, tab=args.tab, timeout=args.timeout)
     if args.open:
-        return visiting.open_and_learn(common.address_of(args.open), args.good, args.bad, args.timeout)
-    return visiting.learn_receipts(args.good, args.bad)
+        return entry_points.open_and_learn(common.address_of(args.open), args.good, args.bad, args.timeout)
+    return entry_points.learn_receipts(args.good, args.bad)

@@ -4,16 +4,21 @@ from typing import Any, NamedTuple
 
 from postcond._util.text import normalise
 from postcond.contract.params import literal
-from postcond.learn.page import Page
+from postcond.learn.layout import Page
 
 LONGEST_TEXT = 120
 _OPENING_WORDS = 12
+
+CONTENT_KINDS = frozenset({"field", "value", "prose", "row", "list"})
+"""Kinds of clue that show the page's own content, and not only its shell."""
 
 Written = dict[str, Any]
 """A check as a file has it."""
 
 
 class Clue(NamedTuple):
+    """A proposed check."""
+
     slot: str
     """The job that it does, as "kind" or "kind:which". Of several for one slot, the first that holds is taken."""
     check: Written
@@ -22,6 +27,7 @@ class Clue(NamedTuple):
 
     @property
     def kind(self) -> str:
+        """The part of the slot before the colon."""
         return self.slot.partition(":")[0]
 
 
@@ -48,6 +54,7 @@ def whole(page: Page, text: str) -> str | Written | None:
 
 
 def phrase(page: Page, text: str) -> str | None:
+    """The longest part of a text that will stay, cut to a length that a person will read."""
     part = normalise(text) if page.volatility.is_stable(text) else page.volatility.longest(text)
     if part and len(part) > LONGEST_TEXT:
         words = part[:LONGEST_TEXT].split()

@@ -41,12 +41,14 @@ class Draft:
 
     @property
     def contract(self) -> Contract:
+        """The text, loaded."""
         return from_tree(parse_tree(self.text))
 
     def __str__(self) -> str:
         return self.text
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
+        """Write it as YAML, or as JSON if the name ends so. Only `force` overwrites a file."""
         refuse_existing(Path(path), force)
         is_json = Path(path).suffix.lower() == ".json"
         text = json.dumps(_typed(parse_tree(self.text).value), indent=2) + "\n" if is_json else self.text
@@ -54,12 +56,15 @@ class Draft:
 
 
 def refuse_existing(path: Path, force: bool) -> None:
+    """Raise unless saving here would overwrite nothing, or `force` allows it."""
     if not force and (path.is_file() or (path.is_symlink() and not path.exists())):
         raise InputError(escape(f"{path} exists; pass --force, or force=True in Python, to overwrite it"))
 
 
 def arrange(clues: Sequence[Clue]) -> list[Clue]:
     """In reading order, and few enough to review. Checks with one reason are grouped where there are too many."""
+    # Three cuts, each only as far as needed: cap each kind, fold the largest runs of checks with one reason into an
+    # `all`, then drop whole kinds, the least telling first.
     ordered = sorted(clues, key=lambda one: _ORDER.index(one.kind))
     kinds = [list(group)[: _MOST_OF_A_KIND.get(kind)] for kind, group in groupby(ordered, lambda one: one.kind)]
     groups = [list(group) for _, group in groupby((one for kind in kinds for one in kind), lambda one: one.why)]
@@ -73,6 +78,7 @@ def arrange(clues: Sequence[Clue]) -> list[Clue]:
 
 
 def write(head: Mapping[str, Any], clues: Sequence[Clue]) -> str:
+    """The YAML of a contract, with each clue's reason as a comment."""
     lines = [f"{key}: {_flow(value)}" for key, value in {"postcond": VERSION, **head}.items() if value]
     lines.append("expect:")
     for one in clues:

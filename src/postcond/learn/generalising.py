@@ -20,6 +20,8 @@ def generalise(visits: Sequence[Visit]) -> list[Clue]:
     for visit in visits:
         visit.clues = [one._replace(check=_with_params(one.check, visit.params)) for one in visit.clues]
     shared = _shared(visits, visits)
+    # What holds on all visits is kept as it is. Where the visits fall into languages or layouts, what holds within
+    # each group becomes one branch of an `any`.
     variants: dict[str, list[Visit]] = {}
     for visit in visits:
         variants.setdefault(visit.page.survey.language.partition("-")[0].lower(), []).append(visit)
@@ -90,6 +92,8 @@ def _in_common(one: Clue, checks: Sequence[Written]) -> Iterator[Clue]:
 
 def _find_params(visits: Sequence[Visit]) -> None:
     """What differs between addresses of one shape names the record. With one address, a number in the heading does."""
+    # Each text is split so that even places hold values and odd ones separators. A value that differs between the
+    # visits becomes a parameter, unless it is a parameter's name, a locale, or the same as an earlier parameter.
     for kind, splitter in (("url", _URL_PIECE), ("heading", re.compile(r"([\s#:]+)"))):
         pieces = [splitter.split(_text_of(visit, kind)) for visit in visits]
         if len({len(one) for one in pieces}) > 1:

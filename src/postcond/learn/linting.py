@@ -26,7 +26,7 @@ _ADVICE: dict[WrongState, str] = {
 }
 
 
-class Gap(Data):
+class Loophole(Data):
     """A kind of wrong state that would pass."""
 
     kind: str
@@ -42,7 +42,7 @@ def _ruled_out(contract: Contract) -> set[WrongState]:
     return states | {"failed write"} if contract.active_guards.failed_write else states
 
 
-def lint(contract: ContractLike, receipt: Receipt | str | os.PathLike[str] | None = None) -> list[Gap]:
+def lint(contract: ContractLike, receipt: Receipt | str | os.PathLike[str] | None = None) -> list[Loophole]:
     """The kinds of wrong state that a contract would let through. With a good receipt, each is also tried."""
     contract = load(contract)
     tried = (
@@ -50,12 +50,12 @@ def lint(contract: ContractLike, receipt: Receipt | str | os.PathLike[str] | Non
         if receipt is not None
         else {}
     )
-    gaps: list[Gap] = []
+    gaps: list[Loophole] = []
     ruled_out = _ruled_out(contract)
     for name, advice in _ADVICE.items():
         # With no url check at all, the query goes without saying.
         if tried.get(name) or not (name in ruled_out or (name == "lost query" and gaps)):
-            gaps.append(Gap(name, advice, bool(tried.get(name))))
+            gaps.append(Loophole(name, advice, bool(tried.get(name))))
     return [gap for gap in gaps if tried.get(gap.kind) is not False]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
-from postcond.learn.page import Line, Page
+from postcond.learn.layout import Line, Page
 from postcond.matching.vocabulary.layout import FIELD_LABEL, LABEL_NAME
 
 FIELD_ROLES = ("textbox", "combobox", "spinbutton", "checkbox", "radio", "switch", "slider", "searchbox")
@@ -15,6 +15,8 @@ _NEVER_ITEMS = {"p", "td", "th", "dt", "dd", "span", "label", "b", "strong", "fi
 
 
 class Lists:
+    """The lists in a page's own content, and its pairs of label and value."""
+
     def __init__(self, page: Page, heading: int | None) -> None:
         self._page = page
         self._around_heading = set(page.up(heading))
@@ -23,6 +25,7 @@ class Lists:
         self.all: list[list[int]] = []
         """Each list's items, the fullest list first."""
         self._items: set[int] = set()
+        # Siblings that look alike form a group. Outer groups come first, so a list inside an item is passed over.
         groups: defaultdict[tuple[object, ...], list[int]] = defaultdict(list)
         for index, node in enumerate(page.nodes):
             if index in page.inside and node.tag not in _NEVER_ITEMS and not self._is_header(index):
@@ -34,9 +37,11 @@ class Lists:
         self.all.sort(key=lambda items: -sum(len(page.inside[item]) for item in items))
 
     def item_of(self, index: int | None) -> int | None:
+        """The list item that a node is, or lies in."""
         return next((outer for outer in self._page.up(index) if outer in self._items), None)
 
     def is_row(self, index: int) -> bool:
+        """Whether a node is a row of a table."""
         return self._page.nodes[index].tag == "tr" or self._page.roles.get(index) == "row"
 
     def column_of(self, index: int) -> str | None:
@@ -45,6 +50,7 @@ class Lists:
         return None if cell is None else self._headers.get((table, self._page.nodes[cell].place))
 
     def is_label(self, line: Line) -> bool:
+        """Whether a line is short, and is marked up or punctuated as a label."""
         page = self._page
         near = page.up(line.node)[:2]
         is_marked = any(page.nodes[i].tag in ("dt", "th", "label") or page.is_named(i, LABEL_NAME) for i in near)
@@ -75,6 +81,8 @@ class Lists:
         page, first = self._page, self._page.nodes[members[0]]
         if self._around_heading.intersection(members) or page.is_in(members[0], ("textbox", "pre", "tablist")):
             return False
+        # Rows under column headers are a list, unless they are names and values. Other groups are a list when
+        # the markup says so, or when most members are built alike; but not when they are the fields of one record.
         rows = [page.inside[member] for member in members]
         columns = {self.column_of(line.node) for line in rows[0]} - {None}
         if self.is_row(members[0]) and len(columns) > 1:

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from postcond.checks.base import Scope
 from postcond.evidence import Evidence, Found, Passage, Reply, SeenElement, Signal, SuppliedValue, Survey
 from postcond.evidence.page import Node
-from postcond.learn.identity import main_heading
-from postcond.learn.page import Page
+from postcond.learn.identity_clues import main_heading
+from postcond.learn.layout import Page
 from postcond.matching.urls import parse
 
 Seen = TypeVar("Seen", SeenElement, Passage)

@@ -8,8 +8,8 @@ from postcond.checks.base import Finding
 from postcond.evidence.verdict import FAILED, UNRESOLVED
 from postcond.learn.clue import Clue, Written, clue, phrase, whole
 from postcond.learn.generalising import params_in
-from postcond.learn.identity import address
-from postcond.learn.page import Page
+from postcond.learn.identity_clues import address
+from postcond.learn.layout import Page
 from postcond.learn.visit import Visit
 from postcond.matching.queries import STATES
 from postcond.receipt.judge import judge
@@ -25,6 +25,7 @@ def separate(chosen: Sequence[Clue], good: Sequence[Visit], bad: Sequence[Visit]
     passing = [visit for visit in (_as_tried(one, checks, good[0]) for one in bad) if _passes(checks, visit)]
     if not passing:
         return [], []
+    # For each set of bad visits that some check rejects, the first such check that all good visits meet.
     rejecting: dict[frozenset[int], Clue] = {}
     for one in (*good[0].clues, *_candidates(good[0].page, [visit.page for visit in passing])):
         rejected = frozenset(n for n, visit in enumerate(passing) if _rejects(visit.finding(one.check), one.check))
@@ -57,6 +58,7 @@ def _rejects(finding: Finding, check: Written) -> bool:
 
 
 def _cover(everything: frozenset[int], sets: list[frozenset[int]]) -> list[frozenset[int]]:
+    # Set cover: try groups from the smallest up, and when there are too many, take greedily whichever covers most.
     sets = [one for one in sets if not any(one < other for other in sets)]
     tries = (group for size in range(len(sets) + 1) for group in combinations(sets, size))
     for group in islice(tries, _MOST_COMBINATIONS):

@@ -7,17 +7,18 @@ from postcond.checks.base import Finding
 from postcond.contract import Contract, load
 from postcond.evidence import Evidence
 from postcond.evidence.verdict import UNRESOLVED, VERIFIED
-from postcond.learn import identity, state
-from postcond.learn.action import Action
-from postcond.learn.clue import Clue, Written, clue, phrase
+from postcond.learn import content_clues, identity_clues
+from postcond.learn.action_clues import Action
+from postcond.learn.clue import CONTENT_KINDS, Clue, Written, clue, phrase
+from postcond.learn.layout import Page
 from postcond.learn.lists import Lists
-from postcond.learn.page import Page
-from postcond.learn.spoilers import CONTENT_KINDS
 from postcond.matching.urls import parse
 
 
 @dataclass
 class Visit:
+    """A page as it was seen once, on which checks can be tried."""
+
     name: str
     page: Page
     clues: list[Clue] = field(default_factory=list)
@@ -27,41 +28,45 @@ class Visit:
 
     @property
     def site(self) -> str | None:
+        """The page's origin, if it came over HTTP."""
         parts = parse(self.page.evidence.url.whole or "")
         return parts.origin if parts and parts.origin.startswith("http") else None
 
     def contract(self, checks: list[Written], params: Mapping[str, str] | None = None) -> Contract:
+        """A contract of these checks, for this visit's site and parameters."""
         return load({"expect": checks, **({"site": self.site} if self.site else {})}, params or self.params)
 
     def finding(self, check: Written, context: list[Written] | None = None) -> Finding:
+        """How a check fares here. `context` are the other checks, which `no_other_writes` depends on."""
         contract = self.contract([check, *(context or ())])
         return contract.expect[0].judge(contract.scope(self.evidence))
 
     def meets(self, check: Written) -> bool:
-        """A survey of a large page cannot prove an absence, and gets the benefit of the doubt."""
+        """Whether it holds here. An absence that a cut survey cannot prove counts as holding; a live look follows."""
         verdict = self.finding(check).verdict
         return verdict is VERIFIED or (verdict is UNRESOLVED and check.keys() <= {"not", "clear_of"})
 
 
 def visit_of(name: str, evidence: Evidence, action: Action | None = None) -> Visit:
+    """A visit with all the clues that it offers. They have not been tried yet."""
     page = action.after if action else Page(evidence)
-    heading = identity.main_heading(page)
+    heading = identity_clues.main_heading(page)
     node = heading.node if heading else None
     lists = Lists(page, node)
     clues = [
-        *identity.url_clues(page),
-        *identity.title_clues(page),
-        *identity.heading_clues(page, heading),
-        *identity.choice_clues(page, lists),
-        *identity.action_clues(page, lists),
-        *state.row_clues(
+        *identity_clues.url_clues(page),
+        *identity_clues.title_clues(page),
+        *identity_clues.heading_clues(page, heading),
+        *identity_clues.choice_clues(page, lists),
+        *identity_clues.action_clues(page, lists),
+        *content_clues.row_clues(
             page, lists, action.new_text(lists) if action else page.notice, action.typed if action else ()
         ),
-        *state.field_clues(page, lists),
-        *state.text_clues(page, lists, node),
+        *content_clues.field_clues(page, lists),
+        *content_clues.text_clues(page, lists, node),
     ]
     if not page.is_record or not any(one.kind in CONTENT_KINDS for one in clues):
-        clues += state.list_clues(page, lists)
+        clues += content_clues.list_clues(page, lists)
     if action:
         earlier = Visit("before", action.before, evidence=action.before.evidence)
         has_changed = any(one.kind in {"heading", *CONTENT_KINDS} and not earlier.meets(one.check) for one in clues)

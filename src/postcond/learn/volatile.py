@@ -18,15 +18,13 @@ _EDGES = " -–—:;,.|·•/\\([{\"'“”"
 
 
 def users_in(text: str) -> list[str]:
+    """The names that a text greets."""
     return GREETING.findall(text)
 
 
 def is_token(text: str) -> bool:
+    """It holds something that looks generated, or that was masked or cut."""
     return bool(_TOKEN.search(text) or _LOST.search(text))
-
-
-def is_time(text: str) -> bool:
-    return bool(TIME.search(text))
 
 
 def is_lasting_name(name: str) -> bool:
@@ -37,6 +35,8 @@ def is_lasting_name(name: str) -> bool:
 
 
 class Volatility:
+    """Tells the parts of a page's texts that will stay from those that will not."""
+
     def __init__(self, identity: Collection[str], changing: Collection[str]) -> None:
         """`identity` stays however it looks, as an id in the URL does. `changing` goes however it looks."""
         self._identity = identity
@@ -51,6 +51,7 @@ class Volatility:
         return text.split("\0")
 
     def is_stable(self, text: str, *, counters: bool = True) -> bool:
+        """All of it will stay. Without `counters`, a count is taken to be part of the record."""
         return len(self.parts(text, counters=counters)) == 1
 
     def longest(self, text: str) -> str | None:
@@ -58,6 +59,7 @@ class Volatility:
         return max(self._worded(text), key=len, default=None)
 
     def first(self, text: str) -> str | None:
+        """The first stretch of words that will stay."""
         return next(iter(self._worded(text)), None)
 
     def _worded(self, text: str) -> list[str]:

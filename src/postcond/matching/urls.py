@@ -34,6 +34,8 @@ class Rule(NamedTuple):
 
 
 class Parts(NamedTuple):
+    """A parsed URL. The query and the fragment have no `?` or `#` before them."""
+
     origin: str
     host: str
     path: str
@@ -44,6 +46,7 @@ class Parts(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def parse(url: str, base: str | None = None) -> Parts | None:
+    """None if a browser would not take it for a URL."""
     try:
         parsed = ada_url.URL(url, base)
     except ValueError:
@@ -75,6 +78,7 @@ def site_of(url: str) -> str | None:
 
 
 def is_relative(url: str) -> bool:
+    """It needs a base to be a URL."""
     return parse(url) is None
 
 
@@ -97,12 +101,14 @@ class Comparer:
     """Parameters that a `query` matcher answers for."""
 
     def match(self, spec: Spec, url: str) -> Verdict:
+        """Whether a URL meets a matcher."""
         if isinstance(spec, str):
             return self.same(spec, url)
         ignore_case = {"$ignore_case": spec.get("$ignore_case", False)}
         return every(self._apply(key, operand, url, ignore_case) for key, operand in spec.items())
 
     def same(self, expected: str, url: str) -> Verdict:
+        """Whether a URL is the expected one, by the rule."""
         return every(verdict for _, verdict in self._aspects(expected, url))
 
     def differing(self, expected: str, url: str) -> list[str]:
@@ -118,12 +124,13 @@ class Comparer:
         differing = self.differing(expected, url)
         if differing == ["query"]:
             wanted, seen = query_of(self.resolve(expected)), query_of(url)
-            names = [name for name in {**wanted, **seen} if not self._ignores(name)]
+            names = [name for name in {**wanted, **seen} if not self.ignores(name)]
             changes = (_change(name, wanted, seen) for name in names if wanted.get(name) != seen.get(name))
             return f"only the query differs: {listing(changes)}"
         return f"only the {differing[0]} differs" if len(differing) == 1 and differing != ["path"] else None
 
     def resolve(self, expected: str) -> str:
+        """An expected URL, made absolute."""
         parts = parse(expected, self.site or ANY_ORIGIN)
         return parts.href if parts else expected
 
@@ -186,7 +193,7 @@ class Comparer:
         pairs = []
         for item in filter(None, query.split("&")):
             name, equals, value = item.partition("=")
-            if not self._ignores(unquote_plus(name)):
+            if not self.ignores(unquote_plus(name)):
                 if self.rule.percent_encoding:
                     pairs.append(
                         (_decoded(name.replace("+", " "), self.rule), _decoded(value.replace("+", " "), self.rule))
@@ -195,7 +202,8 @@ class Comparer:
                     pairs.append((name, equals + value))
         return sorted(pairs) if self.rule.query_order else pairs
 
-    def _ignores(self, name: str) -> bool:
+    def ignores(self, name: str) -> bool:
+        """Whether a parameter of this name is left out of comparisons."""
         return name in self.apart or _is_ignored(name, self.rule.tracking, self.rule.ignored)
 
 

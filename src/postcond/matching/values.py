@@ -34,6 +34,8 @@ _LOST = re.compile(f"{MASKED}|{CUT}")
 
 @dataclass(frozen=True, slots=True)
 class Mode:
+    """How to compare, which holds for all the parts of a matcher."""
+
     as_text: bool = False
     """The value came from a query or a form, where everything is text."""
     ignore_case: bool = False
@@ -48,10 +50,12 @@ AS_TEXT = Mode(as_text=True)
 
 
 def is_operator(spec: Spec) -> bool:
+    """Whether it is a matcher such as `{$min: 1}`, and not the fields of an object."""
     return isinstance(spec, dict) and any(key.startswith("$") and key[1:2] != "$" for key in spec)
 
 
 def match(spec: Spec, value: Any, mode: Mode = PLAIN) -> Verdict:
+    """Whether a value, which may be `ABSENT`, meets a matcher."""
     if is_operator(spec):
         if spec.get("$ignore_case"):
             mode = replace(mode, ignore_case=True)
@@ -179,6 +183,7 @@ def _pattern(pattern: str, value: Any, mode: Mode) -> Verdict:
 
 
 def as_number(value: Any) -> Decimal | None:
+    """A number, or text that is a plain decimal. Otherwise None."""
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         return None
     text = str(value).strip()
@@ -228,6 +233,7 @@ def _all_paired(options: Sequence[Sequence[int]]) -> bool:
     # Taking the first match that is free would spend on a loose matcher the only item that a strict one accepts.
     owner: dict[int, int] = {}
 
+    # Kuhn's matching: a row takes a free column, or a taken one whose owner can move to another.
     def place(row: int, tried: set[int]) -> bool:
         for column in sorted(options[row], key=owner.__contains__):
             if column not in tried:
@@ -241,6 +247,7 @@ def _all_paired(options: Sequence[Sequence[int]]) -> bool:
 
 
 def describe(spec: Spec) -> str:
+    """A matcher in words, for a finding."""
     if isinstance(spec, list):
         return "[" + ", ".join(map(describe, spec)) + "]"
     if not isinstance(spec, dict):
@@ -263,6 +270,7 @@ def _describe_one(key: str, operand: Spec) -> str:
 
 
 def uses(spec: Spec, key: str) -> bool:
+    """Whether an operator occurs anywhere in a matcher."""
     if isinstance(spec, dict):
         return key in spec or any(uses(part, key) for part in spec.values())
     return isinstance(spec, list) and any(uses(part, key) for part in spec)

@@ -23,7 +23,7 @@ from postcond.contract.syntax import MAX_BYTES, Tree, parse_tree
 from postcond.gates.gate import AsyncGate, GateOptions
 from postcond.gates.ledger import as_evidence
 from postcond.gates.reason import may_be_told, reason_for
-from postcond.learn.visiting import learn_page_async
+from postcond.learn.entry_points import learn_page_async
 from postcond.live import watching
 from postcond.live.options import Options
 from postcond.live.readback import origins_of

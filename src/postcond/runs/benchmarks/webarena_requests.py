@@ -96,7 +96,7 @@ class Address:
             for name, values in query.items()
             if values and name not in (self._config.get("ignored_query_params") or ())
             if not any(re.search(pattern, name, re.IGNORECASE) for pattern in patterns)
-            if not (self._is_ours and Comparer()._ignores(name))
+            if not (self._is_ours and Comparer().ignores(name))
         }
         return {name: value for name, value in kept.items() if value}
 

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 from postcond._util.text import normalise
 from postcond.evidence import SeenElement
 from postcond.learn.clue import LONGEST_TEXT, Clue, Written, clue, phrase, whole
+from postcond.learn.layout import CONTROLS, Line, Page
 from postcond.learn.lists import FIELD_ROLES, LABELLED, Lists
-from postcond.learn.page import CONTROLS, Line, Page
 from postcond.learn.volatile import is_lasting_name
 from postcond.matching import outline
 from postcond.matching.vocabulary.layout import (
@@ -29,6 +29,7 @@ _OWN = "The record's own state: the same page appears with a wrong value saved."
 
 
 def field_clues(page: Page, lists: Lists) -> Iterator[Clue]:
+    """The values of the form fields that belong to the record, and not to the view."""
     fields = [
         field
         for field in page.with_role(*FIELD_ROLES)
@@ -98,6 +99,8 @@ def text_clues(page: Page, lists: Lists, heading: int | None) -> Iterator[Clue]:
             rank = 0 if STATE_WORD.fullmatch(value) or STATE_NAME.search(label.lower()) else 1
             found.extend((rank, clue(f"value:{label or len(found)}", _OWN, check)) for check in checks)
 
+    # Each line is one of these, tried in this order: a cell under a column header, a label whose value is the next
+    # line, "label: value" in one line, a link (skipped), a state word or a badge, or else prose.
     for line in lines:
         after = following.get(id(line))
         if id(line) in used or line.text in field_names:
@@ -213,6 +216,7 @@ def list_clues(page: Page, lists: Lists) -> Iterator[Clue]:
     # The message that a list is empty often sits in a row of its own, but has no second cell and no link.
     inner = [page.selector(line.node) for line in page.inside[items[0]] if page.is_fixture(line)]
     candidates = [*(one for one in inner if "." in one), *(["td:nth-child(2)"] * lists.is_row(items[0]))]
+    # A selector will do if it finds something in every row, and nothing outside the list that `within` cannot shut out.
     for selector in (*candidates, *inner, page.selector(items[0])):
         matched = [index for index, node in enumerate(page.nodes) if outline.matches(selector, node)]
         owners = {lists.item_of(index) for index in matched}

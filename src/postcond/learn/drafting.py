@@ -14,14 +14,15 @@ from postcond.contract import Contract, load
 from postcond.contract.params import literal
 from postcond.evidence import Evidence
 from postcond.evidence.verdict import VERIFIED
-from postcond.learn import spoilers
-from postcond.learn.action import Action
+from postcond.learn import refusing
+from postcond.learn.action_clues import Action
 from postcond.learn.clue import Clue
 from postcond.learn.draft import Draft, arrange, write
 from postcond.learn.generalising import generalise
-from postcond.learn.page import Page
+from postcond.learn.layout import Page
+from postcond.learn.refusing import LearnError
 from postcond.learn.separating import separate
-from postcond.learn.spoilers import LearnError
+from postcond.learn.trouble_clues import trouble_clues
 from postcond.learn.visit import Visit, visit_of
 from postcond.live.options import DEFAULTS, Options
 from postcond.receipt import Receipt
@@ -43,6 +44,7 @@ _OF_THE_ACTION = ("write", "writes")
 
 
 def from_receipts(good: Receipts, bad: Receipts) -> Draft:
+    """A draft from stored visits alone."""
     if not good:
         raise InputError("give at least one good receipt")
     visits = _good_visits(good)
@@ -56,18 +58,18 @@ def from_page(
     others, wrong = _good_visits(good), _visits(bad, "bad")
     deadline = time.monotonic() + (DEFAULTS["timeout"] if timeout is None else timeout)
     receipt = first if first is not None else (yield SURVEY, Options(timeout=timeout, survey=True))
-    while spoilers.is_blank(receipt.evidence.signals()) and not unmasked and (left := deadline - time.monotonic()) > 0:
+    while refusing.is_blank(receipt.evidence.signals()) and not unmasked and (left := deadline - time.monotonic()) > 0:
         receipt = yield SURVEY, Options(timeout=left, hold=min(left, 0.25), survey=True)
     evidence = receipt.evidence.signals()
-    spoilers.refuse_unfit(evidence)
+    refusing.refuse_unfit(evidence)
     action = Action(evidence, unmasked) if unmasked else None
     visit = visit_of("the page", _as_seen(evidence), action)
-    warnings = list(spoilers.doubts(visit.page, visit.clues))
+    warnings = list(refusing.doubts(visit.page, visit.clues))
 
     # A second look leaves out whatever has changed meanwhile, and whatever the survey saw differently.
     if visit.clues:
         again = yield visit.contract([one.check for one in visit.clues]), _ONE_LOOK
-        spoilers.refuse_unfit(replace(again.evidence.signals(), survey=evidence.survey, signs=evidence.signs))
+        refusing.refuse_unfit(replace(again.evidence.signals(), survey=evidence.survey, signs=evidence.signs))
         visit.clues = [one for one, f in zip(visit.clues, again.findings, strict=False) if f.verdict is VERIFIED]
     writes = _write_clues(action, visit, unmasked) if action and unmasked else []
     draft, clues = _draft([visit, *others], wrong, writes, warnings)
@@ -105,9 +107,9 @@ def _draft(
     first = good[0]
     for visit in good:
         if visit.name != "the page":
-            warnings += [f"{visit.name}: {doubt}" for doubt in spoilers.doubts(visit.page, visit.clues)]
+            warnings += [f"{visit.name}: {doubt}" for doubt in refusing.doubts(visit.page, visit.clues)]
             visit.clues = [one for one in visit.clues if visit.meets(one.check)]
-    clues = arrange([*generalise(good), *more, *spoilers.spoiler_clues([visit.page for visit in good])])
+    clues = arrange([*generalise(good), *more, *trouble_clues([visit.page for visit in good])])
     if not any(one.kind not in ("signs", "data") for one in clues):
         raise LearnError(Cause.OTHER, "the good visits have nothing in common that identifies a page")
     added, alike = separate(clues, good, bad)
@@ -122,7 +124,7 @@ def _draft(
 
 
 def _as_seen(evidence: Evidence) -> Evidence:
-    """Without what the receipt's own contract asked, and when."""
+    """Only what was observed: without the verdicts that the receipt stored, and without the look before the action."""
     return replace(evidence, sealed={}, asked_by=None, before=None)
 
 
@@ -141,7 +143,7 @@ def _good_visits(receipts: Receipts) -> list[Visit]:
     visits = _visits(receipts, "good")
     for visit in visits:
         try:
-            spoilers.refuse_unfit(visit.evidence)
+            refusing.refuse_unfit(visit.evidence)
         except LearnError as error:
             error.args = (escape(f"{visit.name}: {error}"),)
             raise

@@ -1,13 +1,13 @@
-"""`learn_page`, `learn_step` and `learn_receipts`: the drivers, which look at the page and decide nothing."""
+"""`learn_page`, `learn_step` and `learn_receipts`: they take the looks that `drafting.py` asks for."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 
 from postcond.checks.base import Cause
-from postcond.learn import learning
+from postcond.learn import drafting
 from postcond.learn.draft import Draft
-from postcond.learn.learning import SURVEY, Learning, Receipts
-from postcond.learn.spoilers import LearnError
+from postcond.learn.drafting import SURVEY, Learning, Receipts
+from postcond.learn.refusing import LearnError
 from postcond.live import watching
 from postcond.live.options import Options
 from postcond.live.session import Gone
@@ -19,14 +19,16 @@ _HOLD_AFTER_A_CHANGE = 0.3
 class Lesson:
     """One action that is being learned from."""
 
-    def __init__(self) -> None:
-        self._draft: Draft | None = None
+    def __init__(self, result: Sequence[Draft]) -> None:
+        """`result` is empty until the action has ended."""
+        self._result = result
 
     @property
     def draft(self) -> Draft:
-        if self._draft is None:
+        """The learned contract, once the `with` block has ended."""
+        if not self._result:
             raise RuntimeError("there is no draft until the `with` block has ended without an exception")
-        return self._draft
+        return self._result[0]
 
 
 def _drive(steps: Learning, target: Target, tab: str | None) -> Draft:
@@ -49,14 +51,14 @@ async def _drive_async(steps: Learning, target: AsyncTarget, tab: str | None) ->
 
 def learn_receipts(good: Receipts, bad: Receipts = ()) -> Draft:
     """Learn a contract from the receipts of good visits, and of bad ones, with no browser."""
-    return learning.from_receipts(good, bad)
+    return drafting.from_receipts(good, bad)
 
 
 def learn_page(
     target: Target, *, good: Receipts = (), bad: Receipts = (), tab: str | None = None, timeout: float | None = None
 ) -> Draft:
     """Learn a contract from a page that is right. Raises `LearnError` on a blank, error or loading page."""
-    return _drive(learning.from_page(timeout, good, bad), target, tab)
+    return _drive(drafting.from_page(timeout, good, bad), target, tab)
 
 
 async def learn_page_async(
@@ -68,16 +70,16 @@ async def learn_page_async(
     timeout: float | None = None,
 ) -> Draft:
     """Learn a contract from a page that is right. Raises `LearnError` on a blank, error or loading page."""
-    return await _drive_async(learning.from_page(timeout, good, bad), target, tab)
+    return await _drive_async(drafting.from_page(timeout, good, bad), target, tab)
 
 
 @contextmanager
 def learn_step(target: Target, *, tab: str | None = None, timeout: float | None = None) -> Iterator[Lesson]:
     """Learn a contract from the action in the `with` block, done right. The result is in `lesson.draft`."""
-    lesson = Lesson()
+    result: list[Draft] = []
     with watching.watch(target, SURVEY, tab=tab, timeout=timeout, hold=_HOLD_AFTER_A_CHANGE, survey=True) as step:
-        yield lesson
-    lesson._draft = _drive(learning.from_page(timeout, (), (), step.receipt, step._unmasked), target, tab)
+        yield Lesson(result)
+    result.append(_drive(drafting.from_page(timeout, (), (), step.receipt, step._unmasked), target, tab))
 
 
 @asynccontextmanager
@@ -85,20 +87,21 @@ async def learn_step_async(
     target: AsyncTarget, *, tab: str | None = None, timeout: float | None = None
 ) -> AsyncIterator[Lesson]:
     """Learn a contract from the action in the `async with` block, done right."""
-    lesson = Lesson()
+    result: list[Draft] = []
     options = Options(tab=tab, timeout=timeout, hold=_HOLD_AFTER_A_CHANGE, survey=True)
     async with watching.watch_async(target, SURVEY, **options) as step:
-        yield lesson
-    lesson._draft = await _drive_async(learning.from_page(timeout, (), (), step.receipt, step._unmasked), target, tab)
+        yield Lesson(result)
+    result.append(await _drive_async(drafting.from_page(timeout, (), (), step.receipt, step._unmasked), target, tab))
 
 
 def open_and_learn(url: str, good: Receipts, bad: Receipts, timeout: float | None) -> Draft:
+    """Start a browser, load the address, and learn from that page."""
     from postcond.live.launch import launched
 
     try:
         with launched() as browser:
             options = Options(timeout=timeout, hold=_HOLD_AFTER_A_CHANGE, survey=True)
             first = watching.visit(browser.endpoint, url, SURVEY, **options)
-            return _drive(learning.from_page(timeout, good, bad, first), browser.endpoint, None)
+            return _drive(drafting.from_page(timeout, good, bad, first), browser.endpoint, None)
     except Gone as error:
         raise LearnError(Cause.EVIDENCE_MISSING, str(error)) from None

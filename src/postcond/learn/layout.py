@@ -40,6 +40,8 @@ class Line(NamedTuple):
 
 
 class Page:
+    """What is shown in a survey. A node is given by its index in `nodes`."""
+
     def __init__(self, evidence: Evidence, generated: Collection[str] = ()) -> None:
         """`generated` are ids that an action made, which the next one will make differently."""
         self.evidence = evidence
@@ -59,6 +61,7 @@ class Page:
         self._areas: dict[int, Area | None] = {}
 
     def up(self, index: int | None) -> list[int]:
+        """A node and all that it lies in, from the inside out."""
         return list(upwards(index, self.nodes))
 
     def names(self, index: int) -> list[str]:
@@ -68,6 +71,7 @@ class Page:
         return [re.sub(r"(?<=[a-z])(?=[A-Z])|[-_]+", " ", name).lower().strip() for name in names]
 
     def is_named(self, index: int, pattern: re.Pattern[str]) -> bool:
+        """Whether its id or one of its classes matches. Those of `html` and `body` describe the whole page."""
         return self.nodes[index].tag not in ("html", "body") and any(map(pattern.search, self.names(index)))
 
     def is_in(self, index: int | None, kinds: Collection[str]) -> bool:
@@ -75,6 +79,7 @@ class Page:
         return any(self.roles.get(outer) in kinds or self.nodes[outer].tag in kinds for outer in self.up(index))
 
     def depends_on_width(self, index: int | None) -> bool:
+        """Whether a window of another width may hide it."""
         return any(self.nodes[outer].responsive for outer in self.up(index))
 
     def is_fixture(self, line: Line) -> bool:
@@ -82,11 +87,13 @@ class Page:
         return not any(self.depends_on_width(piece.node) for piece in pieces_of(line.passage))
 
     def selector(self, index: int) -> str:
+        """Its tag, with the rarest of its classes that would survive a new build."""
         node = self.nodes[index]
         lasting = sorted(filter(is_lasting_name, node.classes), key=lambda name: self._class_counts[node.tag, name])
         return node.tag + (f".{lasting[0]}" if lasting else "")
 
     def area(self, index: int | None) -> Area:
+        """Whether it is the page's own content, the shell around that, or a one-off notice."""
         chain = self.up(index)
         root = next((place for place, outer in enumerate(chain) if outer in self._roots), None)
         areas = {self._own_area(outer) for outer in chain[:root]}
@@ -96,15 +103,18 @@ class Page:
 
     @cached_property
     def content(self) -> list[Line]:
+        """The lines of the page's own content, without news, errors and loading indicators."""
         signs = [sign.name for sign in self.signs if sign.sign in ("loading", "error")]
         own = (line for line in self.lines if self.area(line.node) == "content" and not NEWS.search(line.text))
         return [line for line in own if line.text not in signs]
 
     @cached_property
     def notice(self) -> str:
+        """The text of all one-off notices."""
         return " ".join(line.text for line in self.lines if self.area(line.node) == "notice" or NEWS.search(line.text))
 
     def with_role(self, *roles: str) -> Iterator[SeenElement]:
+        """The shown elements with any of these roles."""
         return (element for element in self.elements if element.role in roles)
 
     @cached_property
@@ -132,6 +142,7 @@ class Page:
 
     @cached_property
     def volatility(self) -> Volatility:
+        """What will change here: the user's name and generated ids will, and ids in the address will not."""
         identity = {one for one in (*self.segments, *self.filters) if "‹" not in one}.difference(self.generated)
         users = {name for name in self._users() if name.casefold() not in map(str.casefold, identity)}
         return Volatility(identity, users.union(self.generated))

@@ -8,8 +8,8 @@ from urllib.parse import unquote, unquote_plus
 from postcond._util.text import MASKED, normalise
 from postcond.evidence import SeenElement
 from postcond.learn.clue import Clue, Written, clue, phrase, whole
+from postcond.learn.layout import CONTROLS, Line, Page
 from postcond.learn.lists import FIELD_ROLES, Lists
-from postcond.learn.page import CONTROLS, Line, Page
 from postcond.learn.volatile import is_lasting_name, is_token
 from postcond.matching.outline import pieces_of
 from postcond.matching.urls import Comparer, parse
@@ -38,7 +38,7 @@ def address(page: Page, url: str, *, with_query: bool = True) -> tuple[str, list
             name, value = (unquote_plus(side) for side in pair.partition("=")[::2])
             is_clock = re.fullmatch(r"1\d{9}(\d{3})?|0\.\d{8,}", value)
             is_lost = MASKED in value or value in page.generated or is_secret_name(name)
-            if Comparer()._ignores(name):
+            if Comparer().ignores(name):
                 continue
             if is_lost or is_clock or (PASSING_PARAMETER.match(name) and (name[0] != "t" or is_token(value))):
                 ignored.append(name)
@@ -57,6 +57,7 @@ def address(page: Page, url: str, *, with_query: bool = True) -> tuple[str, list
 
 
 def url_clues(page: Page) -> Iterator[Clue]:
+    """The address, without what will differ next time."""
     if (page.evidence.url.whole or "").startswith(("http", "file")):
         url, ignored = address(page, page.evidence.url.whole or "")
         why = "The address" + (", with the query that says what is shown." if "?" in url else ".")
@@ -64,6 +65,7 @@ def url_clues(page: Page) -> Iterator[Clue]:
 
 
 def title_clues(page: Page) -> Iterator[Clue]:
+    """The title, or the part of it that will stay."""
     title = normalise(page.evidence.title.whole or "")
     matcher = whole(page, title)
     if matcher and not isinstance(matcher, str):
@@ -92,6 +94,7 @@ def main_heading(page: Page) -> SeenElement | Line | None:
         is_at_the_side = page.nodes[heading.node or 0].box[0] > 0.6 * page.nodes[0].box[2]
         return area + echoes(heading.name) - 2 * min(heading.level or 2, 4) - 6 * (is_repeated or is_at_the_side)
 
+    # First the best real heading. If it is only part of the shell, the most prominent of the opening lines.
     headings = [h for h in page.with_role("heading") if whole(page, h.name) and not page.depends_on_width(h.node)]
     best = max(headings, key=rank, default=None)
     if best and (page.area(best.node) == "content" or rank(best) > 0) and rank(best) > -5:
@@ -112,6 +115,7 @@ def main_heading(page: Page) -> SeenElement | Line | None:
 
 
 def heading_clues(page: Page, heading: SeenElement | Line | None) -> Iterator[Clue]:
+    """The main heading, without a badge or what a narrow window hides."""
     if isinstance(heading, Line):
         why = "The most prominent text, since the page has no heading of its own."
         yield clue("heading", why, {"text": phrase(page, heading.text)})
@@ -168,7 +172,7 @@ def choice_clues(page: Page, lists: Lists) -> Iterator[Clue]:
 
 
 def _names_the_page(page: Page, item: SeenElement) -> bool:
-    """Page numbers and a table of contents have a current item too, which follows the data and the scrolling."""
+    """Whether a current item stands for this page. That of a pager or a table of contents changes by itself."""
     own = " ".join([page.evidence.title.whole or "", *page.segments]).casefold()
     return not item.name.isdigit() and (page.is_in(item.node, ("navigation",)) or item.name.casefold() in own)
 
@@ -180,6 +184,8 @@ def _is_choice(page: Page, index: int | None, text: str) -> bool:
 
 
 def action_clues(page: Page, lists: Lists) -> Iterator[Clue]:
+    """The primary button or link, which an error page would not offer."""
+
     def is_candidate(element: SeenElement) -> bool:
         lines = page.inside.get(element.node or 0, ())
         has_words_of_its_own = bool(lines) and all(map(page.is_fixture, lines)) and len(element.name) <= 40

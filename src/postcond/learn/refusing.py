@@ -1,22 +1,18 @@
-"""What would spoil the page: noted as absent on a good visit, and a reason to distrust one that shows it."""
+"""Pages that are not fit to learn from, and reasons to doubt those that are."""
 
 from collections.abc import Iterator, Sequence
 
 from postcond._util.errors import InputError
 from postcond._util.text import escape, quote
 from postcond.checks.base import Cause, cause_of_status
-from postcond.checks.clear_of import SIGNS, show_sign
+from postcond.checks.clear_of import show_sign
 from postcond.effects.document import has_left_its_document
-from postcond.evidence import Evidence, Resource
+from postcond.evidence import Evidence
 from postcond.evidence.page import EMPTY_DOCUMENT
-from postcond.learn.clue import Clue, Written, clue, whole
-from postcond.learn.identity import address
-from postcond.learn.page import Page
-from postcond.learn.volatile import is_token
-from postcond.matching.urls import parse, site_of
+from postcond.learn.clue import CONTENT_KINDS, Clue
+from postcond.learn.layout import Page
+from postcond.learn.trouble_clues import data_requests, has_failed
 from postcond.receipt.diagnosis import what_it_says
-
-CONTENT_KINDS = frozenset({"field", "value", "prose", "row", "list"})
 
 
 class LearnError(InputError):
@@ -28,11 +24,13 @@ class LearnError(InputError):
 
 
 def is_blank(evidence: Evidence) -> bool:
+    """The page was surveyed, and has no text and no named element."""
     survey = evidence.survey.so_far
     return survey is not None and not survey.passages and not any(e.name or e.values for e in survey.elements)
 
 
 def refuse_unfit(evidence: Evidence) -> None:
+    """Raise `LearnError` for a page that is unseen, blank, still loading or an error page."""
     document = evidence.document.whole
     if evidence.outage:
         raise LearnError(Cause.EVIDENCE_MISSING, evidence.outage)
@@ -62,48 +60,9 @@ def doubts(page: Page, clues: Sequence[Clue]) -> Iterator[str]:
         yield f"this may be the wrong page ({cause.replace('_', ' ')}): {why}"
     if page.evidence.timing and page.evidence.timing.arriving:
         yield f"the page may still be loading: {page.evidence.timing.arriving}"
-    for failed in [one for one in _data(page) if (one.status or 0) >= 500 or (_has_failed(one) and not has_content)][
-        :3
-    ]:
+    # A request may be refused on a good page too, such as one for a feature that is switched off.
+    failures = [one for one in data_requests(page) if has_failed(one) and ((one.status or 0) >= 500 or not has_content)]
+    for failed in failures[:3]:
         yield f"the data request {quote(failed.url)} failed with {failed.status}, so the contract allows that"
     if not has_content:
         yield "nothing but the page's shell could be checked; if its content had not come, learn again"
-
-
-def _data(page: Page) -> list[Resource]:
-    site = site_of(page.evidence.url.whole or "")
-    return [one for one in page.evidence.resources.so_far or () if one.type == "data" and site_of(one.url) == site]
-
-
-def _has_failed(resource: Resource) -> bool:
-    return (resource.status or 0) >= 400
-
-
-def spoiler_clues(pages: Sequence[Page]) -> Iterator[Clue]:
-    """Whatever any good visit showed is allowed."""
-    present = [(sign.sign, whole(page, sign.name)) for page in pages for sign in page.signs]
-    signs = [sign for sign in SIGNS if (sign, None) not in present]
-    allowed = [
-        name for place, (sign, name) in enumerate(present) if sign in signs and (sign, name) not in present[:place]
-    ]
-    if signs:
-        why = "Nothing spoils the page: no modal, error, refused field, spinner or login form that a good visit lacks."
-        yield clue("signs", why, {"clear_of": {"signs": signs, "allow": allowed} if allowed else signs})
-
-    loads = [(page, one) for page in pages for one in _data(page) if one.status is not None]
-    wanted = sorted({_origin(page, one.url) + "/**" for page, one in loads})
-    failed = sorted({_endpoint(page, one.url) for page, one in loads if _has_failed(one)})
-    if wanted:
-        url: Written = {"$one_of": wanted, **({"$not": {"$one_of": failed}} if failed else {})}
-        check = {"type": "data", "url": url if failed or wanted[1:] else wanted[0], "status": {"$min": 400}}
-        yield clue("data", "No data request failed that did not fail on a good visit.", {"not": {"loaded": check}})
-
-
-def _origin(page: Page, url: str) -> str:
-    own, other = parse(page.evidence.url.whole or ""), parse(url)
-    return "" if own is None or other is None or own.origin == other.origin else other.origin
-
-
-def _endpoint(page: Page, url: str) -> str:
-    path = address(page, url, with_query=False)[0].removeprefix(_origin(page, url))
-    return _origin(page, url) + "/".join("*" if one.isdigit() or is_token(one) else one for one in path.split("/"))

@@ -9,9 +9,9 @@ from postcond._util.text import normalise
 from postcond.checks.base import Scope
 from postcond.evidence import Evidence, Network
 from postcond.learn.clue import LONGEST_TEXT, Clue, Written, clue, phrase
-from postcond.learn.identity import address
+from postcond.learn.identity_clues import address
+from postcond.learn.layout import CONTROLS, Page
 from postcond.learn.lists import Lists
-from postcond.learn.page import CONTROLS, Page
 from postcond.matching.urls import query_of
 from postcond.matching.vocabulary.requests import PLUMBING
 from postcond.matching.vocabulary.volatile import CHANGING_LABEL, NUMBERED
@@ -23,6 +23,8 @@ _MOST_FIELDS = 8
 
 
 class Action:
+    """A watched action: the page before and after it, and the writes that it sent."""
+
     def __init__(self, kept: Evidence, unmasked: Evidence) -> None:
         """`kept` is what a receipt may hold. Only `unmasked` has the bodies: no contract has named their fields."""
         self.before = Page(kept.before or Evidence())
@@ -47,6 +49,7 @@ class Action:
         return {one for one in ids if re.search(r"\d", one) and not has_words(known.replace("/", " "), one)}
 
     def write_clues(self) -> Iterator[Clue]:
+        """A `request` check for each accepted write, with the fields that will be the same next time."""
         done = [request for request in self.sent if request.has_succeeded]
         for place, request in enumerate(done[:_MOST_WRITES]):
             url = address(self.after, self._secrets.mask(request.url), with_query=False)[0]
@@ -87,6 +90,7 @@ class Action:
         return " | ".join([self.after.notice, *sorted(self.typed), *(changed[0] if len(changed) == 1 else ())])
 
     def change_clues(self, before_lists: Lists, has_changed: bool) -> Iterator[Clue]:
+        """The row that has gone. Text that is new is used only if nothing else shows a change."""
         before, after = self.before, self.after
         now = " ".join(line.text for line in after.lines)
         earlier = " ".join(line.text for line in before.lines)
