@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from websockets.sync.client import connect
 
+from postcond._util.decoding import value_of
 from postcond.arena.site import day
 from postcond.live.fetching import fetch
 
@@ -23,7 +24,7 @@ class ArenaDriver:
     """Drives the first tab of a browser over CDP. `steps` counts what it has done."""
 
     def __init__(self, cdp_url: str) -> None:
-        tab = next(tab for tab in json.loads(fetch(f"{cdp_url}/json", {}, _SECONDS).content) if tab["type"] == "page")
+        tab = next(tab for tab in value_of(fetch(f"{cdp_url}/json", {}, _SECONDS).content) if tab["type"] == "page")
         self.steps = 0
         self._socket = connect(tab["webSocketDebuggerUrl"], proxy=None, compression=None, max_size=None)
         self._ids = itertools.count(1)
@@ -129,6 +130,6 @@ class ArenaDriver:
             self._receive()
 
     def _receive(self) -> dict[str, Any]:
-        message: dict[str, Any] = json.loads(self._socket.recv(_SECONDS))
+        message: dict[str, Any] = value_of(self._socket.recv(_SECONDS))
         self._heard.add(message.get("method", ""))
         return message

@@ -151,6 +151,8 @@ class SiteServer(ThreadingHTTPServer):
 class Handler(BaseHTTPRequestHandler):
     """What the lobby and the sites share in answering HTTP."""
 
+    timeout = 30
+
     def send(self, status: int, reply: Moved | File) -> None:
         """Send a redirect or a file. One with a name is a download."""
         headers: Mapping[str, str] = (

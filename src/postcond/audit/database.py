@@ -24,6 +24,8 @@ from postcond.runs.importers.logs import written_lines
 from postcond.runs.record import VERSION, newer_version
 
 _MEMORY_LIMIT = "640MB"
+_MOST_THREADS = 4
+"""Each thread that scans JSON takes about 100 MB of that, and DuckDB would start one for every core."""
 _DETAILS = ("task", "answer", "reason", "findings")
 _FACTS = ", ".join(f"f_{field}" for field in FACTS)
 
@@ -275,6 +277,8 @@ def opened(paths: Sequence[Path], labels: Sequence[str], reading: ReadOptions) -
         config |= {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
         with duckdb.connect(config=config) as database:
             database.execute("SET enable_progress_bar = false")
+            [(threads,)] = database.execute("SELECT current_setting('threads')").fetchall()
+            database.execute(f"SET threads = {min(threads, _MOST_THREADS)}")
             store = RunTable(database, sources, columns, labels)
             if not store.cells:
                 raise InputError("\n".join([f"no runs were found in {listing(map(str, paths))}", *store.notes]))

@@ -15,6 +15,8 @@ from postcond.matching.vocabulary.logs import TOTAL_ROW
 
 _LINES_ABOVE_THE_HEADER = 50
 _FORMULA = re.compile(r'="(.*)"|\'([=+@-].*)', re.DOTALL)
+_UNIT = re.compile(r"\(.*\)|\[.*\]|[-–=]+")
+"""What stands under a header in place of a value: a unit in brackets, or a rule of dashes."""
 
 Row = tuple[int, dict[str, str]]
 
@@ -77,7 +79,9 @@ def _rows(path: Path, encoding: str, delimiter: str, above: int, header: list[st
                     )
                 is_remark = len(filled) == 1 and cells[0] and (len(cells) < width - 1 or " " in cells[0]) and width > 2
                 is_total = filled and plain(filled[0]).rstrip(":") in TOTAL_ROW
-                if is_remark or is_total or (filled and list(map(plain, cells)) == list(map(plain, header))):
+                is_units = filled and number == above + 2 and all(map(_UNIT.fullmatch, filled))
+                is_header = filled and list(map(plain, cells)) == list(map(plain, header))
+                if is_remark or is_total or is_units or is_header:
                     notes.append(
                         f"{path}, row {number} was passed over as a remark, total or header: {quote(filled[0], 60)}"
                     )

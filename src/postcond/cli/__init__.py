@@ -4,11 +4,11 @@ Each command is a module here with `declare(parser)` and `run(args)`. Only the o
 """
 
 import gc
-import signal
 import sys
 from importlib import import_module
 
 from postcond.cli.common import Parser, reporting_errors
+from postcond.cli.signals import ending_on_signals
 
 _COMMANDS = {
     "demo": 'Watch a real browser on one right page and five wrong ones that all say "ready".',
@@ -61,12 +61,10 @@ def main() -> None:
     """Run the command in `sys.argv`, and exit with its code."""
     # Imports make many objects and no garbage.
     gc.disable()
-    # As an exception, so that a browser of ours is stopped and its profile removed.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
-    with reporting_errors("--json" in sys.argv):
+    with reporting_errors("--json" in sys.argv), ending_on_signals():
         code = _run(sys.argv[1:])
     # Spares the interpreter a last walk through everything that was imported.
     gc.freeze()

@@ -1,16 +1,22 @@
 """`postcond hook`: the gate, as a command that OpenHands calls."""
 
 import json
+import os
 import sys
+import threading
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+from postcond._util.decoding import value_of
 from postcond.cli import common
 from postcond.cli.common import Args, Parser
-from postcond.gates.ledger import REFUSALS
-from postcond.gates.openhands import Hook, Settings
+from postcond.gates.claims import REFUSALS
+from postcond.gates.openhands import Hook, HookSettings
 from postcond.live.options import Options
 
 _REFUSE = 2
+_INPUT_SECONDS = 5
 
 
 def declare(parser: Parser) -> None:
@@ -27,12 +33,9 @@ def declare(parser: Parser) -> None:
 
 def run(args: Args) -> int:
     """Answer the event on standard input. Exit code 2 refuses a stop."""
-    try:
-        event = dict(json.loads("{}" if sys.stdin.isatty() else sys.stdin.read()))
-    except (ValueError, TypeError):
-        event = {}
+    event = _event()
     options = Options(tab=args.tab, timeout=args.timeout)
-    settings = Settings(
+    settings = HookSettings(
         args.contract, common.params_of(args.set), args.cdp, options, args.refusals, args.output, args.persistence_dir
     )
     kind = event.get("event_type")
@@ -46,3 +49,23 @@ def run(args: Args) -> int:
         is_refused, reason = True, f"The check could not run: {error.strerror}."
     common.print_document(json.dumps({"decision": "deny" if is_refused else "allow", "reason": reason}))
     return _REFUSE if is_refused else 0
+
+
+def _event() -> dict[str, Any]:
+    """The object on standard input, or an empty one. A host that leaves the pipe open is not waited for long."""
+    content = bytearray()
+
+    def read() -> None:
+        # Not through sys.stdin, whose lock a thread must not be holding when Python exits.
+        with suppress(OSError):
+            while chunk := os.read(0, 1 << 16):
+                content.extend(chunk)
+
+    if sys.stdin and not sys.stdin.isatty():
+        reader = threading.Thread(target=read, daemon=True)
+        reader.start()
+        reader.join(_INPUT_SECONDS)
+    with suppress(ValueError):
+        if isinstance(event := value_of(bytes(content), any_depth=True), dict):
+            return event
+    return {}

@@ -6,9 +6,10 @@ from postcond._util.errors import InputError
 from postcond.cli import common
 from postcond.cli.common import Args, Parser
 from postcond.contract import load
-from postcond.gates.ledger import REFUSALS, append
+from postcond.gates.claims import REFUSALS
 from postcond.live.endpoint import Endpoint
 from postcond.live.readback import origins_of
+from postcond.runs.store import RecordStore
 
 
 def declare(parser: Parser) -> None:
@@ -32,7 +33,7 @@ def declare(parser: Parser) -> None:
 def run(args: Args) -> int:
     """Serve until standard input closes."""
     with common.needing_extra("mcp"):
-        from postcond.plugins.mcp_server import Settings, serve
+        from postcond.plugins.mcp_server import ServerSettings, serve
 
     if args.only_pinned and not args.pin:
         raise InputError("--only-pinned needs a --pin")
@@ -42,6 +43,6 @@ def run(args: Args) -> int:
     Endpoint(args.cdp, args.tab)
     origins = origins_of(args.allow_origin)
     if args.output:
-        append(args.output)
-    serve(Settings(args.cdp, args.tab, pinned, args.only_pinned, origins, args.refusals, args.output))
+        RecordStore(args.output).create()
+    serve(ServerSettings(args.cdp, args.tab, pinned, args.only_pinned, origins, args.refusals, args.output))
     return 0

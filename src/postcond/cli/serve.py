@@ -48,5 +48,6 @@ def run(args: Args) -> int:
         words = f"Collecting events at {url}, into {args.db}\nexport POSTCOND_ADMIN_TOKEN={store.admin_token}"
         common.print_document(to_json({"url": url, "admin_token": store.admin_token}) if args.json else words)
         # No access log: a page's token is in the query.
-        uvicorn.Server(uvicorn.Config(application(store), log_level="warning", access_log=False)).run([listener])
+        config = uvicorn.Config(application(store), log_level="warning", access_log=False, timeout_graceful_shutdown=1)
+        uvicorn.Server(config).run([listener])
     return 0

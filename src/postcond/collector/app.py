@@ -1,8 +1,9 @@
 """The collector's routes. Whoever may write a run's events cannot read them, and the reverse."""
 
+import asyncio
 import sqlite3
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
@@ -10,17 +11,17 @@ from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from postcond._util.decoding import MAX_DEPTH, too_deep
+from postcond._util.decoding import MAX_DEPTH, too_deep, value_of
 from postcond.collector.store import Conflict, EventStore, StoredEvent
 
 MAX_EVENT_BYTES = 64 << 10
 MAX_REQUEST_BYTES = 1 << 20
+BODY_SECONDS = 30
 
-T = TypeVar("T")
 _Word = Annotated[str, Meta(min_length=1, max_length=200)]
 
 
@@ -34,22 +35,25 @@ class _NewRun(Struct, forbid_unknown_fields=True):
     run: Annotated[str, Meta(pattern=r"\A[A-Za-z0-9][\w.-]{0,199}\Z")] | None = None
 
 
-_EVENTS = msgspec.json.Decoder(_Event | list[_Event])
-
-
 def _token(request: Request) -> str:
     # A beacon cannot set a header.
     return request.headers.get("authorization", "").removeprefix("Bearer ") or request.query_params.get("token", "")
 
 
-async def _body(request: Request, decoder: "msgspec.json.Decoder[T]") -> T:
+async def _body(request: Request, kind: Any) -> Any:
     content = bytearray()
-    async for chunk in request.stream():
-        content += chunk
-        if len(content) > MAX_REQUEST_BYTES:
-            raise HTTPException(413, f"a request may have at most {MAX_REQUEST_BYTES >> 20} MiB; nothing was stored")
     try:
-        return decoder.decode(content or b"{}")
+        async with asyncio.timeout(BODY_SECONDS):
+            async for chunk in request.stream():
+                content += chunk
+                if len(content) > MAX_REQUEST_BYTES:
+                    limit = f"{MAX_REQUEST_BYTES >> 20} MiB"
+                    raise HTTPException(413, f"a request may have at most {limit}; nothing was stored")
+    except (TimeoutError, ClientDisconnect, asyncio.CancelledError):
+        # Only the server's own shutdown cancels a request, and it would log a traceback for each.
+        raise HTTPException(408, "the body did not arrive in time; nothing was stored") from None
+    try:
+        return msgspec.convert(value_of(bytes(content) or b"{}", any_depth=True), kind)
     except (ValueError, RecursionError) as error:
         raise HTTPException(400, f"this is not what the route takes: {error}") from None
 
@@ -71,7 +75,7 @@ def application(store: EventStore) -> Starlette:
     async def new_run(request: Request) -> Response:
         if not store.is_admin(_token(request)):
             raise HTTPException(401, "making a run needs the admin token")
-        return JSONResponse(store.new_run((await _body(request, msgspec.json.Decoder(_NewRun))).run), 201)
+        return JSONResponse(store.new_run((await _body(request, _NewRun)).run), 201)
 
     async def events(request: Request) -> Response:
         run, is_writing = request.path_params["run"], request.method == "POST"
@@ -79,7 +83,7 @@ def application(store: EventStore) -> Starlette:
             raise HTTPException(401, f"this needs the run's {'write' if is_writing else 'read'} token")
         if not is_writing:
             return Response(b"".join(store.lines(run)), media_type="application/x-ndjson")
-        given = await _body(request, _EVENTS)
+        given = await _body(request, _Event | list[_Event])
         sent = list(map(_stored, given if isinstance(given, list) else [given]))
         new = store.add(run, sent)
         return JSONResponse({"stored": new, "repeated": len(sent) - new})

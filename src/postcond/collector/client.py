@@ -1,5 +1,6 @@
 """The runner's side of a collector."""
 
+from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
@@ -32,9 +33,10 @@ class Collector:
     def _ask(self, path: str, token: str, body: bytes | None = None) -> bytes:
         request = Request(self.url + path, body, {"Authorization": f"Bearer {token}"})
         try:
+            # No proxy: the admin token is for the collector alone.
             with build_opener(ProxyHandler({})).open(request, timeout=_SECONDS) as reply:
                 return bytes(reply.read())
         except HTTPError as error:
             raise InputError(f"the collector answered {error.code}: {text_of(error.read(200), 'replace')}") from None
-        except OSError as error:
+        except (OSError, HTTPException) as error:
             raise InputError(f"no collector answers at {self.url}: {getattr(error, 'reason', error)}") from None

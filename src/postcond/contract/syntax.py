@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from postcond._util.files import encoding_of
+from postcond._util.decoding import text_of
 from postcond._util.text import quote
 from postcond.schema.declared import Lined
 from postcond.schema.errors import ContractError, Place
@@ -41,7 +41,7 @@ def read_tree(path: Path) -> Tree:
     if len(content) > MAX_BYTES:
         raise ContractError(f"the file is larger than the limit of {MAX_BYTES // 1024} KiB")
     try:
-        text = content.decode(encoding_of(content))
+        text = text_of(content)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise ContractError("this is not UTF-8 text; save the file as UTF-8", line=line) from None

@@ -39,6 +39,7 @@ class ShopServer(ThreadingHTTPServer):
 
 class _ShopHandler(BaseHTTPRequestHandler):
     server: ShopServer
+    timeout = 30
 
     def do_GET(self) -> None:
         state = self.server.state

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qsl
 
-import msgspec
-
-from postcond._util.decoding import MAX_DEPTH, too_deep
+from postcond._util.decoding import body_text, value_of
 from postcond.evidence.network import Body
 
 _BOUNDARY = re.compile(r'boundary="?([^";]+)', re.IGNORECASE)
@@ -19,20 +18,16 @@ _GRAPHQL = re.compile(r"\s*(?:\{\s*[A-Za-z_]|(?:query|fragment|mutation)\b[^{]*\
 def parse_body(content: bytes | str, content_type: str = "") -> Body:
     if not content:
         return Body("none")
-    text = content if isinstance(content, str) else _decode(content, content_type)
+    charset = _CHARSET.search(content_type)
+    text = content if isinstance(content, str) else body_text(content, charset[1] if charset else "")
     mime = content_type.partition(";")[0].strip().lower()
     if mime == "multipart/form-data" and (boundary := _BOUNDARY.search(content_type)):
         return Body("form", fields(_parts(text, boundary[1])))
     # Pages post JSON under any label: fetch says text/plain unless told, and jQuery says it is a form.
     text = text.removeprefix("\ufeff")
     if mime.endswith("json") or text.lstrip()[:1] in ("{", "["):
-        try:
-            value = msgspec.json.decode(text)
-        except (msgspec.DecodeError, RecursionError, UnicodeError):
-            pass
-        else:
-            if text.count("{") + text.count("[") <= MAX_DEPTH or not too_deep(value):
-                return Body("json", value)
+        with suppress(ValueError):
+            return Body("json", value_of(text))
     if mime == "application/x-www-form-urlencoded":
         return Body("form", fields(parse_qsl(text, keep_blank_values=True)))
     return Body("text", text)
@@ -55,14 +50,6 @@ def fields(pairs: Iterable[tuple[str, str]]) -> dict[str, Any]:
     for name, value in pairs:
         grouped.setdefault(name, []).append(value)
     return {name: values[0] if len(values) == 1 else values for name, values in grouped.items()}
-
-
-def _decode(content: bytes, content_type: str) -> str:
-    charset = _CHARSET.search(content_type)
-    try:
-        return content.decode(charset[1] if charset else "utf-8", "replace")
-    except (LookupError, UnicodeError):
-        return content.decode("utf-8", "replace")
 
 
 def _parts(text: str, boundary: str) -> Iterable[tuple[str, str]]:

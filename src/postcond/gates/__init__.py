@@ -7,9 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from postcond.gates.claims import Decision
     from postcond.gates.finishing import finish_tool
     from postcond.gates.gate import AsyncGate, Gate
-    from postcond.gates.ledger import Decision
     from postcond.runs.record import RunRecord
 
 __all__ = ["AsyncGate", "Decision", "Gate", "RunRecord", "finish_tool"]
@@ -17,7 +17,7 @@ __all__ = ["AsyncGate", "Decision", "Gate", "RunRecord", "finish_tool"]
 # Imported on first use: pytest loads the plugin in this package for every test run on the machine.
 _HOMES = {
     "AsyncGate": "gates.gate",
-    "Decision": "gates.ledger",
+    "Decision": "gates.claims",
     "Gate": "gates.gate",
     "RunRecord": "runs.record",
     "finish_tool": "gates.finishing",

@@ -8,8 +8,7 @@ import sys
 from typing import Any, Unpack
 
 from postcond.contract import ContractLike, load
-from postcond.gates.gate import GateOptions, Run, stop_after
-from postcond.live.watching import call
+from postcond.gates.gate import AsyncGate, GateOptions, stop_after
 from postcond.receipt import Receipt
 from postcond.runs.record import RunRecord, Stop
 
@@ -45,8 +44,8 @@ async def run(
     # Before the agent's own start, whose first actions may already go to the goal.
     await session.start()
     names = GateOptions(framework="browser-use", model=str(agent.llm.model), tab=session.agent_focus_target_id)
-    gated = _Gated(agent, Run(session.cdp_url, contract, names | options, call, is_async=True), max_steps)
-    await gated.gate.begin()
+    gated = _Gated(agent, AsyncGate(session.cdp_url, contract, **names | options), max_steps)
+    await gated.gate.__aenter__()
 
     async def step_starts(_: Any) -> None:
         await gated.step_starts()
@@ -73,15 +72,16 @@ async def run(
     finally:
         del agent.close
         await gated.end(sys.exception())
-    return GatedRun(history, *gated.gate.ended)
+    return GatedRun(history, gated.gate.receipt, gated.gate.record)
 
 
 class _Gated:
-    def __init__(self, agent: Any, gate: Run, max_steps: int) -> None:
+    def __init__(self, agent: Any, gate: AsyncGate, max_steps: int) -> None:
         self.gate, self._agent, self._max_steps = gate, agent, max_steps
         self._tab = agent.browser_session.agent_focus_target_id
         self._forced: Stop | None = None
         self._items = 0
+        self._has_ended = False
 
     async def step_starts(self) -> None:
         state, settings = self._agent.state, self._agent.settings
@@ -94,14 +94,16 @@ class _Gated:
         await self._follow()
         items = self._agent.history.history[self._items :]
         result = items[-1].result[-1] if items and items[-1].result else None
+        should_stop = await self.gate.step()
         if result is None or not result.is_done:
-            if await self.gate.step():
+            if should_stop:
                 self._agent.stop()
             return
-        self.gate.ledger.step()
         # With an output schema the model is never shown the success flag.
         source = "forced" if self._forced else "defaulted" if self._agent.output_model_schema else "finish_tool"
-        decision = await self.gate.claim(result.extracted_content, result.success, source, self._forced is not None)
+        decision = await self.gate.claim(
+            result.extracted_content, success=result.success, source=source, last=self._forced is not None
+        )
         if decision.receipt is not None:
             result.metadata = {**(result.metadata or {}), "postcond": decision.receipt.verdict.value}
         if decision.refused:
@@ -110,11 +112,12 @@ class _Gated:
             result.long_term_memory = decision.reason
 
     async def end(self, error: BaseException | None) -> None:
-        if self.gate.receipt is None:
+        if not self._has_ended:
             await self._follow()
             state = self._agent.state
             is_failing = state.consecutive_failures >= self._agent.settings.max_failures
             stop = Stop.CANCELLED if state.stopped else self._forced or (Stop.ERROR if is_failing else None)
+            self._has_ended = True
             await self.gate.end(stop_after(error) or stop)
 
     async def _follow(self) -> None:

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from postcond._util.decoding import value_of
 from postcond._util.errors import InputError
 
 NAME = "finish"
@@ -40,7 +41,7 @@ class _Arguments(msgspec.Struct):
 def read_arguments(arguments: object) -> tuple[object, bool | None] | None:
     """The answer and the success flag, from JSON text or an object. None if a model got them wrong."""
     try:
-        given = msgspec.json.decode(arguments or "{}") if isinstance(arguments, str) else arguments
+        given = value_of(arguments or "{}") if isinstance(arguments, str) else arguments
         read = msgspec.convert(given, _Arguments, strict=False)
     except (ValueError, RecursionError):
         return None

@@ -13,9 +13,9 @@ from postcond._util.errors import InputError
 from postcond._util.text import listing, quote
 from postcond.contract import ContractLike, load
 from postcond.evidence import Evidence, absent
+from postcond.gates.claims import REFUSALS, Claims, Decision, Names
 from postcond.gates.finishing import MALFORMED, read_arguments
 from postcond.gates.following import Following
-from postcond.gates.ledger import REFUSALS, Decision, Ledger, Names, append, as_evidence
 from postcond.live import selenium
 from postcond.live.blocking import Bridge
 from postcond.live.observer import Caller
@@ -23,7 +23,9 @@ from postcond.live.options import Options
 from postcond.live.sources import AsyncTarget, Target, source_of
 from postcond.live.watching import call
 from postcond.receipt import Receipt, issue
+from postcond.runs.building import as_evidence
 from postcond.runs.record import Claim, ClaimSource, RunRecord, Stop
+from postcond.runs.store import RecordStore
 
 T = TypeVar("T")
 E = TypeVar("E", bound=StrEnum)
@@ -42,7 +44,9 @@ class GateOptions(Options, Names, total=False):
     """A JSON Lines file to add the run record to."""
 
 
-class Run:
+class _GateRun:
+    """What `Gate` and `AsyncGate` share. Its methods are theirs, and take turns under one lock."""
+
     def __init__(
         self, target: object, contract: ContractLike, options: GateOptions, caller: Caller, is_async: bool
     ) -> None:
@@ -52,12 +56,12 @@ class Run:
         names = cast(Names, {name: value for name, value in options.items() if name in Names.__annotations__})
         own = {*names, "refusals", "stop_early", "output"}
         watching = cast(Options, {name: value for name, value in options.items() if name not in own})
-        self.ledger = Ledger.new(options.get("refusals", REFUSALS), self.contract.name or self.contract.source, names)
+        self.claims = Claims.new(options.get("refusals", REFUSALS), self.contract.name or self.contract.source, names)
         self._target, self._is_async = target, is_async
         tab = options.get("tab")
         source = source_of(target, tab, is_async=is_async)
         self._following = Following(self.contract, watching, caller, _key(tab or target), source)
-        self._output = Path(output) if (output := options.get("output")) else None
+        self._store = RecordStore(Path(output)) if (output := options.get("output")) else None
         self._has_begun = self._was_malformed = False
         self._has_stopped_it = False
         self._fault: str | None = None
@@ -71,15 +75,15 @@ class Run:
     def ended(self) -> tuple[Receipt, RunRecord]:
         if self.receipt is None:
             raise RuntimeError("there is no receipt or record until the gate has ended")
-        return self.receipt, self.ledger.record
+        return self.receipt, self.claims.record
 
     async def begin(self) -> None:
         if self._has_begun:
             raise RuntimeError("a gate watches one run; make a new one for the next")
         self._has_begun = True
         try:
-            if self._output:
-                append(self._output)
+            if self._store:
+                self._store.create()
             await self._guarded(self._following.begin, is_setup=True)
         except BaseException:
             await self._following.close()
@@ -95,7 +99,7 @@ class Run:
 
     async def step(self) -> bool:
         async def work() -> bool:
-            self.ledger.step()
+            self.claims.step()
             if self.stops_early and await self._guarded(self._following.seems_to_hold):
                 self._has_stopped_it = bool(await self._check(None, waits=False))
                 return self._has_stopped_it
@@ -109,11 +113,12 @@ class Run:
         claim_source = _member(ClaimSource, source, "source")
 
         async def work() -> Decision:
+            self._has_stopped_it = False
             if success is not None and not success:
-                return self.ledger.admit(answer, claim_source)
+                return self.claims.admit(answer, claim_source)
             receipt = await self._check(as_evidence(answer))
             is_final = is_last or self._fault is not None or self._following.is_gone
-            return self.ledger.decide(Claim.SUCCESS if success else Claim.DONE, claim_source, answer, receipt, is_final)
+            return self.claims.decide(Claim.SUCCESS if success else Claim.DONE, claim_source, answer, receipt, is_final)
 
         return await self._in_turn(work)
 
@@ -128,28 +133,29 @@ class Run:
         cause = _member(Stop, stop, "stop") if stop is not None else None
         async with self._lock:
             if self.receipt is not None:
-                return self.ledger.record
+                return self.claims.record
             self._require_running()
-            ledger = self.ledger
-            if cause is None and self._has_stopped_it and not ledger.may_stop:
+            claims = self.claims
+            if cause is None and self._has_stopped_it and not claims.may_stop:
                 cause = Stop.CANCELLED
-            receipt = ledger.last_word
+            receipt = claims.last_word
             try:
                 if receipt is None:
                     # An agent that says it has failed, or says nothing, has not asked for the page to be waited for.
-                    waits = ledger.may_stop and ledger.record.claim is not Claim.FAILURE
-                    receipt = await self._last_look(as_evidence(ledger.record.answer), waits)
+                    waits = claims.may_stop and claims.record.claim is not Claim.FAILURE
+                    receipt = await self._last_look(as_evidence(claims.record.answer), waits)
             finally:
                 self.receipt = self._blind("the last check was cancelled") if receipt is None else receipt
-                record = ledger.close(self.receipt, cause)
+                record = claims.close(self.receipt, cause)
                 try:
-                    if self._output:
-                        append(self._output, record.to_line())
+                    if self._store:
+                        self._store.add(record)
                 finally:
                     await self._following.close()
             return record
 
     async def _last_look(self, answer: str | None, waits: bool) -> Receipt:
+        """Even without `waits`, a request that is still pending is waited for, since it may yet reach the goal."""
         receipt = await self._check(answer, waits=waits)
         timing = receipt.evidence.timing
         is_under_way = timing is not None and (timing.in_flight or timing.arriving or timing.unsettled)
@@ -199,6 +205,7 @@ def _member(kind: type[E], value: str, name: str) -> E:
 
 
 def stop_after(error: BaseException | None) -> Stop | None:
+    """The stop cause of a run that ended with this exception, or None if there was none."""
     if error is None:
         return None
     if isinstance(error, TimeoutError):
@@ -206,8 +213,8 @@ def stop_after(error: BaseException | None) -> Stop | None:
     return Stop.ERROR if isinstance(error, Exception) else Stop.CANCELLED
 
 
-class _Ended:
-    _run: Run
+class _BaseGate:
+    _run: _GateRun
 
     @property
     def receipt(self) -> Receipt:
@@ -219,16 +226,21 @@ class _Ended:
         """The run record, with every refused claim."""
         return self._run.ended[1]
 
+    @property
+    def outage(self) -> str | None:
+        """Why the browser cannot be watched, or None if it can."""
+        return self._run.blindness
+
     def __bool__(self) -> bool:
         # Left to the default, `assert gate` could never fail.
         return bool(self.receipt)
 
 
-class AsyncGate(_Ended):
+class AsyncGate(_BaseGate):
     """`Gate` for async callers: use `async with`, and await its methods."""
 
     def __init__(self, target: AsyncTarget, contract: ContractLike, **options: Unpack[GateOptions]) -> None:
-        self._run = Run(target, contract, options, call, is_async=True)
+        self._run = _GateRun(target, contract, options, call, is_async=True)
 
     async def __aenter__(self) -> Self:
         await self._run.begin()
@@ -238,29 +250,34 @@ class AsyncGate(_Ended):
         await self._run.end(stop_after(error))
 
     async def claim(
-        self, answer: object = None, *, success: bool | None = True, source: str = "finish_tool"
+        self, answer: object = None, *, success: bool | None = True, source: str = "finish_tool", last: bool = False
     ) -> Decision:
-        return await self._run.claim(answer, success, source)
+        """See `Gate.claim`."""
+        return await self._run.claim(answer, success, source, last)
 
     async def finish(self, arguments: object) -> Decision:
+        """See `Gate.finish`."""
         return await self._run.finish(arguments)
 
     async def step(self) -> bool:
+        """See `Gate.step`."""
         return await self._run.step()
 
     async def follow(self, tab: AsyncTarget) -> None:
+        """See `Gate.follow`."""
         await self._run.follow(tab)
 
     async def end(self, stop: str | None = None) -> RunRecord:
+        """See `Gate.end`."""
         return await self._run.end(stop)
 
 
-class Gate(_Ended):
+class Gate(_BaseGate):
     """Watches one run of an agent, from the start of a `with` block, and answers its claims."""
 
     def __init__(self, target: Target, contract: ContractLike, **options: Unpack[GateOptions]) -> None:
         self._bridge = Bridge(target, has_errands=bool(options.get("supply")))
-        self._run = Run(target, contract, options, self._bridge.call, is_async=False)
+        self._run = _GateRun(target, contract, options, self._bridge.call, is_async=False)
 
     def __enter__(self) -> Self:
         self._bridge.run(self._run.begin())
@@ -269,9 +286,14 @@ class Gate(_Ended):
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
         self.end(stop_after(error))
 
-    def claim(self, answer: object = None, *, success: bool | None = True, source: str = "finish_tool") -> Decision:
-        """The agent wants to stop. `success=None` is a stop with no word on success, and is checked all the same."""
-        return self._bridge.run(self._run.claim(answer, success, source))
+    def claim(
+        self, answer: object = None, *, success: bool | None = True, source: str = "finish_tool", last: bool = False
+    ) -> Decision:
+        """The agent wants to stop. `success=None` is a stop with no word on success, and is checked all the same.
+
+        `last` says that the agent could not go on, as on its last step. The claim is then never refused.
+        """
+        return self._bridge.run(self._run.claim(answer, success, source, last))
 
     def finish(self, arguments: object) -> Decision:
         """A claim by a call of `finish_tool`, whose arguments are JSON text or an object."""

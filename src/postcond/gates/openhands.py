@@ -21,12 +21,14 @@ from postcond._util.files import write_atomically
 from postcond._util.text import quote
 from postcond.contract import Contract, load
 from postcond.evidence import Evidence, absent
-from postcond.gates.ledger import REFUSALS, Ledger, Names, append, as_evidence
+from postcond.gates.claims import REFUSALS, Claims, Names
 from postcond.live import watching
 from postcond.live.options import Options, seconds
 from postcond.receipt import Receipt, issue
+from postcond.runs.building import as_evidence
 from postcond.runs.importers import RunLog, imported
 from postcond.runs.record import Claim, ClaimSource, RunRecord
+from postcond.runs.store import RecordStore
 
 __all__ = ["hooks"]
 
@@ -46,7 +48,8 @@ def hooks(
     """What `HookConfig` takes. With the conversation's `persistence_dir`, the record has its answer and stop cause."""
     loaded = load(contract, params)
     files = {"--output": output, "--persistence-dir": persistence_dir}
-    words = [sys.executable, "-m", "postcond", "hook", str(Path(contract).resolve()), "--cdp", cdp]
+    # -P: the hook runs in the agent's workspace, where a `random.py` must not replace the standard library's.
+    words = [sys.executable, "-P", "-m", "postcond", "hook", str(Path(contract).resolve()), "--cdp", cdp]
     words += [f"{flag}={Path(path).resolve()}" for flag, path in files.items() if path is not None]
     words += [f"--refusals={refusals}", *(f"--set={name}={value}" for name, value in (params or {}).items())]
     timeout = int(seconds("timeout", {}, loaded) + seconds("hold", {}, loaded)) + _SPARE_SECONDS
@@ -54,7 +57,9 @@ def hooks(
     return {event: [{"hooks": [hook]}] for event in ("session_start", "stop", "session_end")}
 
 
-class Settings(NamedTuple):
+class HookSettings(NamedTuple):
+    """The arguments of `postcond hook`."""
+
     contract: Path
     params: dict[str, str]
     cdp: str
@@ -65,6 +70,8 @@ class Settings(NamedTuple):
 
 
 class _Kept(msgspec.Struct):
+    """What one call of the hook leaves for the next."""
+
     record: RunRecord
     began: float
     held_before: bool = False
@@ -74,7 +81,9 @@ class _Kept(msgspec.Struct):
 
 
 class Hook:
-    def __init__(self, settings: Settings, session: str) -> None:
+    """One call of the hook, with what the session's earlier calls left behind."""
+
+    def __init__(self, settings: HookSettings, session: str) -> None:
         self._settings, self._session = settings, session
         name = hashlib.sha256(repr((session, str(settings.contract), settings.cdp)).encode()).hexdigest()[:32]
         self._file = _own_folder() / f"{name}.json"
@@ -82,11 +91,12 @@ class Hook:
         try:
             self._kept = msgspec.json.decode(self._file.read_bytes(), type=_Kept)
         except (OSError, ValueError):
-            fresh = Ledger.new(settings.refusals, settings.contract.stem, names)
+            fresh = Claims.new(settings.refusals, settings.contract.stem, names)
             self._kept = _Kept(fresh.record, fresh.began)
-        self._ledger = Ledger(settings.refusals, self._kept.record, self._kept.began)
+        self._claims = Claims(settings.refusals, self._kept.record, self._kept.began)
 
     def start(self) -> None:
+        """Note whether the goal holds before the agent has acted."""
         self._kept.held_before = bool(self._check(None, Options(timeout=0, hold=0)))
         self._save()
 
@@ -95,35 +105,36 @@ class Hook:
         said = self._conversation()
         receipt = self._check(said.answer, Options())
         source = said.claim_source if said.claim is Claim.DONE else ClaimSource.UNKNOWN
-        # A fault of the rig is refused too: the agent's last word must not be an unchecked "done".
-        decision = self._ledger.decide(Claim.DONE, source, said.answer, receipt, is_final=False)
-        last_word = self._ledger.last_word
+        # A stop is refused even when the browser cannot be read, so that no "done" passes unchecked.
+        decision = self._claims.decide(Claim.DONE, source, said.answer, receipt, is_final=False)
+        last_word = self._claims.last_word
         self._kept.may_stop, self._kept.last_word = (
-            self._ledger.may_stop,
+            self._claims.may_stop,
             None if last_word is None else last_word.to_json(),
         )
         self._save()
         return decision.refused, decision.reason
 
     def end(self) -> None:
-        said, ledger = self._conversation(), self._ledger
+        """Check once more, and write the run's record."""
+        said, claims = self._conversation(), self._claims
         if said.claim is Claim.DONE:
-            ledger.record = replace(ledger.record, claim=said.claim, claim_source=said.claim_source, answer=said.answer)
-        elif said.claim is Claim.UNKNOWN and ledger.record.claim is Claim.NONE:
-            ledger.record = replace(ledger.record, claim=said.claim, claim_source=said.claim_source)
-        ledger.record, ledger.may_stop = replace(ledger.record, model=said.model, steps=said.steps), self._kept.may_stop
+            claims.record = replace(claims.record, claim=said.claim, claim_source=said.claim_source, answer=said.answer)
+        elif said.claim is Claim.UNKNOWN and claims.record.claim is Claim.NONE:
+            claims.record = replace(claims.record, claim=said.claim, claim_source=said.claim_source)
+        claims.record, claims.may_stop = replace(claims.record, model=said.model, steps=said.steps), self._kept.may_stop
         if self._kept.last_word:
             self._file.write_text(self._kept.last_word, encoding="utf-8")
             receipt = Receipt.load(self._file)
         else:
-            receipt = self._check(ledger.record.answer, Options())
-        record = ledger.close(receipt, None if said.stop == "unknown" else said.stop)
+            receipt = self._check(claims.record.answer, Options())
+        record = claims.close(receipt, None if said.stop == "unknown" else said.stop)
         self._file.unlink(missing_ok=True)
         if self._settings.output:
-            append(self._settings.output, record.to_line())
+            RecordStore(self._settings.output).add(record)
 
     def _save(self) -> None:
-        write_atomically(self._file, msgspec.json.encode(replace(self._kept, record=self._ledger.record)))
+        write_atomically(self._file, msgspec.json.encode(replace(self._kept, record=self._claims.record)))
 
     def _conversation(self) -> RunRecord:
         root = self._settings.persistence_dir

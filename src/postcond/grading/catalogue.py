@@ -17,13 +17,13 @@ from postcond.contract import Contract
 from postcond.evidence import EventLog, Evidence, SeenRequest, Signal
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED
 from postcond.evidence.whole import NOT_CAPTURED
-from postcond.grading.scoring import grade_run, judged, of_task, summary
 from postcond.receipt.judge import judge
 from postcond.recorded.events import EventFields, events_of
 from postcond.recorded.har import KeptParts
-from postcond.recorded.recording import Recording, parts_kept_for
+from postcond.recorded.recording import parts_kept_for, read_recording
 from postcond.runs import tasks
 from postcond.runs.benchmarks import webarena, webpagebench
+from postcond.runs.building import grade_run, judged, of_task, summary
 from postcond.runs.importers.documents import at, labels, read_json, text
 from postcond.runs.importers.webarena import claim_of, read_response
 from postcond.runs.record import RunRecord
@@ -33,7 +33,8 @@ class RecordedRun(NamedTuple):
     """What one run left behind."""
 
     facts: RunRecord
-    recording: Recording = Recording()
+    files: Mapping[str, Path] = {}
+    """By kind, as in `FILE_KINDS`."""
     params: Mapping[str, Any] = {}
     fields: EventFields = EventFields()
     folder: Path | None = None
@@ -66,7 +67,7 @@ class OwnTask:
     def grade(self, run: RecordedRun) -> RunRecord:
         """Judge the run's files by the task's contract."""
         fields = EventFields(*(own or given for own, given in zip(self.task.events, run.fields, strict=True)))
-        evidence = run.recording.read(parts_kept_for(self.task.contract_for(run.params)), fields)
+        evidence = read_recording(run.files, parts_kept_for(self.task.contract_for(run.params)), fields)
         if run.test is not None:
             evidence = evidence.replacing(events=_log_of(run.test))
         return grade_run(self.task, evidence, run.facts, run.params)
@@ -114,7 +115,7 @@ class PageBenchTask:
     def grade(self, run: RecordedRun) -> RunRecord:
         """Judge the event log twice: by the goal, and as the original grader does."""
         facts, conditions = self.labelled(run.facts), self._conditions
-        log = run.recording.read(None, run.fields).events if run.test is None else _log_of(run.test)
+        log = read_recording(run.files, None, run.fields).events if run.test is None else _log_of(run.test)
         echoed, day = at(run.test, "dab_check", "check_results"), run.params.get("run_date")
         if echoed:
             conditions = webpagebench.conditions_of(echoed)
@@ -208,7 +209,7 @@ class ArenaVerifiedTask:
             return is_page or any(one.is_about(request) for one in wanting)
 
         network = (
-            run.recording.read(KeptParts(is_asked, is_answer_asked, is_asked)).network
+            read_recording(run.files, KeptParts(is_asked, is_answer_asked, is_asked)).network
             if expectations
             else NOT_CAPTURED["network"]
         )

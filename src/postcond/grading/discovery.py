@@ -10,27 +10,26 @@ from msgspec.structs import asdict, replace
 
 from postcond._util.decoding import text_of
 from postcond._util.errors import InputError
+from postcond._util.files import is_stream
 from postcond.evidence.verdict import UNRESOLVED
 from postcond.grading.catalogue import RecordedRun
-from postcond.recorded.recording import Recording
+from postcond.recorded.recording import FILE_KINDS
 from postcond.runs import folders, importers
 from postcond.runs.importers import FinishTool, RunLog, webpagebench
 from postcond.runs.importers.documents import at
 from postcond.runs.record import RunRecord
 
 _BY_NAME = {
+    **{name: kind for kind, known in FILE_KINDS.items() for name in known.names},
     folders.FACTS: "facts",
     folders.ANSWER: "answer",
-    folders.RECEIPT: "receipt",
-    folders.HAR: "har",
-    **dict.fromkeys((folders.EVENTS, "events.json"), "events"),
     **dict.fromkeys(("agent_response.json", "eval_result.json"), "response"),
-    folders.TRACE: "trace",
     "base_state.json": "conversation",
     "history.json": "log",
 }
-_BY_ENDING = {".har.zip": "har", ".har": "har", ".zip": "trace", ".db": "events", ".txt": "answer", ".eval": "log"}
-_BY_ENDING |= {".jsonl": "events", ".ndjson": "events", ".json": "log"}
+_BY_ENDING = {ending: kind for kind, known in FILE_KINDS.items() for ending in known.endings}
+_BY_ENDING |= {".txt": "answer", ".eval": "log", ".json": "log"}
+_ENDINGS = sorted(_BY_ENDING, key=len, reverse=True)
 _TRANSCRIPTS = ("messages", "transcript", "trajectory")
 _NOT_RUNS = ("config.json", "eval_results.json", "eval_log.txt", "eval_summary.json")
 
@@ -64,7 +63,7 @@ def find_runs(root: Path, tasks: Collection[str], finish: FinishTool, skip: Coll
 
 
 def _kind_and_stem(name: str) -> tuple[str | None, str]:
-    ending = next((ending for ending in _BY_ENDING if name.lower().endswith(ending)), "")
+    ending = next((ending for ending in _ENDINGS if name.lower().endswith(ending)), "")
     stem = name[: len(name) - len(ending)]
     kind = "log" if stem in _TRANSCRIPTS else _BY_NAME.get(name) or _BY_ENDING.get(ending)
     return None if name in _NOT_RUNS else kind, stem
@@ -82,7 +81,8 @@ def _under(
     """
     try:
         with os.scandir(folder) as listing:
-            entries = sorted((one.name, one.is_dir(), one.is_symlink()) for one in listing if one.name[0] != ".")
+            seen = (one for one in listing if one.name[0] != "." and (one.is_file() or not is_stream(Path(one))))
+            entries = sorted((one.name, one.is_dir(), one.is_symlink()) for one in seen)
     except OSError as error:
         yield FoundRun("/".join(below), _task_of(below, tasks), fault=f"{folder}: cannot be read: {error.strerror}")
         return
@@ -173,8 +173,7 @@ def read_run(found: FoundRun, finish: FinishTool) -> tuple[RecordedRun, str | No
     if "answer" in files:
         record = replace(record, answer=text_of(files["answer"].read_bytes(), "replace").strip())
     record = replace(_ungraded(record), task=record.task or found.task, run=facts.record.run or found.source)
-    recording = Recording(*(files.get(kind) for kind in Recording._fields))
-    return RecordedRun(record, recording, facts.params, folder=folder), facts.fault
+    return RecordedRun(record, files, facts.params, folder=folder), facts.fault
 
 
 def _ungraded(record: RunRecord) -> RunRecord:

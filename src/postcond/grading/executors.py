@@ -4,10 +4,12 @@ import logging
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from postcond._util.errors import InputError
@@ -16,7 +18,9 @@ Shared = TypeVar("Shared")
 Batch = TypeVar("Batch")
 Result = TypeVar("Result")
 
+BATCH_SECONDS = 3600
 _IN_FLIGHT_PER_WORKER = 3
+_TOO_SLOW = "a batch of runs was not graded within an hour; the rows so far are kept, and grading again resumes"
 
 
 def cores() -> int:
@@ -33,24 +37,56 @@ def mapped(
     elif workers == 1:
         yield from (work(shared, batch) for batch in batches)
     else:
-        # Spawned, since a fork would inherit the lock on the output and keep it after this process is killed.
-        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _end_with_parent)
-        try:
-            yield from _in_order(
-                (pool.submit(work, shared, batch) for batch in batches), lambda one: one.result(), workers
-            )
-        finally:
-            pool.shutdown(cancel_futures=True)
+        yield from _in_processes(work, shared, batches, workers)
 
 
-def _in_order(started: Iterator[Any], wait: Callable[[Any], Result], workers: int) -> Iterator[Result]:
+def _in_processes(
+    work: Callable[[Shared, Batch], Result], shared: Shared, batches: Iterable[Batch], workers: int
+) -> Iterator[Result]:
+    # A worker starts as `python -c`, which would import a `socket.py` in the current folder for the standard one.
+    os.environ["PYTHONSAFEPATH"] = "1"
+    others = set(multiprocessing.active_children())
+    # Spawned, since a fork would inherit the lock on the output and keep it after this process is killed.
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _end_with_parent)
+
+    def start(batch: Batch) -> Future[Result]:
+        with _deaf_to_ctrl_c():
+            return pool.submit(work, shared, batch)
+
+    try:
+        yield from _in_order(map(start, batches), workers)
+    except BaseException as error:
+        # Shutting down would wait for the batches that are under way.
+        for worker in set(multiprocessing.active_children()) - others:
+            worker.kill()
+        if isinstance(error, TimeoutError):
+            raise InputError(_TOO_SLOW) from None
+        raise
+    finally:
+        pool.shutdown()
+
+
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """A terminal sends Ctrl-C to the workers too. One that starts in this block leaves it to us from its first line."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _in_order(started: Iterator[Future[Result]], workers: int) -> Iterator[Result]:
     """Only a few batches are out at a time, so memory does not grow with their number."""
-    out: deque[Any] = deque()
+    out: deque[Future[Result]] = deque()
     for one in started:
         out.append(one)
         if len(out) >= _IN_FLIGHT_PER_WORKER * workers:
-            yield wait(out.popleft())
-    yield from map(wait, out)
+            yield out.popleft().result(BATCH_SECONDS)
+    yield from (one.result(BATCH_SECONDS) for one in out)
 
 
 def _end_with_parent() -> None:
@@ -71,14 +107,18 @@ def _on_ray(work: Callable[[Shared, Batch], Result], shared: Shared, batches: It
     except ImportError:
         raise InputError("--executor ray needs Ray: install postcond[ray]") from None
     local: dict[str, Any] = {"address": "local", "include_dashboard": False, "_node_ip_address": "127.0.0.1"}
+    on_sigterm = signal.getsignal(signal.SIGTERM)
     try:
         ray.init(log_to_driver=False, logging_level=logging.ERROR, **({} if os.environ.get("RAY_ADDRESS") else local))
     except ConnectionError as error:
         raise InputError(f"no Ray cluster answers at RAY_ADDRESS: {error}") from None
+    signal.signal(signal.SIGTERM, on_sigterm)  # Ray has put its own in place
     try:
         remote: Any = ray.remote(work)
-        wait: Any = ray.get
         workers = max(1, int(ray.cluster_resources().get("CPU", 1)))
-        yield from _in_order((remote.remote(shared, batch) for batch in batches), wait, workers)
+        # As futures, since `ray.get` notices a signal only once a second.
+        yield from _in_order((remote.remote(shared, batch).future() for batch in batches), workers)
+    except TimeoutError:
+        raise InputError(_TOO_SLOW) from None
     finally:
         ray.shutdown()

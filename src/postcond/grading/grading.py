@@ -14,8 +14,8 @@ from postcond.evidence.verdict import UNRESOLVED
 from postcond.grading import executors
 from postcond.grading.catalogue import Catalogue
 from postcond.grading.discovery import FoundRun, find_runs, read_run
-from postcond.grading.scoring import labelled, system_of
 from postcond.recorded.events import EventFields
+from postcond.runs.building import labelled, system_of
 from postcond.runs.importers import FinishTool
 from postcond.runs.record import RunRecord
 from postcond.runs.store import RecordStore

@@ -6,6 +6,7 @@ be read well enough to say that the value is not in it. All that lies between is
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
@@ -14,7 +15,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from postcond._util.decoding import too_deep
+from postcond._util.decoding import value_of
 from postcond._util.text import normalise
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, agreed, every, holds, some
 from postcond.matching import quantities, times
@@ -240,12 +241,8 @@ def match_json(spec: Spec, answer: str) -> Verdict:
 
 def _first_json(texts: Sequence[str]) -> Any:
     for text in texts:
-        try:
-            value = msgspec.json.decode(text.strip().removeprefix("\ufeff"))
-        except (msgspec.DecodeError, RecursionError, UnicodeError):
-            continue
-        if not too_deep(value):
-            return value
+        with suppress(ValueError):
+            return value_of(text.strip())
     return ABSENT
 
 

@@ -5,8 +5,8 @@ contract that comes as an argument may not use what would read files, cookie val
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Collection, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -21,15 +21,17 @@ from postcond.contract import Contract, load
 from postcond.contract.loading import from_tree
 from postcond.contract.syntax import MAX_BYTES, Tree, parse_tree
 from postcond.gates.gate import AsyncGate, GateOptions
-from postcond.gates.ledger import as_evidence
 from postcond.gates.reason import may_be_told, reason_for
 from postcond.learn.entry_points import learn_page_async
 from postcond.live import watching
+from postcond.live.blocking import in_background
 from postcond.live.options import Options
 from postcond.live.readback import origins_of
 from postcond.receipt import Receipt
+from postcond.runs.building import as_evidence
 
 _MOST_SECONDS = 60
+_LAST_CHECK_SECONDS = 0.5
 _REFUSALS = {
     "files": "{kind} reads a file, so only a pinned contract may use it",
     "secrets": "only a pinned contract may check the value of {kind}",
@@ -48,7 +50,9 @@ Tab = Annotated[
 ]
 
 
-class Settings(NamedTuple):
+class ServerSettings(NamedTuple):
+    """What the operator chose on the command line."""
+
     cdp: str
     tab: str | None
     pinned: Mapping[str, Contract]
@@ -59,11 +63,15 @@ class Settings(NamedTuple):
 
 
 class Watching(BaseModel):
+    """The reply of `watch`."""
+
     watching: bool
     next: str
 
 
 class Checked(BaseModel):
+    """The reply of `check`."""
+
     verdict: str = Field(description="verified, failed or unresolved. Only verified means done.")
     reason: str
     go_on: bool = Field(description="Put it right and check again. If false and not verified, report that you failed.")
@@ -74,6 +82,8 @@ class Checked(BaseModel):
 
 
 class Learned(BaseModel):
+    """The reply of `learn`."""
+
     contract: str
     warnings: list[str]
 
@@ -87,7 +97,9 @@ def _as_tool_errors() -> Iterator[None]:
 
 
 class Tools:
-    def __init__(self, settings: Settings) -> None:
+    """The tools of one server, which has one watch at a time. Their docstrings are what the agent reads."""
+
+    def __init__(self, settings: ServerSettings) -> None:
         self._settings = settings
         self._gate: AsyncGate | None = None
         self._watched: Contract | None = None
@@ -103,7 +115,7 @@ class Tools:
                 gate = AsyncGate(settings.cdp, loaded, **options | self._options(tab))
                 await gate.__aenter__()
             self._gate, self._watched = gate, loaded
-            if why := gate._run.blindness:
+            if why := gate.outage:
                 return Watching(
                     watching=False, next=f"The browser cannot be read: {why}. Open it, then call watch again."
                 )
@@ -139,10 +151,11 @@ class Tools:
             draft = await learn_page_async(self._settings.cdp, tab=self._settings.tab or tab)
         return Learned(contract=draft.text, warnings=draft.warnings)
 
-    async def end(self) -> None:
+    async def end(self, stop: str | None = None) -> None:
+        """End the watch, if there is one, and write its record."""
         gate, self._gate, self._watched = self._gate, None, None
         if gate is not None:
-            await gate.end()
+            await gate.end(stop)
 
     def _options(self, tab: str | None) -> Options:
         return Options(tab=self._settings.tab or tab, allow_origins=self._settings.origins)
@@ -191,19 +204,20 @@ def _checked(receipt: Receipt, reason: str, go_on: bool) -> Checked:
     )
 
 
-def serve(settings: Settings) -> None:
+def serve(settings: ServerSettings) -> None:
+    """Answer on standard input and output until the input closes or a signal comes."""
     tools = Tools(settings)
-
-    @asynccontextmanager
-    async def lifespan(_: object) -> AsyncIterator[None]:
-        try:
-            yield
-        finally:
-            await asyncio.shield(tools.end())
-
     pinned = f" The pinned contracts are: {', '.join(settings.pinned)}." if settings.pinned else ""
     instructions = f"Call watch before you act in the browser, and check before you say that you are done.{pinned}"
-    server = MCPServer("postcond", instructions=instructions, lifespan=lifespan, log_level="WARNING")
+    server = MCPServer("postcond", instructions=instructions, log_level="WARNING")
     for tool in (tools.watch, tools.check, tools.learn):
         server.add_tool(tool)
-    server.run()
+    # Not on the main thread: the SDK reads its input in a thread that cannot be cancelled, and would wait for it.
+    try:
+        in_background(server.run_stdio_async())
+    except BaseException:
+        # When the last check runs out of time, the gate still writes its record, as unresolved.
+        with suppress(TimeoutError):
+            in_background(asyncio.wait_for(tools.end("cancelled"), _LAST_CHECK_SECONDS))
+        raise
+    in_background(tools.end())

@@ -30,6 +30,7 @@ class Verify:
 
     @contextmanager
     def watch(self, contract: Any, *, target: Any = None, params: Any = None, **options: Any) -> "Iterator[Step]":
+        """Check what the action in the `with` block brings about."""
         from postcond.live.watching import watch
 
         __tracebackhide__ = True

@@ -6,8 +6,9 @@ from typing import Any, Self
 import msgspec
 from msgspec.structs import replace
 
+from postcond._util.decoding import text_of
 from postcond._util.errors import InputError
-from postcond._util.files import encoding_of, write_atomically
+from postcond._util.files import write_atomically
 from postcond._util.text import escape, listing, quote, to_json
 from postcond.checks.base import Finding
 from postcond.contract import Contract, ContractError, ContractLike, load
@@ -181,8 +182,7 @@ class _Stored(_Version, omit_defaults=True):
 def _read(path: Path) -> _Stored:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(escape(f"{path}: a receipt may have at most {MAX_BYTES >> 20} MiB"))
-    content = path.read_bytes()
-    text = content.decode(encoding_of(content))
+    text = text_of(path.read_bytes())
     version = msgspec.json.decode(text, type=_Version).postcond
     if version > VERSION:
         cause = f"this receipt has format {version}, and this postcond reads up to {VERSION}; upgrade postcond"

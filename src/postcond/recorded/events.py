@@ -75,7 +75,7 @@ def _rows(written: Iterator[bytes]) -> Iterator[object]:
         yield from map(_row, chain(start, written))
 
 
-def _row(line: bytes) -> object:
+def _row(line: bytes | str) -> object:
     try:
         return value_of(line)
     except ValueError as error:
@@ -140,5 +140,5 @@ def _unpacked(data: object) -> dict[str, Any] | None:
     """Fields that came as JSON text, which WebPageBench's database encodes twice."""
     for _ in range(2):
         if isinstance(data, str):
-            data = _row(data.encode()) if data else None
+            data = _row(data) if data else None
     return {} if data is None else data if isinstance(data, dict) else None

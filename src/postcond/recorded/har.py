@@ -18,9 +18,8 @@ import msgspec
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
-from postcond._util.decoding import opened, utf8_chunks, value_of
+from postcond._util.decoding import is_plain_utf8, opened, utf8_chunks, value_of
 from postcond._util.errors import InputError
-from postcond._util.files import encoding_of
 from postcond.evidence import Body, Network, SeenRequest, Signal
 from postcond.evidence.bodies import fields, graphql_operation, parse_body
 from postcond.evidence.network import READ_METHODS
@@ -106,10 +105,10 @@ def read_har(path: Path, kept: KeptParts) -> Signal[Network]:
 
 def _entries(file: IO[bytes], size: int | None) -> Iterator[Entry | str]:
     """Each entry, or what is wrong with it."""
-    start = file.read(4)
+    is_plain = is_plain_utf8(file.read(4))
     file.seek(0)
-    skip = 3 if encoding_of(start) == "utf-8-sig" else 0
-    if size is None or not encoding_of(start).startswith("utf-8"):
+    if size is None or not is_plain:
+        # Only a file on disk, in UTF-8, can be mapped.
         with tempfile.TemporaryFile() as plain:
             plain.writelines(utf8_chunks(file))
             size = plain.tell()
@@ -118,32 +117,28 @@ def _entries(file: IO[bytes], size: int | None) -> Iterator[Entry | str]:
         return
     content = file.read() if size < _DECODED_AT_ONCE else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     try:
-        if size < _DECODED_AT_ONCE:
-            with suppress(msgspec.ValidationError, UnicodeError):
-                yield from _WHOLE.decode(memoryview(content)[skip:]).log.entries
+        if isinstance(content, bytes):
+            try:
+                yield from _WHOLE.decode(content).log.entries
                 return
-        pieces = _IN_PIECES.decode(memoryview(content)[skip:]).log.entries
+            except (msgspec.ValidationError, UnicodeError):
+                pass  # find out below which entries are damaged
+            except msgspec.DecodeError:
+                # The typed decoder takes strict JSON only, with no NaN and no half of a surrogate pair.
+                content = msgspec.json.encode(value_of(content, any_depth=True))
+        pieces = _IN_PIECES.decode(content).log.entries
     except msgspec.ValidationError as error:
         raise InputError(f"this is not a HAR file: {error}") from None
     except (ValueError, RecursionError) as error:
-        if size >= _DECODED_AT_ONCE or "surrogate" not in str(error):
-            raise InputError(f"this is not whole JSON: {error}") from None
-        yield from _leniently(content[skip:])
-        return
+        raise InputError(f"this is not whole JSON: {error}") from None
     for number, piece in enumerate(pieces, 1):
+        # Give back the pages that were read, so that memory does not grow with the file.
         if isinstance(content, mmap.mmap) and number % 256 == 1 and hasattr(mmap, "MADV_DONTNEED"):
             content.madvise(mmap.MADV_DONTNEED)
         try:
             yield _ENTRY.decode(piece)
         except ValueError as error:
             yield f"entry {number} cannot be read ({error})"
-
-
-def _leniently(content: bytes) -> list[Entry]:
-    try:
-        return list(_WHOLE.decode(msgspec.json.encode(value_of(content))).log.entries)
-    except ValueError as error:
-        raise InputError(f"this is not a HAR file: {error}") from None
 
 
 def network_of(entries: Iterable[Entry | str], kept: KeptParts, attachment: Attachments, name: str) -> Signal[Network]:

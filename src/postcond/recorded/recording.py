@@ -1,9 +1,10 @@
 """The files of one run, as one body of evidence."""
 
 import os
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 from msgspec.structs import replace
 
@@ -21,19 +22,51 @@ File: TypeAlias = str | os.PathLike[str] | None
 _NO_PAGE = "a recording does not hold the page; only a live check or its receipt does"
 
 
-class Recording(NamedTuple):
-    har: Path | None = None
-    trace: Path | None = None
-    events: Path | None = None
-    receipt: Path | None = None
+class EvidenceReader(Protocol):
+    """Reads one kind of evidence file. It raises InputError for a file that is not of its kind."""
 
-    def read(self, kept: KeptParts | None, fields: EventFields = USUAL_FIELDS) -> Evidence:
-        """Without `kept`, requests are not read. Each signal comes from one source, so that nothing counts twice."""
-        parts = [Receipt.load(self.receipt).evidence.signals()] if self.receipt else []
-        parts += [read_trace(self.trace, kept or KeptParts(_never, _never))] if self.trace else []
-        parts += [Evidence("har", network=read_har(self.har, kept))] if self.har and kept else []
-        parts += [Evidence("events", events=read_events(self.events, fields))] if self.events else []
-        return _combined(parts)
+    def __call__(self, path: Path, kept: KeptParts | None, fields: EventFields, /) -> Evidence | None:
+        """The signals in the file, or None if none is needed. Without `kept`, requests are not needed."""
+
+
+class FileKind(NamedTuple):
+    """A kind of evidence file, and how `grade` knows one in a folder."""
+
+    read: EvidenceReader
+    names: tuple[str, ...]
+    """What it is usually called. A folder with such a file is a run."""
+    endings: tuple[str, ...] = ()
+
+
+def _receipt(path: Path, *_: object) -> Evidence:
+    return Receipt.load(path).evidence.signals()
+
+
+def _trace(path: Path, kept: KeptParts | None, _: object) -> Evidence:
+    return read_trace(path, kept or KeptParts(_never, _never))
+
+
+def _har(path: Path, kept: KeptParts | None, _: object) -> Evidence | None:
+    return Evidence("har", network=read_har(path, kept)) if kept else None
+
+
+def _events(path: Path, _: object, fields: EventFields) -> Evidence:
+    return Evidence("events", events=read_events(path, fields))
+
+
+FILE_KINDS: Mapping[str, FileKind] = {
+    "receipt": FileKind(_receipt, ("receipt.json",)),
+    "trace": FileKind(_trace, ("trace.zip",), (".zip",)),
+    "har": FileKind(_har, ("network.har",), (".har", ".har.zip")),
+    "events": FileKind(_events, ("events.jsonl", "events.json"), (".jsonl", ".ndjson", ".db")),
+}
+"""The registry, in the order in which `_combined` prefers them."""
+
+
+def read_recording(files: Mapping[str, Path], kept: KeptParts | None, fields: EventFields = USUAL_FIELDS) -> Evidence:
+    """The evidence in a run's files, given by kind. Each signal comes from one file, so that nothing counts twice."""
+    parts = (kind.read(files[name], kept, fields) for name, kind in FILE_KINDS.items() if name in files)
+    return _combined([part for part in parts if part is not None])
 
 
 def _combined(parts: list[Evidence]) -> Evidence:
@@ -75,8 +108,9 @@ def check_recording(
 ) -> Receipt:
     """Check a finished run from its files. Sources combine, and a check whose signal none has is unresolved."""
     contract = load(contract)
-    recording = Recording(*(None if file is None else Path(file) for file in (har, trace, events, receipt)))
-    if not any(recording) and answer is None:
+    given = {"har": har, "trace": trace, "events": events, "receipt": receipt}
+    files = {kind: Path(file) for kind, file in given.items() if file is not None}
+    if not files and answer is None:
         raise InputError("give some evidence: a HAR file, a trace, an event log, a receipt or an answer")
-    evidence = recording.read(parts_kept_for(contract), EventFields(event_name, event_payload))
+    evidence = read_recording(files, parts_kept_for(contract), EventFields(event_name, event_payload))
     return issue(contract, evidence if answer is None else evidence.replacing(answer=Signal(answer)))

@@ -46,7 +46,7 @@ def run_agent(agent: Agent, job: dict[str, Any], cancelled: threading.Event) -> 
 
 def _in_process(command: str | Sequence[str], job: dict[str, Any], cancelled: threading.Event) -> Ending:
     if isinstance(command, str) and _FUNCTION.fullmatch(command):
-        command = [sys.executable, "-m", function_agent.__name__, command]
+        command = [sys.executable, "-P", "-m", function_agent.__name__, command]
     with Process(
         command, json.dumps(job), {name: value for name, value in os.environ.items() if name != SECRET}
     ) as process:

@@ -19,8 +19,6 @@ from postcond.evidence import EventLog, Evidence, SeenEvent, Signal, absent
 from postcond.evidence.verdict import UNRESOLVED, VERIFIED
 from postcond.evidence.whole import answer_signal
 from postcond.gates.following import Following
-from postcond.gates.ledger import as_evidence
-from postcond.grading import scoring
 from postcond.live import watching
 from postcond.live.blocking import in_background
 from postcond.live.endpoint import Endpoint
@@ -31,14 +29,15 @@ from postcond.receipt.judge import judge
 from postcond.runner.agents import Agent, Ending, run_agent
 from postcond.runner.browsers import Browsers
 from postcond.runner.rigs import Rig, Stage
-from postcond.runs import folders
+from postcond.runs import building, folders
 from postcond.runs.record import Claim, RunRecord
 from postcond.runs.tasks import Task
 
 TIMEOUT = 600.0
 MAX_STEPS = 50
 _POLL_SECONDS = 0.05
-# An absence waits for the page's own requests, so that a goal which they bring about is not put down to the agent.
+# Always true, but as a check for an absence it waits until the start page's own requests are done. What they bring
+# about is then not credited to the agent.
 _SETTLED = load(
     {
         "expect": [{"not": {"url": "postcond:nowhere"}}],
@@ -51,6 +50,8 @@ _WITHOUT_A_PAGE = {"events", "answer"}
 
 
 class Rules(NamedTuple):
+    """What is the same for every run of a suite. `keep` is where run folders go."""
+
     agent: Agent
     rig: Rig
     settle: float
@@ -59,6 +60,7 @@ class Rules(NamedTuple):
 
 
 def attempt(task: Task, name: str, rules: Rules, browsers: Browsers) -> RunRecord:
+    """The record of the run called `name`. Nothing that goes wrong in it raises."""
     record = RunRecord(run=name)
     is_graded = False
     try:
@@ -76,16 +78,18 @@ def attempt(task: Task, name: str, rules: Rules, browsers: Browsers) -> RunRecor
             budgets = {"max_steps": task.max_steps or MAX_STEPS, "timeout": task.timeout or TIMEOUT}
             ending = run_agent(rules.agent, job | budgets, rules.cancelled)
             record = replace(ending.facts, run=name)
-            receipt = grader.receipt(record, rules.settle)
-            record, is_graded = scoring.of_receipt(receipt, scoring.of_task(task, record)), True
-            if rules.keep:
+            if rules.cancelled.is_set():
+                raise InputError("the suite was stopped")
+            receipt = grader.receipt(record, rules.settle, rules.cancelled)
+            record, is_graded = building.of_receipt(receipt, building.of_task(task, record)), True
+            if rules.keep and not rules.cancelled.is_set():
                 _keep(rules.keep / name, record, ending, receipt, stage)
     except Exception as error:  # noqa: BLE001 - whatever broke, it was not the agent
         why = str(error) if isinstance(error, InputError | Gone | OSError) else f"the runner failed: {error!r}"
-        # A tear-down that fails cannot change what was seen.
+        # The tear-down failed after the verdict was reached, so the verdict stands.
         if is_graded:
             return replace(record, labels=record.labels | {"rig_error": cut(why, 300)})
-        return scoring.ungraded(task, record, cut(why, 1_000))
+        return building.ungraded(task, record, cut(why, 1_000))
     return record
 
 
@@ -118,22 +122,24 @@ class _Grader:
             else judge(self._contract, self._evidence(None)).verdict is VERIFIED
         )
 
-    def receipt(self, facts: RunRecord, settle: float) -> Receipt:
-        # An agent that gave no answer has given a wrong one.
-        answer = as_evidence(facts.answer) or "(no answer)"
+    def receipt(self, facts: RunRecord, settle: float, cancelled: threading.Event) -> Receipt:
+        """The verdict once the events are quiet. Only an agent that said done gets the contract's timeout too."""
+        # No answer counts as a wrong answer here, not as missing evidence.
+        answer = building.as_evidence(facts.answer) or "(no answer)"
         said_done = facts.claim in (Claim.SUCCESS, Claim.DONE)
         deadline = time.monotonic() + seconds("timeout", {}, self._contract)
         if self._events:
-            _until_quiet(self._events, settle, deadline + settle)
+            _until_quiet(self._events, settle, deadline + settle, cancelled)
         if self._following:
             return in_background(self._on_the_page(self._following, answer, said_done))
-        while said_done and self._events and time.monotonic() < deadline:
+        while said_done and self._events and time.monotonic() < deadline and not cancelled.is_set():
             if judge(self._contract, self._evidence(answer)).verdict is VERIFIED:
                 break
-            _until_quiet(self._events, max(settle, _POLL_SECONDS), deadline)
+            _until_quiet(self._events, max(settle, _POLL_SECONDS), deadline, cancelled)
         return issue(self._contract, self._evidence(answer))
 
     async def _on_the_page(self, following: Following, answer: str, said_done: bool) -> Receipt:
+        """Look at the first tab, then at the newest, and only then wait."""
         receipt = await following.receipt(answer, waits=False)
         if not receipt and (tab := await following.newest_tab()):
             await following.move(tab, Endpoint(self._endpoint, tab))
@@ -155,10 +161,13 @@ def _logged(events: Callable[[], Signal[EventLog]]) -> list[SeenEvent]:
     return (events().so_far or EventLog()).events
 
 
-def _until_quiet(events: Callable[[], Signal[EventLog]], quiet: float, deadline: float) -> None:
+def _until_quiet(
+    events: Callable[[], Signal[EventLog]], quiet: float, deadline: float, cancelled: threading.Event
+) -> None:
     count, since = len(_logged(events)), time.monotonic()
-    while (left := min(since + quiet, deadline) - time.monotonic()) > 0:
-        time.sleep(min(left, _POLL_SECONDS))
+    while (left := min(since + quiet, deadline) - time.monotonic()) > 0 and not cancelled.wait(
+        min(left, _POLL_SECONDS)
+    ):
         if (now := len(_logged(events))) != count:
             count, since = now, time.monotonic()
 

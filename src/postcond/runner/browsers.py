@@ -3,8 +3,8 @@
 import tempfile
 import threading
 from collections import deque
-from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -13,17 +13,24 @@ from postcond.live.launch import launched
 
 
 class Fresh(NamedTuple):
-    """A browser that no run has used, its download folder, and what stops it."""
+    """A browser that no run has used, its download folder, and what stops it and removes its files."""
 
     endpoint: str
     downloads: Path
+    kill: Callable[[], None]
     cleanup: ExitStack
 
 
 def _start() -> Fresh:
     with ExitStack() as stack:
         downloads = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="postcond-")))
-        return Fresh(stack.enter_context(launched(downloads=downloads)).endpoint, downloads, stack.pop_all())
+        browser = stack.enter_context(launched(downloads=downloads))
+        return Fresh(browser.endpoint, downloads, browser.process.kill, stack.pop_all())
+
+
+def _kill(started: Future[Fresh]) -> None:
+    if not started.cancelled() and not started.exception():
+        started.result().kill()
 
 
 class Browsers:
@@ -33,7 +40,9 @@ class Browsers:
         self._unstarted = runs
         self._starter = ThreadPoolExecutor(workers)
         self._spares: deque[Future[Fresh]] = deque()
+        self._in_use: set[Future[Fresh]] = set()
         self._lock = threading.Lock()
+        self._is_aborted = False
 
     def __enter__(self) -> Self:
         return self
@@ -44,14 +53,28 @@ class Browsers:
             if not spare.cancelled() and not spare.exception():
                 spare.result().cleanup.close()
 
+    def abort(self) -> None:
+        """Kill every browser, and start no more. A run that is waiting for a page then stops waiting."""
+        with self._lock:
+            self._is_aborted = True
+            for started in (*self._in_use, *self._spares):
+                started.cancel()
+                started.add_done_callback(_kill)
+
     @contextmanager
     def fresh(self) -> Iterator[Fresh]:
         """A browser of the caller's own, until the block ends."""
         with self._lock:
+            if self._is_aborted:
+                raise CancelledError
             # Two are under way: one for this run, and one for whichever run comes next.
             while len(self._spares) < 2 and self._unstarted:
                 self._spares.append(self._starter.submit(_start))
                 self._unstarted -= 1
-            ours = self._spares.popleft()
-        with (browser := ours.result()).cleanup:
-            yield browser
+            self._in_use.add(ours := self._spares.popleft())
+        try:
+            with (browser := ours.result()).cleanup:
+                yield browser
+        finally:
+            with self._lock:
+                self._in_use.remove(ours)

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Callable, Coroutine
 from importlib import import_module
+from importlib.machinery import PathFinder
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
@@ -26,6 +27,10 @@ def call(function: Function, job: dict[str, Any]) -> object:
 
 
 def _module(home: str) -> ModuleType:
+    # Python was started without the current folder on its path. It goes first only if the agent is there, so that a
+    # stray `random.py` does not break an agent that is installed.
+    is_here = not home.endswith(".py") and PathFinder.find_spec(home.partition(".")[0], [str(Path.cwd())])
+    sys.path.insert(0 if is_here else len(sys.path), str(Path.cwd()))
     if not home.endswith(".py"):
         return import_module(home)
     path = Path(home).resolve()

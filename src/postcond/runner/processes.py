@@ -16,6 +16,7 @@ from typing import IO, Self
 _MARK = "POSTCOND_PROCESS"
 _TAIL_BYTES = 1 << 20
 _POLL_SECONDS = 0.01
+_KILL_SECONDS = 5
 # The pipe closes when we die, however we die, and then the watchdog kills the group that it shares with the command.
 _WATCHDOG = '(read _ <"/dev/fd/$0"; kill -9 0) >/dev/null 2>&1 & exec "$@"'
 
@@ -67,7 +68,12 @@ class Process:
     def end(self) -> None:
         """Kill it and everything that it started."""
         if sys.platform == "win32":
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(self._process.pid)], capture_output=True, check=False)
+            subprocess.run(
+                ["taskkill", "/F", "/T", "/PID", str(self._process.pid)],
+                capture_output=True,
+                check=False,
+                timeout=_KILL_SECONDS,
+            )
         else:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, signal.SIGKILL)
@@ -76,7 +82,9 @@ class Process:
                 with suppress(OSError):
                     if f"{_MARK}={self._mark}".encode() in path.read_bytes():
                         os.kill(int(path.parent.name), signal.SIGKILL)
-        self._process.wait()
+        # A process that is stuck on a dead network drive outlasts even SIGKILL.
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(_KILL_SECONDS)
 
     @property
     def output(self) -> str:

@@ -11,11 +11,11 @@ from pathlib import Path
 from postcond._util.errors import InputError
 from postcond._util.text import listing, quote
 from postcond.collector.client import Collector
-from postcond.grading.scoring import labelled, system_of
 from postcond.runner import rigs
 from postcond.runner.agents import SECRET, Agent
 from postcond.runner.attempt import Rules, attempt
 from postcond.runner.browsers import Browsers
+from postcond.runs.building import labelled, system_of
 from postcond.runs.record import RunRecord
 from postcond.runs.store import RecordStore
 from postcond.runs.tasks import Task, load_tasks
@@ -77,6 +77,7 @@ def run(
             finally:
                 # A run that is cut short here writes no row, so that resuming does it again.
                 rules.cancelled.set()
+                browsers.abort()
                 pool.shutdown(cancel_futures=True)
     return len(kept)
 

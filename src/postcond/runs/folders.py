@@ -17,8 +17,6 @@ VERSION = 1
 FACTS = "run.json"
 ANSWER = "answer.txt"
 EVENTS = "events.jsonl"
-HAR = "network.har"
-TRACE = "trace.zip"
 RECEIPT = "receipt.json"
 
 _VERDICTS = ("outcome", "upstream_outcome", "checks_met", "reason", "findings")

@@ -20,6 +20,7 @@ _ORIGIN = re.compile(r"https?://[^/\s\"'?#]+")
 
 
 def is_task(document: object) -> bool:
+    """Whether this JSON is one WebArena-Verified task."""
     return isinstance(at(document, "eval"), list) and at(document, "task_id") is not None
 
 
@@ -32,6 +33,7 @@ class Sites:
         self._known = re.compile(rf"(?:{known})(?![\w.:-])")
 
     def neutral(self, text: str) -> str:
+        """The text with each site's address taken out, so that runs on different hosts compare equal."""
         if "://" not in text and "__" not in text:
             return text
         if self._names:
@@ -89,6 +91,7 @@ class Reading:
         return checks
 
     def evidence(self, recorded: Signal[Network], response: object) -> Evidence:
+        """The run as events for `contract`: one for each request that a check is about, and one for the response."""
         network, gap = recorded.read()
         events = [event for one in self.requests for event in one.events(network.requests if network else ())]
         gap = (gap if network else "the run has no network.har") if self.requests else None

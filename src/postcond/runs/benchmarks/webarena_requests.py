@@ -26,6 +26,7 @@ _PARTS = {"post_data": "body", "response_content": "response"}
 
 
 def is_page_load(request: SeenRequest) -> bool:
+    """Whether the request's headers show that it loaded a page."""
     if request.method != "GET" or request.headers is None or request.url.partition("?")[0].endswith(_STATIC):
         return False
     accept = request.headers.get("accept", "")
@@ -57,6 +58,8 @@ class Address:
         }
 
     def matcher(self) -> Written:
+        """What `read` of a matching URL satisfies."""
+
         def value(name: str, text: str) -> Any:
             return {"$pattern": text} if is_pattern(text) else self._as_typed(name, text)
 
@@ -70,10 +73,12 @@ class Address:
         return {"$one_of": options} if options[1:] else options[0]
 
     def has_path(self, url: str) -> bool:
+        """Whether the URL has an expected path, whatever its query."""
         base = self._split(url)[0]
         return any(match(path, base) is VERIFIED for path, _ in self._options)
 
     def read(self, url: str) -> Written:
+        """A URL's path and query, with "" for each expected parameter that it lacks."""
         base, query = self._split(url)
         values = dict.fromkeys(sorted(self._names), "") | self._values(query)
         return {"path": base, "query": {name: self._as_typed(name, text) for name, text in values.items()}}
@@ -156,6 +161,7 @@ class Expectation:
             yield {"event": {"name": self.name, "where": where, "count": {"$max": 1}}}
 
     def is_about(self, request: SeenRequest) -> bool:
+        """Whether this check needs the request's headers and body."""
         if self.is_of_last_page:
             return request.method == "GET" and request.type in ("document", "fetch", "xhr")
         return (
@@ -165,6 +171,7 @@ class Expectation:
         )
 
     def events(self, requests: Sequence[SeenRequest]) -> list[SeenEvent]:
+        """The requests that this check judges, as events under its name."""
         if self.is_of_last_page:
             chosen = [request for request in requests if is_page_load(request)][-1:]
         else:
@@ -173,7 +180,7 @@ class Expectation:
             chosen = [
                 request for request, url in referers if not (self._referer and url) or self._referer.has_path(url)
             ]
-            # What the server turned down replaces nothing.
+            # A refused attempt does not hide an earlier request that was accepted.
             accepted = [request for request in chosen if request.status == self._status]
             chosen = accepted if self._is_ours and accepted else chosen
         return [SeenEvent(self.name, self._fields(request)) for request in chosen]

@@ -35,6 +35,7 @@ _LIKE_NAMES = 0.795
 
 
 def is_pattern(value: object) -> bool:
+    """That grader takes any text between ^ and $ for a regular expression."""
     return isinstance(value, str) and value.startswith("^") and value.endswith("$")
 
 
@@ -50,6 +51,7 @@ def without_templates(value: Any) -> Any:
 
 
 def fold(text: str) -> str:
+    """A text as that grader compares it: without case, accents, symbols or hyphens in words."""
     text = _HYPHEN.sub(" ", unicodedata.normalize("NFKC", text.translate(_DROPPED)))
     if not text.isascii():
         letters = unicodedata.normalize("NFKD", text.casefold().translate(_IN_ASCII))
@@ -134,6 +136,7 @@ class Values:
         self._items = Values(schema.get("items"), self._options, neutral, **options) if self._kind == "array" else None
 
     def matcher(self, expected: Any) -> Any:
+        """The matcher for one expected value, with the tolerance of its type."""
         if expected is None:
             return None
         if self._items:
@@ -154,6 +157,7 @@ class Values:
         return value
 
     def read(self, given: Any) -> Any:
+        """A given value in the form that `matcher` applies to."""
         if given is None or given == MASKED:
             return given
         if isinstance(given, str) and (self._items or self._fields):
@@ -208,6 +212,7 @@ class Values:
 
 
 def escaped(name: str) -> str:
+    """A field's name as a key of a matcher, in which a single `$` starts an operator."""
     return f"${name}" if name.startswith("$") else name
 
 

@@ -42,6 +42,8 @@ _EMPTIED = {"name": "basket_remove", "where": {"amount": {"$one_of": [0, None, _
 
 
 class Condition(NamedTuple):
+    """One event that a task asks for. Of the conditions in one `group`, any may hold."""
+
     event: str
     params: Mapping[str, tuple[str, Any]]
     """The operator and the value of each."""
@@ -50,19 +52,23 @@ class Condition(NamedTuple):
 
     @property
     def is_last(self) -> bool:
+        """Whether the original grader looks only at the last event of this name."""
         pins_quantity = any(key in self.params for key in _QUANTITIES.get(self.event, ()))
         return self.mode == "last" or (self.mode != "any" and pins_quantity)
 
     def literal(self, name: str) -> Any:
+        """The value that this parameter must equal, or None."""
         operator, value = self.params.get(name, ("", None))
         return value if operator == "equal" else None
 
 
 def is_task(document: object) -> bool:
+    """Whether this JSON is a WebPageBench task."""
     return isinstance(at(document, "test_data"), dict) and "conditions" in at(document, "test_data")
 
 
 def conditions_of(written: object) -> list[Condition]:
+    """Read a task's `conditions`. Raises InputError if they have another shape."""
     if not isinstance(written, list) or not all(isinstance(at(one, "event_name"), str) for one in written):
         raise InputError("`conditions` is a list of objects that each have an `event_name`")
     conditions = []
@@ -81,6 +87,7 @@ def conditions_of(written: object) -> list[Condition]:
 
 
 def dates_in(conditions: Sequence[Condition]) -> dict[int, date]:
+    """The fixed dates that the conditions ask for, by each condition's index."""
     written = {n: str(one.literal("date")) for n, one in enumerate(conditions) if one.event in _DATED}
     return {n: date.fromisoformat(text) for n, text in written.items() if re.fullmatch(r"\d{4}-\d\d-\d\d", text)}
 
@@ -121,6 +128,7 @@ def upstream_contract(conditions: Sequence[Condition]) -> Contract:
 
 
 def as_upstream_sees(conditions: Sequence[Condition], log: EventLog) -> EventLog:
+    """The log for `upstream_contract`, with values written so that they compare as in that grader."""
     events = []
     for place, condition in enumerate(conditions):
         in_basket = condition.is_last and condition.event in _BASKET
@@ -179,6 +187,7 @@ def _upstream_value(operator: str, wanted: object, value: object) -> Any:
 
 
 def our_contract(conditions: Sequence[Condition]) -> Contract:
+    """The task's goal: what was asked for still stands at the end, and nothing else was bought."""
     return _contract(conditions, [_our_check(condition, conditions) for condition in conditions])
 
 
@@ -195,6 +204,9 @@ def _matcher(operator: str, value: Any) -> Any:
 
 
 def _our_check(condition: Condition, conditions: Sequence[Condition]) -> Written:
+    """The original grader mostly asks only that an event was logged at some time. Each branch here knows one kind of
+    event on its sites, and asks that it still stood when it counted: in the basket at payment, in the form at search.
+    """
     name, asked = condition.event, Counter(one.event for one in conditions if not one.group)
     where = {_field(key): _matcher(*param) for key, param in condition.params.items()}
     event: Written = {"name": name}

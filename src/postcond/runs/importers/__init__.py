@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Protocol
 
 from postcond._util.errors import InputError
+from postcond._util.files import is_stream
 from postcond.runs.importers.logs import FinishTool, RunLog
 from postcond.runs.record import RunRecord
 
@@ -42,6 +43,8 @@ def find_sources(path: Path, below: tuple[str, ...] = ()) -> Iterator[RunLog]:
     """The path itself, or every file and run folder under it, in order of name."""
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
+    if is_stream(path):
+        raise InputError(f"{path}: this is a pipe or a device, which cannot be read twice; save it to a file")
     if not path.is_dir():
         folder = below[:-1]
         if path.stem.lower() in _ONE_IN_EACH_FOLDER and path.suffix.lower() == ".json":
@@ -53,7 +56,7 @@ def find_sources(path: Path, below: tuple[str, ...] = ()) -> Iterator[RunLog]:
     else:
         for child in sorted(path.iterdir()):
             loops = child.is_symlink() and path.resolve().is_relative_to(child.resolve())
-            if not child.name.startswith(".") and not loops:
+            if not child.name.startswith(".") and not loops and not is_stream(child):
                 yield from find_sources(child, (*below, child.name))
 
 

@@ -1,7 +1,11 @@
-"""One run's evidence and facts, into its run record."""
+"""Where a run record gets its outcome. Gates, the runner and `grade` all build theirs here.
+
+`facts` is always a record that says how the run went (its name, claim, stop and answer) and has no outcome yet.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -23,9 +27,9 @@ _SHOWN_FIELD = re.compile(r"""([\w.\[\]-]+): ('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*
 
 
 def grade_run(task: Task, evidence: Evidence, facts: RunRecord, params: Params | None = None) -> RunRecord:
-    """`facts` has the run's name, claim, stop, answer, steps and seconds. Its answer is evidence too."""
+    """Judge a run of this task. The answer in `facts` is evidence too."""
     if evidence.answer.is_absent and facts.answer is not None:
-        evidence = evidence.replacing(answer=Signal(answer_text(facts.answer)))
+        evidence = evidence.replacing(answer=Signal(_answer_text(facts.answer)))
     return judged(task.contract_for(params), evidence, of_task(task, facts))
 
 
@@ -35,22 +39,26 @@ def ungraded(task: Task | None, facts: RunRecord, reason: str) -> RunRecord:
 
 
 def judged(contract: Contract, evidence: Evidence, facts: RunRecord) -> RunRecord:
+    """The facts with the verdict of this contract on this evidence."""
     judgement = judge(contract, evidence)
     return _scored(facts, judgement.verdict, judgement.findings, len(contract.expect))
 
 
 def of_receipt(receipt: Receipt, facts: RunRecord) -> RunRecord:
-    return _scored(facts, receipt.verdict, receipt.findings, len(receipt.contract.expect))
+    """The facts with a receipt's verdict. If that is unresolved, the reason is its diagnosis."""
+    record = _scored(facts, receipt.verdict, receipt.findings, len(receipt.contract.expect))
+    return replace(record, reason=receipt.diagnosis.summary) if record.reason and receipt.diagnosis else record
 
 
 def _scored(facts: RunRecord, verdict: Verdict, findings: Sequence[Finding], expected: int) -> RunRecord:
     missed = _masked([finding for finding in findings if finding.verdict is not VERIFIED], Secrets())
     met = sum(finding.verdict is VERIFIED for finding in findings[:expected])
-    reason = summary(missed) if verdict is UNRESOLVED else None
+    reason = summary(missed) if verdict is UNRESOLVED and missed else None
     return replace(facts, outcome=verdict, checks_met=round(met / expected, 4), findings=missed, reason=reason)
 
 
 def labelled(record: RunRecord, labels: Mapping[str, str]) -> RunRecord:
+    """With these labels. `model` and `framework` go in their own fields."""
     names = {name: labels[name] for name in ("model", "framework") if name in labels}
     return replace(record, **names, labels=record.labels | {k: v for k, v in labels.items() if k not in names})
 
@@ -69,7 +77,24 @@ def of_task(task: Task, facts: RunRecord) -> RunRecord:
     return replace(facts, task=task.id, variant_of=task.variant_of, stop=stop, answer=answer, labels=labels)
 
 
-def answer_text(answer: object) -> str:
+def plain_answer(answer: object) -> Any:
+    """An agent's answer, which may be a dataclass or a pydantic model, as data that a record can hold."""
+    if answer is None or isinstance(answer, str):
+        return answer
+    return msgspec.to_builtins(answer, str_keys=True, enc_hook=_dumped)
+
+
+def _dumped(value: Any) -> object:
+    return value.model_dump(mode="json") if hasattr(value, "model_dump") else str(value)
+
+
+def as_evidence(answer: object) -> str | None:
+    """An answer as `answer` checks read it. A blank one is None, since "" would pass for an empty list."""
+    text = "" if (plain := plain_answer(answer)) is None else _answer_text(plain)
+    return text if text.strip() else None
+
+
+def _answer_text(answer: object) -> str:
     return answer if isinstance(answer, str) else msgspec.json.encode(answer).decode()
 
 
@@ -82,7 +107,7 @@ def summary(findings: Sequence[Finding]) -> str:
 
 
 def _stop(task: Task, facts: RunRecord) -> Stop:
-    """A run that went over a budget hit it, whatever its harness says. So did one that ended at it, cause unknown."""
+    """A run beyond a budget hit it, whatever its harness says. So did one exactly at it, if no cause is known."""
     if facts.stop not in (Stop.STEP_CAP, Stop.TIMEOUT):
         budgets = ((facts.steps, task.max_steps, Stop.STEP_CAP), (facts.seconds, task.timeout, Stop.TIMEOUT))
         for used, budget, stop in budgets:
