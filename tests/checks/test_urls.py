@@ -8,6 +8,7 @@ from support import shared
 from support.judging import receipt_of, verdict_of
 
 import postcond
+from postcond.evidence import Network, SeenRequest
 from postcond.matching.urls import Comparer, parse
 
 SITE = "https://shop.test"
@@ -123,3 +124,70 @@ def test_the_whatwg_cases():
             assert comparer.same(text, "https://elsewhere.test/") == "failed", case
             compared += 1
     assert (len(cases), compared) == (891, 247)
+
+
+def on_the_site(check, url):
+    return verdict_of({"site": "https://shop.test", "expect": [check]}, url=url)
+
+
+ORDER = [{"$contains": "/orders/42"}, {"$pattern": r".*/orders/\d+.*"}, {"$one_of": [{"$contains": "orders/42"}]}]
+
+
+@pytest.mark.parametrize("matcher", [*ORDER, {"$one_of": [{"$contains": "/ORDERS/42"}], "$ignore_case": True}])
+@pytest.mark.parametrize(
+    ("url", "verdict"),
+    [
+        ("https://shop.test/orders/42", "verified"),
+        ("https://shop.test/en/orders/42/items?from=/orders/42#top", "verified"),
+        ("https://shop.test/app?lang=en#/orders/42?tab=1", "verified"),
+        ("https://sso.test/login?next=/orders/42", "failed"),
+        ("https://shop.test/login?next=/orders/42", "failed"),
+        ("https://shop.test/login?/orders/42", "failed"),
+        ("https://shop.test/login#next=/orders/42", "failed"),
+        ("https://shop.test/#/login?next=/orders/42", "failed"),
+        ("https://other.test/orders/42", "unresolved"),
+        ("https://shop.test:8443/orders/42", "unresolved"),
+    ],
+)
+def test_a_loose_matcher_is_not_met_by_another_origin_or_by_the_page_to_return_to(matcher, url, verdict):
+    assert on_the_site({"url": matcher}, url) == verdict
+
+
+@pytest.mark.parametrize(
+    ("matcher", "url", "verdict"),
+    [
+        ({"$contains": "tab=summary"}, "https://shop.test/orders?a=1&tab=summary", "verified"),
+        ({"$contains": "tab=summary"}, "https://shop.test/login?next=/orders?tab=summary", "unresolved"),
+        ({"$contains": "/orders?tab=summary"}, "https://shop.test/orders?tab=summary", "verified"),
+        ({"$contains": "/orders?tab=summary"}, "https://shop.test/login?next=/orders?tab=summary", "unresolved"),
+        ({"$contains": "#reviews"}, "https://shop.test/mug#reviews", "verified"),
+        ({"$contains": "success"}, "https://shop.test/login?then=success", "unresolved"),
+        ({"$pattern": r".*[?&]q=mug.*"}, "https://shop.test/search?q=mug", "verified"),
+        ({"$pattern": r"/login\?next=/orders/\d+"}, "https://shop.test/login?next=/orders/42", "verified"),
+        ({"$pattern": r"/.*/42"}, "https://shop.test/login?next=/orders/42", "failed"),
+        ({"$contains": "pay.test/done"}, "https://pay.test/done", "verified"),
+        ({"$pattern": r"https://\w+\.pay\.test/.*"}, "https://eu.pay.test/done?a=1", "verified"),
+        ({"$pattern": r"https://.*\.pay\.test/.*"}, "https://evil.test/a.pay.test/", "unresolved"),
+        ({"$contains": "pay.test"}, "https://pay.test.evil.test/", "unresolved"),
+        ({"$contains": "pay.test"}, "https://pay.test@evil.test/", "failed"),
+    ],
+)
+def test_a_loose_matcher_may_name_a_parameter_or_a_host(matcher, url, verdict):
+    assert on_the_site({"url": matcher}, url) == verdict
+
+
+@pytest.mark.parametrize(
+    "check", [{"not": {"url": {"$contains": "/login"}}}, {"url": {"$not": {"$contains": "/login"}}}]
+)
+def test_a_login_page_on_another_origin_does_not_pass_for_no_login_page(check):
+    urls = ["https://shop.test/login", "https://sso.test/login", "https://shop.test/home"]
+    assert [on_the_site(check, url) for url in urls] == ["failed", "unresolved", "verified"]
+
+
+def test_a_request_is_ignored_on_any_origin_but_not_for_its_query():
+    def verdict(url):
+        contract = {"site": SITE, "ignore_requests": [{"$contains": "/collect"}], "expect": [{"no_other_writes": True}]}
+        return verdict_of(contract, network=Network([SeenRequest("POST", url, status=200)]))
+
+    assert verdict("https://stats.shop.test/collect") == "verified"
+    assert verdict("https://shop.test/orders?from=/collect") == "failed"

@@ -28,7 +28,7 @@ class WriteRule:
         return not sites or site_of(request.url) in sites
 
     def is_ignored(self, request: SeenRequest) -> bool:
-        urls = replace(self.urls, any_query=True)
+        urls = replace(self.urls, any_query=True, any_origin=True)
         return request.type in _BEACONS or any(urls.match(url, request.url) is VERIFIED for url in self.ignored)
 
     def may_change_something(self, request: SeenRequest) -> bool:

@@ -2,6 +2,7 @@
 
 import fnmatch
 import ipaddress
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -12,11 +13,16 @@ import ada_url
 
 from postcond._util.text import CUT, MASKED, is_partial, listing, quote
 from postcond.evidence.bodies import fields
-from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every, holds, some
+from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every, holds, negate, some
 from postcond.matching.values import Mode, Spec, match
 from postcond.matching.vocabulary.urls import SHARED_SECOND_LEVELS, TRACKING_PARAMETERS
 
 ANY_ORIGIN = "http://origin.invalid"
+
+_CREDENTIALS = re.compile(r"^(\w+://)[^/?#]*@")
+_VALUE = re.compile(r"(?<==)[^&#]+|(?<=[?#])[^&#=]*/[^&#]*")
+_QUERY_MARK = re.compile(r"[?&=#]")
+_QUERY_SYNTAX = re.compile(r"\\\?|\[[^\]]*\?|[&#]|(?<![?<])=")
 
 
 class Rule(NamedTuple):
@@ -99,13 +105,16 @@ class Comparer:
     """An expected URL without `?` leaves the query unchecked, as a request's does."""
     apart: Collection[str] = ()
     """Parameters that a `query` matcher answers for."""
+    any_origin: bool = False
+    """`$contains` and `$pattern` are not held to the site's origin, as for the URLs that a contract ignores."""
 
     def match(self, spec: Spec, url: str) -> Verdict:
         """Whether a URL meets a matcher."""
         if isinstance(spec, str):
             return self.same(spec, url)
-        ignore_case = {"$ignore_case": spec.get("$ignore_case", False)}
-        return every(self._apply(key, operand, url, ignore_case) for key, operand in spec.items())
+        ignore_case = bool(spec.get("$ignore_case"))
+        operators = ((key, operand) for key, operand in spec.items() if key != "$ignore_case")
+        return every(self._apply(key, operand, url, ignore_case) for key, operand in operators)
 
     def same(self, expected: str, url: str) -> Verdict:
         """Whether a URL is the expected one, by the rule."""
@@ -134,24 +143,54 @@ class Comparer:
         parts = parse(expected, self.site or ANY_ORIGIN)
         return parts.href if parts else expected
 
-    def _apply(self, key: str, operand: Spec, url: str, ignore_case: dict[str, bool]) -> Verdict:
-        if key == "$ignore_case":
-            return VERIFIED
-        if key not in ("$pattern", "$contains"):
-            if not ignore_case["$ignore_case"] and key == "$one_of":
-                return some(self.match(option, url) for option in operand)
-            return match({key: operand, **ignore_case}, url, Mode(equal=self.same))
-        parts = parse(url)
+    def _apply(self, key: str, operand: Spec, url: str, ignore_case: bool) -> Verdict:
+        def inner(spec: Spec) -> Verdict:
+            if not ignore_case:
+                return self.match(spec, url)
+            return self.match({"$ignore_case": True, **(spec if isinstance(spec, dict) else {"$eq": spec})}, url)
+
+        if key == "$one_of":
+            return some(map(inner, operand))
+        if key == "$not":
+            return negate(inner(operand))
+        if key in ("$pattern", "$contains"):
+            return self._loosely(key, operand, url, ignore_case)
+        return match({key: operand, "$ignore_case": ignore_case}, url, Mode(equal=self.same))
+
+    def _loosely(self, key: str, operand: str, url: str, ignore_case: bool) -> Verdict:
+        """`$contains` or `$pattern`. Either can be met by the wrong part of a URL, as in `/login?next=/orders/42`.
+
+        To learn which part met it, we spoil one part at a time and try again.
+        """
+        url = _CREDENTIALS.sub(r"\1", url)
+        parts, site = parse(url), parse(self.site) if self.site else None
         if parts is None:
             return FAILED
-        site = parse(self.site) if self.site else None
+        is_abroad = site is not None and site.origin != parts.origin and not self.any_origin
+        is_local = key == "$pattern" and operand.lstrip("^(?:").startswith(("/", r"\/"))
+        if is_local and is_abroad:
+            return FAILED
+
+        def meets(text: str) -> Verdict:
+            forms = [text, text.partition("?")[0]] if self.any_query and key == "$pattern" else [text]
+            return some(match({key: operand, "$ignore_case": ignore_case}, form) for form in forms)
+
         local = parts.href.removeprefix(parts.origin)
-        if key == "$pattern" and operand.lstrip("^(?:").startswith(("/", r"\/")):
-            if site and site.origin != parts.origin:
-                return FAILED
-            url = local
-        bare = [url.partition("?")[0]] if self.any_query and key == "$pattern" else []
-        return some(match({key: operand, **ignore_case}, form) for form in (url, *bare))
+        verdict = meets(local if is_local else url)
+        if verdict is not VERIFIED or not parts.host:
+            return verdict
+        origin = "" if is_local else parts.origin
+        page, rest = _page_and_rest(parts)
+        if rest and meets(origin + page) is not VERIFIED and meets(f"{origin}/\0{rest}") is VERIFIED:
+            # The path plays no part. That is right only if the matcher speaks of a parameter, such as "tab=summary".
+            is_in_a_value = meets(origin + page + _VALUE.sub(lambda found: _escaped(found[0]), rest)) is FAILED
+            if not (_QUERY_SYNTAX if key == "$pattern" else _QUERY_MARK).search(operand):
+                return FAILED if is_in_a_value else UNRESOLVED
+            if is_in_a_value:
+                return UNRESOLVED
+        # On another origin, the matcher has to name the host to its end. Otherwise it may or may not mean this one.
+        elsewhere = parts.origin.replace(parts.host, f"{parts.host.rpartition('.')[0]}.invalid")
+        return UNRESOLVED if is_abroad and meets(elsewhere + page + rest) is not FAILED else VERIFIED
 
     def _aspects(self, expected: str, url: str) -> list[tuple[str, Verdict]]:
         want, seen = parse(expected, self.site or ANY_ORIGIN), parse(url)
@@ -205,6 +244,20 @@ class Comparer:
     def ignores(self, name: str) -> bool:
         """Whether a parameter of this name is left out of comparisons."""
         return name in self.apart or _is_ignored(name, self.rule.tracking, self.rule.ignored)
+
+
+def _page_and_rest(parts: Parts) -> tuple[str, str]:
+    """The path with any hash route, which say what page it is; and the query with any other fragment."""
+    query, fragment = f"?{parts.query}" * bool(parts.query), f"#{parts.fragment}" * bool(parts.fragment)
+    if not _is_route(parts.fragment):
+        return parts.path, query + fragment
+    route, mark, route_query = fragment.partition("?")
+    return parts.path + route, query + mark + route_query
+
+
+def _escaped(value: str) -> str:
+    """With the marks that would make it read as a URL of its own written another way."""
+    return re.sub(r"[/?=]", lambda found: f"%{ord(found[0]):02X}", value)
 
 
 def _change(name: str, wanted: dict[str, Any], seen: dict[str, Any]) -> str:
