@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 
 import duckdb
 import pytest
@@ -53,6 +54,31 @@ def test_g4_crashed_runs_stay_in_the_denominator(saved):
     rate = audit([path]).total.rates["verified"]
     assert (rate.value, rate.bounds) == (0.8, (0.8, 0.9))
     assert "80.0% to 90.0%" in cli("audit", path).stdout
+
+
+def test_a_row_of_units_is_no_run_and_a_row_of_marks_is_one(saved):
+    result = audit([saved("r.csv", "outcome,seconds\n-,(s)\nverified,3\n")])
+    assert (result.total.runs, "row 2 was passed over" in result.notes[0]) == (1, True)
+    assert audit([saved("m.csv", "outcome\n✓\n")], reading=ReadOptions(["outcome:✓=verified"])).total.verified == 1
+
+
+def test_a_pipe_is_never_waited_for(saved, tmp_path):
+    saved("r.csv", "outcome\nverified\n")
+    os.mkfifo(tmp_path / "pipe.jsonl")
+    assert audit([tmp_path]).total.runs == 1
+    with pytest.raises(postcond.InputError, match="is a pipe"):
+        audit([tmp_path / "pipe.jsonl"])
+
+
+@pytest.mark.long
+def test_a_large_file_on_a_machine_with_many_cores(tmp_path, monkeypatch):
+    connect = duckdb.connect
+    monkeypatch.setattr(duckdb, "connect", lambda config: connect(config=config | {"threads": 32}))
+    with (tmp_path / "r.jsonl").open("w") as file:
+        row = '{"run": "%d", "claim": "success", "outcome": "failed", "answer": "' + "x" * 230 + '"}\n'
+        file.writelines(row % number for number in range(1_000_000))
+    assert audit([tmp_path / "r.jsonl"]).total.over_claims == 1_000_000
+    (tmp_path / "r.jsonl").unlink()
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import asyncio
 import json
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from support.shop import open_shop
@@ -277,3 +278,16 @@ def test_misuse_is_named(page, order):
             gate.end("cap")
     with pytest.raises(RuntimeError, match="the gate has ended"):
         gate.claim()
+
+
+def test_a_last_claim_is_not_refused_and_not_verified(page, order):
+    with Gate(page, order, timeout=0) as gate:
+        assert (gate.outage, gate.claim().refused, gate.claim(last=True).refused) == (None, True, False)
+    assert facts(gate.record) == ("success", "finished", "failed", 1)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no /dev/full")
+def test_a_record_that_cannot_be_written_is_an_error(page, order):
+    with pytest.raises(InputError, match="No space left"), Gate(page, order, output="/dev/full") as gate:
+        pass
+    assert gate.record.outcome == "failed"

@@ -81,6 +81,19 @@ def test_a_file_reference_stays_inside_the_run(tmp_path, name, verdict):
     assert verdicts([{"request": POST | {"body": {"quantity": 2}}}], har=tmp_path / "run" / "a.har") == [verdict]
 
 
+@pytest.mark.parametrize("odd", [float("nan"), "cut \ud83d"], ids=["NaN", "half an emoji"])
+def test_what_python_and_javascript_write_beyond_json(tmp_path, odd):
+    body = {"item": "mug", "note": odd}
+    (tmp_path / "a.har").write_text(har(postData={"mimeType": "application/json", "text": json.dumps(body)}, _note=odd))
+    (tmp_path / "a.jsonl").write_text(json.dumps({"name": "add", "data": body}))
+    checks = [
+        check
+        for item in ({"item": "mug"}, {"item": "pan"})
+        for check in ({"request": POST | {"body": item}}, {"event": {"name": "add", "where": item}})
+    ]
+    assert verdicts(checks, har=tmp_path / "a.har", events=tmp_path / "a.jsonl") == ["verified"] * 2 + ["failed"] * 2
+
+
 def test_an_archive_is_read_within_its_limit(tmp_path, monkeypatch):
     with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("../../har.har", har() + " " * 5000)

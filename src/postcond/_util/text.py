@@ -25,7 +25,8 @@ def fold_spaces(text: str) -> str:
     """Like `normalise`, but a space at either end survives."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
-    return _SPACES.sub(" ", text)
+    # No white space but the plain one is printable, so most texts need no regular expression.
+    return text if text.isprintable() and "  " not in text else _SPACES.sub(" ", text)
 
 
 def normalise(text: str) -> str:

@@ -77,7 +77,8 @@ def _rows(written: Iterator[bytes]) -> Iterator[object]:
 
 def _row(line: bytes | str) -> object:
     try:
-        return value_of(line)
+        # Lines are UTF-8 by now, which spares `value_of` finding that out for each.
+        return value_of(line if isinstance(line, str) else line.decode())
     except ValueError as error:
         return error
 
