@@ -95,5 +95,5 @@ def _facts(said: object, stop: Stop, error: str | None = None) -> RunRecord:
     # A crash or a timeout that we saw overrides the stop cause that the agent reports.
     words["stop"] = words.get("stop", stop) if stop is Stop.FINISHED else stop
     steps = said.get("steps")
-    answer = json.loads(json.dumps(said.get("answer"), default=str))
+    answer = value_of(json.dumps(said.get("answer"), default=str), any_depth=True)
     return RunRecord(**words, answer=answer, steps=steps if type(steps) is int else None, labels=labels)
