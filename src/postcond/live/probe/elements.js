@@ -2,7 +2,8 @@
 
 import { labellersOf, namesOf, readsOf } from "./names.js";
 import { tidy } from "./reading.js";
-import { BY_STATE, isSecret, levelOf, roleOf, selectorFor, STATES, valuesOf } from "./roles.js";
+import { BY_STATE, levelOf, roleOf, selectorFor, STATES, valuesOf } from "./roles.js";
+import { isSecret } from "./secrets.js";
 import { generators } from "./sheets.js";
 import { firstOf, isPiece, report, sightOfElement, sightOfPiece, whyPieceHidden, worstOf } from "./sight.js";
 import { anchorOf, findText, fold, otherWords, squash } from "./text.js";

@@ -3,7 +3,8 @@
 import { listen, nextChange } from "./changes.js";
 import { boundsOf, framing, scaleOf } from "./clip.js";
 import { doubted, Query } from "./elements.js";
-import { isSecret, knownRoles } from "./roles.js";
+import { knownRoles } from "./roles.js";
+import { followSecrets, secretsOf } from "./secrets.js";
 import { report, sightOfElement, sightOfRect } from "./sight.js";
 import { signs } from "./signs.js";
 import { survey } from "./survey.js";
@@ -167,8 +168,8 @@ function look(plan) {
     seen.frames = framesOf(plan.queries, new Budget(plan.milliseconds));
     if (plan.counts) seen.nodes = nodeCount();
   }
-  const inputs = readsDom ? selectAll("input") : [...document.querySelectorAll("input")];
-  seen.passwords = inputs.filter(isSecret).map((input) => [input.name, input.value.toWellFormed()]);
+  const fieldsNamed = (tag) => readsDom ? selectAll(tag) : [...document.querySelectorAll(tag)];
+  seen.passwords = secretsOf(["input", "textarea"].flatMap(fieldsNamed));
   if (plan.storage) seen.storage = stored();
   if (plan.resources) {
     const entries = performance.getEntriesByType("resource");
@@ -208,6 +209,7 @@ const once = (action) => (...parameters) => {
 export function probe(wordLists) {
   Object.assign(lists, wordLists);
   for (const role of lists.ROLES) knownRoles.add(role);
+  followSecrets(forget);
   return {
     look: once(look),
     through: once(through),

@@ -3,7 +3,8 @@
 
 import { whyTextUnpainted, whyUnpainted } from "./paint.js";
 import { readAll, tidy, transformed } from "./reading.js";
-import { isSecret, roleOf, valuesOf } from "./roles.js";
+import { roleOf, valuesOf } from "./roles.js";
+import { isSecret } from "./secrets.js";
 import { generatedText, pseudosOf } from "./sheets.js";
 import { labelsOf, sightOfElement, whyPieceHidden } from "./sight.js";
 import { squash } from "./text.js";

@@ -12,7 +12,6 @@ import {
   shadowOf,
   tagOf,
 } from "./tree.js";
-import { anyWordOf } from "./vocabulary.js";
 
 // The rest are added from Python's list when the probe is made.
 export const knownRoles = new Set(["generic", "none", "presentation", "image"]);
@@ -173,13 +172,6 @@ export const roleOf = remembered((element) => {
   const insists = isMatch(element, "[tabindex], [aria-label], [aria-labelledby], :any-link, :enabled");
   return insists ? implicitRole(element) : "generic";
 });
-
-const passwordName = anyWordOf("PASSWORD_NAMES");
-
-export const isSecret = (element) =>
-  tagOf(element) === "input" &&
-  (element.type === "password" || /password|one-time-code|cc-(number|csc)/i.test(element.autocomplete) ||
-    (element.type === "text" && passwordName().test(element.name + element.id)));
 
 export function valuesOf(element) {
   const tag = tagOf(element);

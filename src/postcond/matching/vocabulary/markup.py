@@ -48,6 +48,3 @@ HIDING_CLASSES = (
 
 STATE_ATTRIBUTES = ("data-state", "data-status", "data-active", "data-selected", "data-testid")
 """Plain text: the attributes that a survey records."""
-
-PASSWORD_NAMES = ("passw", "pwd")
-"""In the name or id of a text field. A match is a reason to mask its value."""
