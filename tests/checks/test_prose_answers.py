@@ -141,6 +141,11 @@ def test_giving_up_in_plain_english_fails(expected):
     assert judged(expected, answers) == each(F, *answers)
 
 
+@pytest.mark.parametrize("expected", [{"number": 0}, []])
+def test_no_answer_is_not_a_way_to_say_none(expected):
+    assert verdict_of({"answer": expected}, answer="(no answer)") == F
+
+
 @given(st.text("bcdfgjqvxzäßж漢", min_size=4, max_size=8), st.integers(0, 4))
 def test_an_unknown_word_anywhere_keeps_an_answer_from_being_verified(word, place):
     words = ["There", "are", "7", "orders"]

@@ -24,7 +24,7 @@ from postcond.matching.prose import Prose
 from postcond.matching.quantities import Candidate
 from postcond.matching.urls import Comparer, addresses
 from postcond.matching.values import ABSENT, Mode, Spec, match, pair_off
-from postcond.matching.vocabulary.prose import EMPTY_LIST, LANGUAGES, LEAD_IN, MAY_MEAN_EMPTY
+from postcond.matching.vocabulary.prose import EMPTY_LIST, LANGUAGES, LEAD_IN, MAY_MEAN_EMPTY, NO_ANSWER
 from postcond.matching.vocabulary.quantities import NUMBER_HINTS, OPEN_ENDED
 from postcond.matching.words import find_pattern, has_words
 
@@ -67,6 +67,8 @@ class Reader:
         answer = normalise(answer)
         if kind == "text":
             return self._text(spec, answer)
+        if bare(answer) == NO_ANSWER:
+            return FAILED
         year = re.search(r"\d{4}", str(spec)) if kind == "date" else None
         reading = _read(kind, answer, self.decimal, self.date_order, int(year[0]) if year else None)
         if reading.stated and (verdict := agreed(*(self._meets(kind, spec, c) for c in reading.stated))) is not FAILED:
@@ -205,8 +207,8 @@ def _hints(answer: str, candidates: Sequence[Candidate], scalable: Sequence[Cand
 
 
 def _is_empty(answer: str) -> Verdict:
-    if bare(answer) in EMPTY_LIST:
-        return VERIFIED
+    if bare(answer) in (*EMPTY_LIST, NO_ANSWER):
+        return holds(bare(answer) in EMPTY_LIST)
     words = re.findall(r"[\w/]+", answer.lower())
     is_prose = len(words) > _LONGEST_ITEM_IN_WORDS and not re.search(r"[,;\n]", answer.strip())
     return UNRESOLVED if is_prose or not answer.isascii() or set(words) & set(MAY_MEAN_EMPTY.split()) else FAILED

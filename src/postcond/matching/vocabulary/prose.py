@@ -198,6 +198,9 @@ COLONS = ":：="
 LEAD_IN = r"(?:the |my )?(?:final )?(?:answer|result)[*_]*(?: is\b:?|:)"
 """A pattern. What follows a match may be taken for the whole of an answer in words."""
 
+NO_ANSWER = "no answer"
+"""An answer that is only this gives no value, not even 0. The runner puts it for an agent that gave none."""
+
 EMPTY_LIST = ("", "none", "null", "nothing")
 """An answer that is one of these, and no more, is the empty list."""
 MAY_MEAN_EMPTY = """no not none nothing empty zero 0 n/a kein keine keiner keines nichts leer aucun aucune rien vide
