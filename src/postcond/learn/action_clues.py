@@ -25,13 +25,10 @@ _MOST_FIELDS = 8
 class Action:
     """A watched action: the page before and after it, and the writes that it sent."""
 
-    def __init__(self, kept: Evidence, unmasked: Evidence) -> None:
+    def __init__(self, kept: Evidence, unmasked: Evidence, secrets: Secrets) -> None:
         """`kept` is what a receipt may hold. Only `unmasked` has the bodies: no contract has named their fields."""
         self.before = Page(kept.before or Evidence())
-        passwords = [*unmasked.passwords, *(unmasked.before.passwords if unmasked.before else ())]
-        self._passwords = {value for _, value in passwords}
-        cookies = [cookie.value for cookie in unmasked.cookies.so_far or ()]
-        self._secrets = Secrets([*self._passwords, *cookies], {name for name, _ in passwords})
+        self._secrets = secrets
         scope = Scope(unmasked)
         self.sent = [r for r in (unmasked.network.so_far or Network()).requests if scope.writes.is_write(r)]
         fields = (value for request in self.sent if request.body for value in _leaves(request.body.value))
@@ -67,7 +64,8 @@ class Action:
         kept: Written = {}
         for name, item in value.items():
             words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name)
-            if "$" in name or self._secrets.is_name(name) or PLUMBING.search(name) or CHANGING_LABEL.search(words):
+            is_secret = self._secrets.is_name(name) or self._secrets.mask(name) != name
+            if "$" in name or is_secret or PLUMBING.search(name) or CHANGING_LABEL.search(words):
                 continue
             inner = self._lasting(item, depth + 1) or (item if self._is_lasting(item) else None)
             if inner is not None and len(kept) < _MOST_FIELDS:
@@ -79,7 +77,7 @@ class Action:
             return 0 < len(value) <= 5 and all(map(self._is_lasting, value))
         text = str(value)
         is_plain = isinstance(value, str | int | float) and 0 < len(text.strip()) <= LONGEST_TEXT
-        is_secret = text in self._passwords or self._secrets.mask(text) != text
+        is_secret = self._secrets.mask(text) != text
         return is_plain and not is_secret and self.after.volatility.is_stable(text, counters=False)
 
     def new_text(self, lists: Lists) -> str:

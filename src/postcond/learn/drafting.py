@@ -62,7 +62,7 @@ def from_page(
         receipt = yield SURVEY, Options(timeout=left, hold=min(left, 0.25), survey=True)
     evidence = receipt.evidence.signals()
     refusing.refuse_unfit(evidence)
-    action = Action(evidence, unmasked) if unmasked else None
+    action = Action(evidence, unmasked, receipt.secrets) if unmasked else None
     visit = visit_of("the page", _as_seen(evidence), action)
     warnings = list(refusing.doubts(visit.page, visit.clues))
 

@@ -18,7 +18,8 @@ from postcond.matching.urls import is_relative
 from postcond.receipt.diagnosis import Diagnosis, diagnose
 from postcond.receipt.explain import Explained, explain
 from postcond.receipt.judge import Judgement, judge
-from postcond.receipt.redaction import lines_of, redact, with_lines
+from postcond.receipt.redaction import lines_of, redact, secrets_in, with_lines
+from postcond.receipt.secrets import Secrets
 from postcond.receipt.stored import StoredEvidence, as_stored
 
 VERSION = 1
@@ -44,6 +45,8 @@ class Receipt:
     """What was observed, masked, under the same names as in the JSON."""
     screenshot: bytes | None = field(default=None, compare=False)
     """A PNG of the viewport. Nothing in it is masked."""
+    secrets: Secrets = field(default_factory=Secrets, compare=False)
+    """For postcond's own use, to mask the run's other outputs. It is never saved, copied or pickled."""
 
     def __bool__(self) -> bool:
         return self.verdict is VERIFIED
@@ -68,7 +71,9 @@ class Receipt:
         other, evidence = None if contract is None else load(contract), self.evidence.signals()
         if other is None or other.sha256 == self.contract_sha256:
             own = self.contract if other is None else with_lines(self.contract.document, lines_of(other), other.source)
-            return _receipt(own, self.contract_sha256, self.evidence, judge(own, evidence), self.screenshot)
+            return _receipt(
+                own, self.contract_sha256, self.evidence, judge(own, evidence), self.screenshot, self.secrets
+            )
         picture = Signal(self.screenshot) if self.screenshot else evidence.screenshot
         return issue(other, replace(evidence, sealed={}, asked_by=None, screenshot=picture))
 
@@ -116,8 +121,8 @@ def issue(contract: Contract, evidence: Evidence, judgement: Judgement | None = 
     """
     judgement = judgement or judge(contract, evidence)
     stored = as_stored(replace(evidence, sealed={}, asked_by=None))
-    passwords = [*evidence.passwords, *(evidence.before.passwords if evidence.before else ())]
-    masked, kept = redact(contract, stored, passwords)
+    secrets = secrets_in(contract, evidence)
+    masked, kept = redact(contract, stored, secrets)
     if masked is not contract or kept is not stored or evidence.sealed:
         after_masking = judge(masked, kept.signals()).by_place
         sealed = {
@@ -128,16 +133,29 @@ def issue(contract: Contract, evidence: Evidence, judgement: Judgement | None = 
         if sealed:
             kept = replace(kept, sealed=sealed, asked_by=masked.sha256)
         judgement = judge(masked, kept.signals()) if sealed else Judgement(judgement.verdict, after_masking)
-    return _receipt(masked, contract.sha256, kept, judgement, evidence.screenshot.whole)
+    return _receipt(masked, contract.sha256, kept, judgement, evidence.screenshot.whole, secrets)
 
 
 def _receipt(
-    contract: Contract, sha256: str, evidence: StoredEvidence, judgement: Judgement, screenshot: bytes | None
+    contract: Contract,
+    sha256: str,
+    evidence: StoredEvidence,
+    judgement: Judgement,
+    screenshot: bytes | None,
+    secrets: Secrets,
 ) -> Receipt:
     verdict, findings = judgement.verdict, judgement.findings
     diagnosis = None if verdict is VERIFIED else diagnose(findings, contract.scope(evidence.signals()))
     return Receipt(
-        verdict, findings, diagnosis, _notes(contract, evidence, verdict), contract, sha256, evidence, screenshot
+        verdict,
+        findings,
+        diagnosis,
+        _notes(contract, evidence, verdict),
+        contract,
+        sha256,
+        evidence,
+        screenshot,
+        secrets,
     )
 
 

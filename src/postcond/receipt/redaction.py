@@ -1,6 +1,6 @@
 """What a receipt may keep. Secrets are masked and long text is cut, in the evidence and in the contract alike."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import msgspec
@@ -10,7 +10,17 @@ from postcond.checks.base import Needs
 from postcond.checks.base.reading import allowing_unknown_kinds
 from postcond.contract import Contract
 from postcond.contract.loading import from_document
-from postcond.evidence import Body, SeenCookie, SeenElement, SeenEvent, StorageItem
+from postcond.evidence import (
+    Body,
+    ConsoleMessage,
+    Evidence,
+    Network,
+    Passage,
+    SeenCookie,
+    SeenElement,
+    SeenEvent,
+    StorageItem,
+)
 from postcond.evidence.verdict import FAILED
 from postcond.matching.values import match
 from postcond.receipt.secrets import Secrets, is_secret_name
@@ -23,30 +33,41 @@ MAX_ITEMS = 200
 _SHORTEST_TOKEN = 12
 _VOCABULARY = frozenset(
     {"sight", "state", "kind", "area", "source", "from", "role", "type", "method", "level", "checked", "pressed"}
-    | {"sha256", "asked_by", "sealed", "url_rule", "rule", "guards"}
+    | {"sha256", "asked_by", "sealed", "url_rule", "rule", "guards", "tag", "sign"}
 )
 """Fields that hold our own words, never a page's."""
+_CHOICES = frozenset({"signs", "of", "decimal", "date_order"})
+"""Keys of a contract that take only our own words, although one of those might be somebody's password."""
 
 
-def redact(
-    contract: Contract, evidence: StoredEvidence, passwords: Sequence[tuple[str, str]]
-) -> tuple[Contract, StoredEvidence]:
+def secrets_in(contract: Contract, evidence: Evidence) -> Secrets:
+    """The secrets that are known by where they stand: in a field, a cookie, storage, a body or the contract."""
+    looks = [*([evidence.before] if evidence.before else []), evidence]
+    secrets = Secrets([field for look in looks for field in look.passwords], contract.canonical_json.decode())
+    for look in looks:
+        for item in (*(look.cookies.so_far or ()), *(look.storage.so_far or ())):
+            if len(item.value) >= _SHORTEST_TOKEN:
+                secrets.learn(item.value)
+        secrets.mask(look.url.whole or "")  # only to learn the tokens in it
+        for request in (look.network.so_far or Network()).requests:
+            secrets.learn_from([body.value for body in (request.body, request.response) if body])
+    secrets.learn_from([pattern.body for pattern in contract.needs.requests])
+    return secrets
+
+
+def redact(contract: Contract, evidence: StoredEvidence, secrets: Secrets) -> tuple[Contract, StoredEvidence]:
     """Both as a receipt may store them. Where nothing had to change, the same object comes back."""
     looks = [evidence, *([evidence.before] if evidence.before else [])]
-    kept = [item.value for look in looks for item in (*(look.cookies or ()), *(look.storage or ()))]
-    secrets = Secrets(
-        [*(value for _, value in passwords), *(value for value in kept if len(value) >= _SHORTEST_TOKEN)],
-        {name for name, _ in passwords if name},
-        contract.canonical_json.decode(),
-    )
-    for look in looks:
-        secrets.mask(look.url or "")  # only to learn the tokens in it
-    needs = contract.needs
+    needs, known = contract.needs, len(secrets)
+    kept = _Redactor(secrets, needs, {}).clean(evidence)
     asks_password = any(element.secret for look in looks for found in look.found.values() for element in found.elements)
     document = _mask_contract(contract.document, secrets, needs, asks_password)
     masked = contract if document == contract.document else with_lines(document, lines_of(contract), contract.source)
-    # Answers are filed under keys that spell out what was asked, secrets included.
-    renamed = {} if masked is contract else dict(zip(_keys(needs), _keys(masked.needs), strict=True))
+    if masked is contract and len(secrets) == known:
+        return contract, kept
+    # Once more, since a token that was learned from the last URL may stand in the first. And answers are filed under
+    # keys that spell out what was asked, secrets included.
+    renamed = dict(zip(_keys(needs), _keys(masked.needs), strict=True))
     return masked, _Redactor(secrets, needs, renamed).clean(evidence)
 
 
@@ -70,7 +91,7 @@ def _keys(needs: Needs) -> list[str]:
 
 def _mask_contract(value: Any, secrets: Secrets, needs: Needs, asks_password: bool, key: str = "") -> Any:
     """A part of the contract's document, which stands under `key`."""
-    if key in _VOCABULARY:
+    if key in _VOCABULARY | _CHOICES or (key == "clear_of" and not isinstance(value, dict)):
         return value
     if isinstance(value, str):
         return secrets.mask(value)
@@ -99,7 +120,7 @@ def _mask_fields(spec: Any, secrets: Secrets, name: str = "") -> Any:
         return [_mask_fields(item, secrets) for item in spec]
     if isinstance(spec, str) and (masked := secrets.mask(spec)) != spec:
         return MASKED if name.startswith("$") else masked
-    return spec
+    return MASKED if secrets.is_secret(spec) and not name.startswith("$") else spec
 
 
 class _Redactor:
@@ -132,6 +153,12 @@ class _Redactor:
             return {"value": MASKED}
         if isinstance(struct, SeenElement) and struct.secret:
             return {"values": [MASKED if value else "" for value in struct.values]}
+        if isinstance(struct, ConsoleMessage):
+            return {"text": cut(self._secrets.mask_log(struct.text), MAX_TEXT)}
+        if isinstance(struct, Passage):
+            # The probe keeps only a few characters on either side, and may have cut through a secret.
+            ends = self._secrets.mask_ends
+            return {"readings": self.clean([(ends(left), text, ends(right)) for left, text, right in struct.readings])}
         if isinstance(struct, Body):
             return {"value": self._fields(struct.value, "" in self._needs.body_fields, self._needs.body_fields)}
         if isinstance(struct, StoredLog):
@@ -159,11 +186,12 @@ class _Redactor:
         """A body keeps only the values that a check asks about: no list of names knows every password field."""
         if isinstance(value, dict):
             return {
-                cut(name, MAX_TEXT): MASKED
+                self.clean(name): MASKED
                 if self._secrets.is_name(name) or (named is not None and name not in named)
                 else self._fields(item, True, named)
                 for name, item in value.items()
             }
         if isinstance(value, list):
             return [self._fields(item, is_named, named) for item in value] if len(value) <= MAX_ITEMS else MASKED
-        return self.clean(value) if is_named or value is None else MASKED
+        is_kept = value is None or (is_named and not self._secrets.is_secret(value))
+        return self.clean(value) if is_kept else MASKED

@@ -17,7 +17,8 @@ from postcond.evidence import Evidence, Signal, Verdict
 from postcond.evidence.verdict import UNRESOLVED, VERIFIED
 from postcond.receipt import Receipt
 from postcond.receipt.judge import judge
-from postcond.receipt.secrets import Secrets, is_secret_name
+from postcond.receipt.redaction import secrets_in
+from postcond.receipt.secrets import Secrets
 from postcond.runs.record import RunRecord, Stop
 from postcond.runs.tasks import Params, Task
 
@@ -41,19 +42,23 @@ def ungraded(task: Task | None, facts: RunRecord, reason: str) -> RunRecord:
 def judged(contract: Contract, evidence: Evidence, facts: RunRecord) -> RunRecord:
     """The facts with the verdict of this contract on this evidence."""
     judgement = judge(contract, evidence)
-    return _scored(facts, judgement.verdict, judgement.findings, len(contract.expect))
+    return _scored(facts, judgement.verdict, judgement.findings, len(contract.expect), secrets_in(contract, evidence))
 
 
 def of_receipt(receipt: Receipt, facts: RunRecord) -> RunRecord:
     """The facts with a receipt's verdict. If that is unresolved, the reason is its diagnosis."""
-    record = _scored(facts, receipt.verdict, receipt.findings, len(receipt.contract.expect))
+    record = _scored(facts, receipt.verdict, receipt.findings, len(receipt.contract.expect), receipt.secrets)
     return replace(record, reason=receipt.diagnosis.summary) if record.reason and receipt.diagnosis else record
 
 
-def _scored(facts: RunRecord, verdict: Verdict, findings: Sequence[Finding], expected: int) -> RunRecord:
-    missed = _masked([finding for finding in findings if finding.verdict is not VERIFIED], Secrets())
+def _scored(
+    facts: RunRecord, verdict: Verdict, findings: Sequence[Finding], expected: int, secrets: Secrets
+) -> RunRecord:
+    missed = _masked([finding for finding in findings if finding.verdict is not VERIFIED], secrets)
     met = sum(finding.verdict is VERIFIED for finding in findings[:expected])
     reason = summary(missed) if verdict is UNRESOLVED and missed else None
+    refused = [replace(claim, answer=secrets.mask_data(claim.answer)) for claim in facts.refused_claims]
+    facts = replace(facts, answer=secrets.mask_data(facts.answer), refused_claims=refused)
     return replace(facts, outcome=verdict, checks_met=round(met / expected, 4), findings=missed, reason=reason)
 
 
@@ -118,7 +123,7 @@ def _stop(task: Task, facts: RunRecord) -> Stop:
 
 def _masked(findings: Sequence[Finding], secrets: Secrets) -> list[Finding]:
     def mask(text: str) -> str:
-        return _SHOWN_FIELD.sub(lambda f: f"{f[1]}: {MASKED}" if is_secret_name(f[1]) else f[0], secrets.mask(text))
+        return _SHOWN_FIELD.sub(lambda f: f"{f[1]}: {MASKED}" if secrets.is_name(f[1]) else f[0], secrets.mask(text))
 
     return [
         replace(
