@@ -68,8 +68,9 @@ def each(verdict, *answers):
     nothing=({"number": 0}, {"There are no orders.": V, "0": V, "There are 3 orders.": F}),
     urls=(
         {"url": "https://a.test/x"},
-        each(V, "The link is <https://a.test/x>.", "Die Adresse lautet https://a.test/x")
-        | each(F, "Es liegt bei https://a.test/y", "I found nothing."),
+        each(V, "The link is <https://a.test/x>.", "[https://a.test/x](https://a.test/x)")
+        | each(V, "Die Adresse lautet https://a.test/x")
+        | each(F, "Es liegt bei https://a.test/y", "I found nothing.", "/y"),
     ),
     lists=(
         ["Ant", "Bee"],
@@ -128,7 +129,7 @@ def test_a_value_among_words_that_are_not_understood_is_unresolved(expected, ans
     money=({"money": "12.50 USD"}, ["12 dollars and 50 cents", "1250 cents", "12 $ 50"]),
     dates=({"date": "2026-03-03"}, ["tomorrow", "Machi 3, 2026", "令和8年3月3日", "3 มีนาคม 2569", "20260303"]),
     durations=({"duration": "90 min"}, ["anderthalb Stunden", "90", "1 hour 30", "1 hour; 30 min", "dakika 90"]),
-    urls=({"url": "https://a.test/x"}, ["a.test/x"]),
+    urls=({"url": "https://a.test/x"}, ["a.test/x", "/x"]),
     empty_list=([], ["There are no orders.", "Keine", "没有"]),
 )
 def test_a_value_that_may_be_there_in_a_form_we_cannot_read_does_not_fail(expected, answers):
@@ -144,6 +145,15 @@ def test_giving_up_in_plain_english_fails(expected):
 @pytest.mark.parametrize("expected", [{"number": 0}, []])
 def test_no_answer_is_not_a_way_to_say_none(expected):
     assert verdict_of({"answer": expected}, answer="(no answer)") == F
+
+
+def test_a_path_is_read_on_the_contracts_site():
+    contract = {"site": "https://a.test", "expect": [{"answer": {"url": "/x"}}]}
+    assert [verdict_of(contract, answer=answer) for answer in ("/x", "/y")] == [V, F]
+
+
+def test_a_long_report_is_not_searched_for_a_quantity():
+    assert [verdict_of({"answer": {"number": 7}}, answer="Done. " * count + "7") for count in (5, 1_000)] == [V, U]
 
 
 @given(st.text("bcdfgjqvxzäßж漢", min_size=4, max_size=8), st.integers(0, 4))

@@ -22,7 +22,7 @@ from postcond.matching import quantities, times
 from postcond.matching.cldr import ENGLISH, WORLD, Locales
 from postcond.matching.prose import Prose
 from postcond.matching.quantities import Candidate
-from postcond.matching.urls import Comparer, addresses
+from postcond.matching.urls import Comparer, addresses, is_relative, parse
 from postcond.matching.values import ABSENT, Mode, Spec, match, pair_off
 from postcond.matching.vocabulary.prose import EMPTY_LIST, LANGUAGES, LEAD_IN, MAY_MEAN_EMPTY, NO_ANSWER
 from postcond.matching.vocabulary.quantities import NUMBER_HINTS, OPEN_ENDED
@@ -39,7 +39,7 @@ _BULLET = re.compile(r"^\s*(?:[-*•–]|\d{1,3}[.)])\s+")
 _AND = rf"\s(?:&|{'|'.join(filter(None, (one.conjunction for one in LANGUAGES.values())))})\s"
 _SEPARATORS = (r"\n", r"\n|;", r"\n|;|,\s", r"\n|[;,、，]", rf"\n|;|,\s|{_AND}", rf"\n|[;,、，]|{_AND}")
 _LONGEST_ITEM_IN_WORDS = 4
-_MOST_CANDIDATES = 1_000
+_LONGEST_PROSE = 4_000
 _SCALINGS = (Decimal(-1), Decimal(12), *(Decimal(10) ** power for power in range(-3, 13) if power))
 """What an unknown word beside a number may multiply it by."""
 
@@ -67,6 +67,8 @@ class Reader:
         answer = normalise(answer)
         if kind == "text":
             return self._text(spec, answer)
+        if len(answer) > _LONGEST_PROSE:
+            return UNRESOLVED
         if bare(answer) == NO_ANSWER:
             return FAILED
         year = re.search(r"\d{4}", str(spec)) if kind == "date" else None
@@ -114,10 +116,17 @@ class Reader:
             return UNRESOLVED if is_near and is_unknown else holds(is_near)
 
         def meets(value: str) -> Verdict:
-            return self.urls.match(spec, value) if kind == "url" else match(spec, value, Mode(equal=equal))
+            return self._url(spec, value) if kind == "url" else match(spec, value, Mode(equal=equal))
 
         verdict = agreed(*map(meets, candidate.readings)) if candidate.readings else FAILED
         return UNRESOLVED if verdict is FAILED and some(map(meets, candidate.unlikely)) is not FAILED else verdict
+
+    def _url(self, spec: Spec, url: str) -> Verdict:
+        if not is_relative(url) or self.urls.site:
+            return self.urls.match(spec, self.urls.resolve(url))
+        # A path alone may be on the expected site, or on another.
+        on_expected_sites = (parts.href for base in addresses(spec) if (parts := parse(url, self.urls.resolve(base))))
+        return FAILED if all(self.urls.match(spec, one) is FAILED for one in on_expected_sites) else UNRESOLVED
 
     def _text(self, spec: Spec, answer: str) -> Verdict:
         def equal(want: str, text: str) -> Verdict:
@@ -165,7 +174,7 @@ def _read(kind: str, answer: str, decimal: str | None, order: str | None, year: 
         candidates = _candidates(kind, answer, decimal, order, year, locales)
         # Two numbers that share a currency, as in "12 $ 50", may be one amount.
         spans = sorted(one.span for one in candidates)
-        if len(spans) > _MOST_CANDIDATES or any(one[1] > other[0] for one, other in pairwise(spans)):
+        if any(one[1] > other[0] for one, other in pairwise(spans)):
             return _Reading((), (), is_whole=False)
         text = times.with_plain_durations(answer, locales) if kind == "duration" else answer
         for name, language in LANGUAGES.items() if locales == WORLD else [("en", LANGUAGES["en"])]:
@@ -215,7 +224,9 @@ def _is_empty(answer: str) -> Verdict:
 
 
 def _is_harmless(heading: str) -> bool:
-    return any(Prose(heading, (), "list", language).stated() is not None for language in LANGUAGES)
+    return len(heading) <= _LONGEST_PROSE and any(
+        Prose(heading, (), "list", language).stated() is not None for language in LANGUAGES
+    )
 
 
 def bare(text: str) -> str:

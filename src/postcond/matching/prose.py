@@ -97,7 +97,8 @@ class Prose:
         """The candidates that the text gives as its answer. None if it is not understood."""
         stated = []
         for place, before, token, after in self._neighbours():
-            if token.candidate and self._introduces(place - 1):
+            is_link_to_itself = self._kind == "url" and before.text == token.text
+            if token.candidate and (self._introduces(place - 1) or is_link_to_itself):
                 stated.append(token.candidate)
             elif "none" in token.roles and self._kind == "number":
                 # "There are no orders" is 0. "There is no answer" and "no orders found" may be giving up.
@@ -114,7 +115,7 @@ class Prose:
     def _introduces(self, place: int) -> bool:
         roles = self._tokens[place].roles
         is_label = "labels" in roles and self._tokens[place - 1].roles & {"end", "labels"}
-        return bool(is_label or roles & {"end", "states", self._kind} - {"number"})
+        return bool(is_label or roles & ({"end", "states", self._kind} - {"number"}))
 
     def _counts_things(self, place: int) -> bool:
         following = self._tokens[place + 1 : place + 3]

@@ -57,12 +57,13 @@ LANGUAGES = {
             mile/s kg""",
         asides="exactly precisely currently now altogether in_total in_all overall just only still indeed",
         others="""the a an this that these those my your our their its his her it there here i you we they he she
-            i've you've 's of for in on at to from with by and as so all be been final grand correct current new
+            i've you've 's of for in on at to from with by and as so all been final grand correct current new
             unread open closed pending completed complete cancelled canceled active approved shipped delivered
             matching available registered requested following latest last first next most_recent cheapest average
             shipping tax travel driving walking due release start end departure arrival check-in check-out
             done finished successfully checked added created submitted confirmed booked listed shown displayed
-            published released updated scheduled located according_to based_on including yes ok okay sure merge pull""",
+            published released updated scheduled located according_to based_on including yes ok okay sure merge pull
+            let_me_know if_you_need_anything_else""",
         money="for priced_at sells_for",
         date="on due dated scheduled_for booked_for arrives will_arrive",
         duration="arrives_in runs_for lasts_for",
