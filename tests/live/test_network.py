@@ -3,8 +3,9 @@ import json
 import pytest
 from support.drivers import Tab
 
+from postcond.live.backends.cdp.session import NestedSession
+from postcond.live.errors import Refused
 from postcond.live.launch import launched
-from postcond.live.session import Child, Refused
 from postcond.live.watching import visit
 
 ORDER = {"method": "POST", "url": "/api/orders"}
@@ -127,7 +128,7 @@ def test_a_worker_that_playwright_resumes_first_leaves_a_gap(page, site, monkeyp
     async def too_late(self, method, **params):
         raise Refused("too late")
 
-    monkeypatch.setattr(Child, "send", too_late)
+    monkeypatch.setattr(NestedSession, "send", too_late)
     finding = worker_writes(Tab(page, site), site, address)
     assert (finding.verdict, "a worker started" in finding.observed) == ("unresolved", True)
 

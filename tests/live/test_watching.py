@@ -98,7 +98,7 @@ def test_a_hold_may_run_past_a_timeout_of_zero(tab):
 
 
 def test_a_quiet_page_is_woken_by_its_change_not_by_a_timer(tab, monkeypatch):
-    monkeypatch.setattr("postcond.live.step.POLL_SECONDS", 1000)
+    monkeypatch.setattr("postcond.live.settling.POLL_SECONDS", 1000)
     tab.show("<div id=host></div><script>window.root = host.attachShadow({mode: 'open'})</script>")
     tab.do("evaluate", "setTimeout(() => root.innerHTML = '<h1>Done</h1>', 400)")
     timing = tab.check({"heading": "Done"}, timeout=100, hold=0).require().evidence.timing

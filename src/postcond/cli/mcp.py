@@ -7,7 +7,7 @@ from postcond.cli import common
 from postcond.cli.common import Args, Parser
 from postcond.contract import load
 from postcond.gates.claims import REFUSALS
-from postcond.live.endpoint import Endpoint
+from postcond.live.backends.cdp.endpoint import Endpoint
 from postcond.live.readback import origins_of
 from postcond.runs.store import RecordStore
 

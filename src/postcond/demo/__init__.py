@@ -8,8 +8,8 @@ from typing import NamedTuple
 from postcond.contract import load
 from postcond.demo.shop import ORDER, STATES, serving
 from postcond.evidence import Evidence, Verdict
+from postcond.live.errors import Gone
 from postcond.live.launch import launched
-from postcond.live.session import Gone
 from postcond.live.watching import visit
 from postcond.receipt import Receipt, issue
 

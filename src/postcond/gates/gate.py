@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import os
-from collections.abc import Awaitable, Callable, Coroutine, Hashable
+from collections.abc import Awaitable, Callable, Coroutine
 from enum import StrEnum
 from pathlib import Path
 from types import TracebackType
@@ -16,11 +16,10 @@ from postcond.evidence import Evidence, absent
 from postcond.gates.claims import REFUSALS, Claims, Decision, Names
 from postcond.gates.finishing import MALFORMED, read_arguments
 from postcond.gates.following import Following
-from postcond.live import selenium
+from postcond.live.backends.registry import AsyncTarget, Target, backend_for, key_of
 from postcond.live.blocking import Bridge
 from postcond.live.observer import Caller
 from postcond.live.options import Options
-from postcond.live.sources import AsyncTarget, Target, source_of
 from postcond.live.watching import call
 from postcond.receipt import Receipt, issue
 from postcond.runs.building import as_evidence
@@ -59,8 +58,8 @@ class _GateRun:
         self.claims = Claims.new(options.get("refusals", REFUSALS), self.contract.name or self.contract.source, names)
         self._target, self._is_async = target, is_async
         tab = options.get("tab")
-        source = source_of(target, tab, is_async=is_async)
-        self._following = Following(self.contract, watching, caller, _key(tab or target), source)
+        backend = backend_for(target, tab, is_async=is_async)
+        self._following = Following(self.contract, watching, caller, key_of(tab or target), backend)
         self._store = RecordStore(Path(output)) if (output := options.get("output")) else None
         self._has_begun = self._was_malformed = False
         self._has_stopped_it = False
@@ -94,8 +93,8 @@ class _GateRun:
         if isinstance(tab, str) != isinstance(self._target, str):
             raise TypeError("a gate on a CDP endpoint follows a tab's id, and any other gate follows a page or driver")
         target, name = (self._target, tab) if isinstance(tab, str) else (tab, None)
-        key, source = _key(tab), source_of(target, name, is_async=self._is_async)
-        return self._in_turn(lambda: self._guarded(lambda: self._following.move(key, source)))
+        key, backend = key_of(tab), backend_for(target, name, is_async=self._is_async)
+        return self._in_turn(lambda: self._guarded(lambda: self._following.move(key, backend)))
 
     async def step(self) -> bool:
         async def work() -> bool:
@@ -190,11 +189,6 @@ class _GateRun:
             raise RuntimeError("the gate is not watching: use it in a `with` block that starts before the agent acts")
         if self.receipt is not None:
             raise RuntimeError("the gate has ended")
-
-
-def _key(tab: object) -> Hashable:
-    """What tells one tab from another. A Selenium driver stands for whichever window it is in."""
-    return tab.upper() if isinstance(tab, str) else selenium.window_of(tab) if selenium.is_driver(tab) else tab
 
 
 def _member(kind: type[E], value: str, name: str) -> E:

@@ -9,9 +9,9 @@ from postcond.learn.draft import Draft
 from postcond.learn.drafting import SURVEY, Learning, Receipts
 from postcond.learn.refusing import LearnError
 from postcond.live import watching
+from postcond.live.backends.registry import AsyncTarget, Target
+from postcond.live.errors import Gone
 from postcond.live.options import Options
-from postcond.live.session import Gone
-from postcond.live.sources import AsyncTarget, Target
 
 _HOLD_AFTER_A_CHANGE = 0.3
 

@@ -8,25 +8,44 @@ import asyncio
 import os
 import threading
 from collections.abc import Callable, Coroutine
-from functools import cache
 from typing import Any, TypeVar
 
-from postcond.live import playwright
+from postcond.live.backends.cdp.playwright import own_runner
 
 T = TypeVar("T")
 _Errand = tuple[Callable[[], object], "asyncio.Future[object]"]
 
 
-@cache
-def _background_loop(process: int) -> asyncio.AbstractEventLoop:
-    """One for each process: a fork has the parent's loop, but not its thread."""
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="postcond", daemon=True).start()
-    return loop
+class _Background:
+    """The one background loop of this process, started on first use.
+
+    There must never be a second: a connection that was made on one loop would be awaited on the other, for ever.
+    """
+
+    def __init__(self) -> None:
+        self.forget()
+
+    def forget(self) -> None:
+        self._lock = threading.Lock()
+        self._loop: asyncio.AbstractEventLoop | None = None
+
+    def loop(self) -> asyncio.AbstractEventLoop:
+        with self._lock:
+            if self._loop is None:
+                self._loop = asyncio.new_event_loop()
+                threading.Thread(target=self._loop.run_forever, name="postcond", daemon=True).start()
+            return self._loop
+
+
+_background = _Background()
+if hasattr(os, "register_at_fork"):
+    # A fork has the parent's loop, but not its thread.
+    os.register_at_fork(after_in_child=_background.forget)
 
 
 def in_background(work: Coroutine[Any, Any, T]) -> T:
-    future = asyncio.run_coroutine_threadsafe(work, _background_loop(os.getpid()))
+    """Run work on the background loop, and wait for it. Ctrl-C cancels it."""
+    future = asyncio.run_coroutine_threadsafe(work, _background.loop())
     try:
         return future.result()
     finally:
@@ -34,9 +53,10 @@ def in_background(work: Coroutine[Any, Any, T]) -> T:
 
 
 class Bridge:
+    """Runs coroutines for a sync caller. With `has_errands`, they can have functions run on the caller's stack."""
+
     def __init__(self, target: Any, has_errands: bool) -> None:
-        is_on_page = playwright.is_page(target) and not playwright.has_stopped(target)
-        self._block: Callable[[Coroutine[Any, Any, Any]], Any] = target._sync if is_on_page else in_background
+        self._block: Callable[[Coroutine[Any, Any, Any]], Any] = own_runner(target) or in_background
         self._errands: asyncio.Queue[_Errand | None] | None = asyncio.Queue() if has_errands else None
 
     async def call(self, function: Callable[[], object]) -> object:

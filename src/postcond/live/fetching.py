@@ -12,13 +12,15 @@ MAX_BYTES = 32 * 1024 * 1024
 T = TypeVar("T")
 
 
-class Answer(NamedTuple):
+class Fetched(NamedTuple):
+    """A reply, with its headers by lower-case name."""
+
     status: int
     headers: Mapping[str, str]
     content: bytes
 
 
-def fetch(url: str, headers: Mapping[str, str], seconds: float) -> Answer:
+def fetch(url: str, headers: Mapping[str, str], seconds: float) -> Fetched:
     """Raises OSError, whatever went wrong."""
     import http.client
 
@@ -35,7 +37,7 @@ def fetch(url: str, headers: Mapping[str, str], seconds: float) -> Answer:
                 raise OSError(f"the reply is larger than {MAX_BYTES >> 20} MiB")
             if response.length:
                 raise OSError("the reply was cut short")
-            return Answer(response.status, {name.lower(): value for name, value in response.getheaders()}, content)
+            return Fetched(response.status, {name.lower(): value for name, value in response.getheaders()}, content)
         finally:
             connection.close()
     except (http.client.HTTPException, ValueError) as error:

@@ -10,9 +10,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from postcond._util.text import quote
-from postcond.live.session import Message, Refused, Session, together
-from postcond.live.tab import Tab
-from postcond.live.world import World
+from postcond.live.backends.base import Message, Provides, World
+from postcond.live.errors import Refused
+from postcond.live.tab import TabState
+from postcond.live.tasks import together
 
 FRAME_SECONDS = 0.7
 MOST_FRAMES = 60
@@ -24,45 +25,48 @@ _TOP_ONLY = {"storage": False, "resources": False, "pixels": False}
 class PageReader:
     """Reads once. `worlds` and `nodes` then say what was read."""
 
-    def __init__(self, tab: Tab) -> None:
+    def __init__(self, tab: TabState) -> None:
         self.worlds: list[World] = []
-        self.nodes: Counter[Session] = Counter()
+        self.nodes: Counter[str] = Counter()
+        """How many nodes the probes reached, by process."""
         self._tab = tab
+        self._provides = tab.backend.provides
 
     async def read(self, world: World, plan: Message) -> Message:
         seen: Message = await world.call("look", plan)
         self.worlds.append(world)
-        self.nodes[world.session] += seen.get("nodes", 0)
+        self.nodes[world.process] += seen.get("nodes", 0)
         for found in seen.get("found", ()):
             if doubts := [one for one in _descriptions(found and found.get("elements")) if "doubt" in one]:
                 await world.settle_doubts(doubts[:MOST_DOUBTS])
-                if not world.session.is_devtools and any(one["role"] == "generic" for one in doubts):
+                if Provides.ROLES not in self._provides and any(one["role"] == "generic" for one in doubts):
                     found["gap"] = "this browser does not tell the role of a custom element"
                 elif len(doubts) > MOST_DOUBTS:
                     found["gap"] = f"the names of more than {MOST_DOUBTS} elements are in doubt"
         if frames := [frame for frame in seen.get("frames", ()) if frame["placed"] is not None]:
-            await world.identify_frames([frame["number"] for frame in frames])
-            inner = await together(*(self._read_frame(world, frame, plan) for frame in frames[:MOST_FRAMES]))
+            ids = await world.frames([frame["number"] for frame in frames])
+            reads = (self._read_frame(world, frame, ids.get(frame["number"]), plan) for frame in frames[:MOST_FRAMES])
+            inner = await together(*reads)
             for frame, content in zip(frames, inner, strict=False):
                 _merge(seen, content, frame, plan)
             if len(frames) > MOST_FRAMES:
                 leave_gap(seen, f"the page has more than {MOST_FRAMES} frames", plan)
         return seen
 
-    async def _read_frame(self, parent: World, frame: Message, plan: Message) -> Message | str:
+    async def _read_frame(self, parent: World, frame: Message, frame_id: str | None, plan: Message) -> Message | str:
         """What the frame holds, or why that is unknown."""
         queries = [_for_frame(asked, placed) for asked, placed in zip(plan["queries"], frame["placed"], strict=True)]
         if not any(queries) and not plan["survey"]:
             return {}
         inner_plan = {**plan, **_TOP_ONLY, "queries": queries, "isLocked": frame["isLocked"]}
-        if (frame_id := parent.frames.get(frame["number"])) is None:
-            is_empty = frame["mayBeEmpty"] and parent.session.is_devtools
+        if frame_id is None:
+            is_empty = frame["mayBeEmpty"] and Provides.EMBEDS in self._provides
             return {} if is_empty else f"the frame {quote(frame['url'])} could not be read"
-        session = self._tab.frame_sessions.get(frame_id, parent.session)
+        process = self._tab.backend.process_of(frame_id) or parent.process
         try:
             # A frame in its parent's process hangs only with its parent.
-            async with asyncio.timeout(None if session is parent.session else FRAME_SECONDS):
-                seen = await self._tab.in_world(session, frame_id, lambda world: self.read(world, inner_plan))
+            async with asyncio.timeout(None if process == parent.process else FRAME_SECONDS):
+                seen = await self._tab.in_world(frame_id, process, lambda world: self.read(world, inner_plan))
         except (Refused, TimeoutError):
             return f"the frame {quote(frame['url'])} did not answer"
         shown = [one for one in _everything(seen) if "spot" in one and one.get("sight") != "hidden"]

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from postcond._util.text import quote
-from postcond.live.session import Gone
+from postcond.live.errors import Gone
 
 START_SECONDS = 30
 

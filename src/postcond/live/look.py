@@ -1,6 +1,7 @@
 """One look at a tab's DOM, as evidence."""
 
 import asyncio
+from functools import partial
 from typing import Any, NamedTuple
 
 import msgspec
@@ -9,11 +10,13 @@ from postcond._util.text import quote
 from postcond.contract import ContractError
 from postcond.evidence import Document, Evidence, Found, SeenElement, Signal, StorageItem, Survey, absent
 from postcond.evidence.page import EMPTY_DOCUMENT
+from postcond.live.backends.base import Message, Provides, World
+from postcond.live.backends.events import TOP
+from postcond.live.errors import Refused
 from postcond.live.frames import PageReader, leave_gap
 from postcond.live.plan import Plan
-from postcond.live.session import Message, Refused, together
-from postcond.live.tab import Tab
-from postcond.live.world import World
+from postcond.live.tab import TabState
+from postcond.live.tasks import together
 from postcond.matching.roles import UNSURVEYED
 
 QUERY_MILLISECONDS = 1_000
@@ -29,14 +32,16 @@ class Depth(NamedTuple):
     resources: bool = False
 
 
-class Look(NamedTuple):
+class DomLook(NamedTuple):
+    """The part of a look that the probes give. `raw` is their answer as it came."""
+
     evidence: Evidence
     raw: Message
     worlds: list[World]
     document: int
 
 
-async def look(tab: Tab, plan: Plan, depth: Depth) -> Look:
+async def look_at_dom(tab: TabState, plan: Plan, depth: Depth) -> DomLook:
     """Look until one document has answered from start to end. The caller sets the time limit."""
     depth = depth._replace(survey=depth.survey or "survey" in plan.signals)
     async with tab.lock:
@@ -50,11 +55,12 @@ async def look(tab: Tab, plan: Plan, depth: Depth) -> Look:
                     raise
             else:
                 if document == tab.documents:
-                    return Look(_as_evidence(seen, plan), seen, worlds, document)
+                    return DomLook(_as_evidence(seen, plan), seen, worlds, document)
             await asyncio.sleep(_PAUSE_BETWEEN_DOCUMENTS)
 
 
-async def _read(tab: Tab, plan: Plan, depth: Depth) -> tuple[Message, list[World]]:
+async def _read(tab: TabState, plan: Plan, depth: Depth) -> tuple[Message, list[World]]:
+    """Ask the probes, and again if their answer shows text to search for or shadow roots that they did not know."""
     # Presence needs this as much as absence: a closed shadow root may hold an overlay, or hide what is slotted in it.
     counts = bool(plan.queries or depth.survey)
     for _ in range(_ROUNDS):
@@ -71,8 +77,8 @@ async def _read(tab: Tab, plan: Plan, depth: Depth) -> tuple[Message, list[World
             "counts": counts,
             "milliseconds": QUERY_MILLISECONDS,
         }
-        reading = tab.in_world(tab.session, tab.frame, lambda world, r=reader, a=asked: r.read(world, a))  # type: ignore[misc]
-        seen, nodes = await together(reading, tab.count_nodes(tab.session)) if counts else (await reading, 0)
+        reading = tab.in_world(TOP, TOP, partial(reader.read, plan=asked))
+        seen, nodes = await together(reading, _count_nodes(tab, TOP)) if counts else (await reading, 0)
         if (css := seen.get("invalid")) is not None:
             cause = f"{quote(css)} is not a valid CSS selector"
             raise ContractError(cause, source=plan.contract.source, line=plan.selectors()[css])
@@ -96,19 +102,23 @@ async def _read(tab: Tab, plan: Plan, depth: Depth) -> tuple[Message, list[World
     return seen, reader.worlds
 
 
-async def _find_shadow_roots(tab: Tab, reader: PageReader, top_nodes: int, seen: Message) -> bool:
+async def _count_nodes(tab: TabState, process: str) -> int:
+    return await tab.backend.count_nodes(process) if Provides.NODE_COUNT in tab.backend.provides else 0
+
+
+async def _find_shadow_roots(tab: TabState, reader: PageReader, top_nodes: int, seen: Message) -> bool:
     """Whether the probes were given roots that they had not read, so that the look has to be repeated."""
     is_news = False
-    for session, reached in reader.nodes.items():
+    for process, reached in reader.nodes.items():
         try:
-            surplus = (top_nodes if session is tab.session else await tab.count_nodes(session)) - reached
+            surplus = (top_nodes if process == TOP else await _count_nodes(tab, process)) - reached
             # Hidden frames are counted too, so a surplus is only a reason to look.
-            if surplus != tab.unreachable.get(session, 0) or not session.is_devtools:
-                worlds = [world for world in reader.worlds if world.session is session]
+            if surplus != tab.unreachable.get(process, 0) or Provides.NODE_COUNT not in tab.backend.provides:
+                worlds = [world for world in reader.worlds if world.process == process]
                 if any([await world.find_shadow_roots() for world in worlds]):
                     is_news = True
                 else:
-                    tab.unreachable[session] = surplus
+                    tab.unreachable[process] = surplus
         except Refused:
             leave_gap(seen, "the page may have a closed shadow root that could not be read")
     return is_news

@@ -1,31 +1,30 @@
 """Gathers all the evidence that a contract needs from one tab, and says what stood in the way."""
 
 import asyncio
-import base64
 import time
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
 from postcond._util.text import quote
-from postcond.evidence import EventLog, Evidence, Network, Reply, SeenCookie, SeenTab, Signal, SuppliedValue, absent
+from postcond.evidence import EventLog, Evidence, Network, Reply, Resource, SeenTab, Signal, SuppliedValue, absent
 from postcond.evidence.whole import NOT_CAPTURED, answer_signal
 from postcond.live import pixels, polling, resources
-from postcond.live.endpoint import is_tab
-from postcond.live.look import Depth, Look, look
+from postcond.live.backends.base import Backend, Message, TabInfo, World
+from postcond.live.collectors import Collectors
+from postcond.live.errors import BrowserError, Gone
+from postcond.live.look import Depth, DomLook, look_at_dom
 from postcond.live.options import Options
 from postcond.live.plan import Plan
 from postcond.live.readback import as_supplied, origins_of, read_back
-from postcond.live.recording import Recording
-from postcond.live.session import BrowserError, Gone, Source, together
-from postcond.live.tab import Tab
-from postcond.live.world import World
+from postcond.live.tab import TabState
+from postcond.live.tasks import together, wait_for
 
 READ_BACK_SECONDS = 5.0
 CAPTURE_SECONDS = 5.0
-LATE = "recording began after the action"
 
 _RECORDED = frozenset({"network", "console", "downloads", "resources"})
 _COST_OF_A_MESSAGE = 0.001
@@ -36,7 +35,9 @@ Caller = Callable[[Callable[[], object]], Awaitable[object]]
 """Runs one of the caller's functions where the caller expects it to run."""
 
 
-class Sighting(NamedTuple):
+class Look(NamedTuple):
+    """Every signal at one moment, and the probes that can tell of the next change."""
+
     evidence: Evidence
     worlds: list[World]
     document: int = -1
@@ -45,49 +46,49 @@ class Sighting(NamedTuple):
 
 
 class Observer:
-    def __init__(self, source: Source, plan: Plan, options: Options, caller: Caller) -> None:
-        self.tab: Tab | None = None
-        self.recording: Recording | None = None
-        self.changed = asyncio.Event()
+    """Looks at one tab for one contract. Each `until` is a time by the monotonic clock."""
+
+    def __init__(self, backend: Backend, plan: Plan, options: Options, caller: Caller) -> None:
+        self.tab = TabState.of(backend)
+        self.collectors: Collectors | None = None
+        self.old_tabs: set[str] | None = None
+        """The ids of the tabs that were open before the action, if it was watched."""
         self.is_gone = False
-        self._source = source
+        self._backend = backend
         self._plan = plan
         self._options = options
         self._caller = caller
         site = [plan.contract.site] if plan.contract.site else []
         self._origins = origins_of(site) | origins_of(options.get("allow_origins", ()))
         self._watched = False
-        self._old_tabs: set[str] | None = None
-        self._clock: list[float] = []
+        self._span: tuple[float, float] | None = None
+        """The first look and the last, by the page's clock."""
+        self._changed = asyncio.Event()
         self._interrupted = asyncio.Event()
 
     async def attach(self, *, watched: bool, settles: bool) -> None:
-        if self.tab is None:
-            self.tab = await Tab.of(self._source)
-            self.tab.watchers.add(self._wake)
-        await self.tab.ready()
-        if self.recording is None and (watched or settles or self._plan.signals & _RECORDED):
-            folder = self._options.get("downloads")
-            recording = Recording(self._plan, self.tab.frame, self.changed.set, Path(folder) if folder else None)
+        """Make the tab ready, and start recording if anything needs that."""
+        self.tab.watchers.add(self._wake)
+        tab = await self.tab.ready()
+        if self.collectors is None and (watched or settles or self._plan.signals & _RECORDED):
+            folder = Path(given) if (given := self._options.get("downloads")) else None
+            collectors = Collectors(self._backend, tab.id, self._plan, self._changed.set, folder, watched)
             try:
-                await recording.start(self._source, watched)
+                await collectors.recorder.start()
                 if watched:
-                    self._old_tabs = {target["targetId"] for target in await self._targets()}
+                    self.old_tabs = {other.id for other in await self._backend.tabs()}
             except BaseException:
-                await recording.close()
+                await collectors.recorder.stop()
                 raise
-            self._watched = watched
-            recording.traffic.gap = None if watched else LATE
-            self.recording = recording
+            self._watched, self.collectors = watched, collectors
 
     async def close(self) -> None:
-        if self.tab:
-            self.tab.watchers.discard(self._wake)
-            if self._watched and self._clock:
-                self.tab.steps.append((self._clock[0], self._clock[-1]))
-        if self.recording:
-            await self.recording.close()
-        await self._source.close()
+        self.tab.watchers.discard(self._wake)
+        if self._watched and self._span:
+            self.tab.steps.append(self._span)
+        if self.collectors:
+            await self.collectors.recorder.stop()
+        await self._backend.close()
 
     async def within(self, work: Coroutine[Any, Any, T], until: float, dialog_until: float = 0) -> T:
         """The work's result, unless the tab stays silent too long or is lost. Then it raises BrowserError."""
@@ -95,11 +96,11 @@ class Observer:
         task.add_done_callback(lambda _: self._interrupted.set())
         try:
             while not task.done():
-                if self.tab and self.tab.session.gone:
-                    raise Gone(self.tab.session.gone)
-                left = (min(until, dialog_until) if self.tab and self.tab.dialog else until) - time.monotonic()
+                if self.tab.gone:
+                    raise Gone(self.tab.gone)
+                left = (min(until, dialog_until) if self.tab.dialog else until) - time.monotonic()
                 if left <= 0:
-                    raise BrowserError(self.tab.why_silent() if self.tab else "the browser does not answer")
+                    raise BrowserError(self.tab.why_silent())
                 self._interrupted.clear()
                 await wait_for(self._interrupted, left)
             return task.result()
@@ -110,32 +111,50 @@ class Observer:
             task.cancel()
             task.add_done_callback(lambda done: done.cancelled() or done.exception())
 
-    async def observe(self, depth: Depth, until: float, dialog_until: float) -> Sighting:
-        assert self.tab
-        behind = await self._from_behind(until)
-        seen, evidence = await self.within(self._from_browser(depth), until + behind.seconds, dialog_until)
+    async def look(self, depth: Depth, until: float, dialog_until: float) -> Look:
+        """Raises BrowserError if the tab cannot be read."""
+        self._changed.clear()
+        server = await self._from_the_server(until)
+        dom, evidence = await self.within(self._from_browser(depth), until + server.seconds, dialog_until)
         if "pixels" in self._plan.signals:
-            evidence = await self._with_pixels(evidence, seen.raw["width"])
-        evidence = replace(evidence, source=self._source.name, replies=behind.replies, supplied=behind.supplied)
+            evidence = await self._with_pixels(evidence, dom.raw["width"])
+        evidence = replace(evidence, source=self._backend.name, replies=server.replies, supplied=server.supplied)
         evidence = replace(evidence, answer=answer_signal(self._options.get("answer")), events=self._events())
-        if self.recording:
+        if self.collectors:
             # Last, so that it holds whatever the page had sent by the time it answered.
-            evidence = replace(evidence, network=self._network(self.recording))
+            evidence = replace(evidence, network=_network(self.collectors))
         is_slow = self._plan.signals & {"replies", "supplied", "pixels"}
-        cost = seen.raw["cost"] / 1000 * (2 if "nodes" in seen.raw else 1) + _COST_OF_A_MESSAGE * len(seen.worlds)
-        return Sighting(evidence, seen.worlds, seen.document, cost + (_COST_OF_A_SLOW_SIGNAL if is_slow else 0))
+        cost = dom.raw["cost"] / 1000 * (2 if "nodes" in dom.raw else 1) + _COST_OF_A_MESSAGE * len(dom.worlds)
+        return Look(evidence, dom.worlds, dom.document, cost + (_COST_OF_A_SLOW_SIGNAL if is_slow else 0))
 
-    def nothing(self, why: str) -> Sighting:
+    def outage(self, why: str) -> Look:
         """What is left when the tab cannot be read: the requests that were seen, which may not be all."""
-        evidence = Evidence.of_outage(why, self._source.name)
-        if self.recording:
-            evidence = replace(evidence, network=Signal(self._network(self.recording).so_far, why))
-        return Sighting(evidence, [])
+        evidence = Evidence.of_outage(why, self._backend.name)
+        if self.collectors:
+            evidence = replace(evidence, network=Signal(_network(self.collectors).so_far, why))
+        return Look(evidence, [])
+
+    async def wait(self, look: Look, earliest: float, latest: float) -> None:
+        """Wait for a change since the look, or until `latest`; and then until `earliest`, or a new document."""
+
+        async def listen(world: World) -> None:
+            with suppress(BrowserError):
+                await world.next_change()
+            self._changed.set()
+
+        if (left := latest - time.monotonic()) > 0:
+            listeners = [asyncio.ensure_future(listen(world)) for world in look.worlds]
+            try:
+                await wait_for(self._changed, left)
+            finally:
+                for listener in listeners:
+                    listener.cancel()
+        while (left := earliest - time.monotonic()) > 0 and self.tab.documents == look.document and not self.tab.gone:
+            self._changed.clear()
+            await wait_for(self._changed, left)
 
     async def screenshot(self) -> bytes:
-        assert self.tab
-        capture = self.tab.session.send("Page.captureScreenshot", format="png", optimizeForSpeed=True)
-        return base64.b64decode((await self.within(capture, time.monotonic() + CAPTURE_SECONDS))["data"])
+        return await self.within(self._backend.screenshot(), time.monotonic() + CAPTURE_SECONDS)
 
     def _events(self) -> Signal[EventLog]:
         if (path := self._options.get("events")) is None or "events" not in self._plan.signals:
@@ -145,78 +164,69 @@ class Observer:
         return path() if callable(path) else read_events(Path(path))
 
     def _wake(self) -> None:
-        self.changed.set()
+        self._changed.set()
         self._interrupted.set()
 
-    def _network(self, recording: Recording) -> Signal[Network]:
-        network = recording.traffic.network()
-        lost = recording.session.gone if recording.session else None
-        return Signal(network.so_far, lost) if lost else network
-
-    async def _targets(self) -> list[dict[str, Any]]:
-        assert self.tab
-        targets = (await self.tab.session.send("Target.getTargets"))["targetInfos"]
-        context = self.tab.target.get("browserContextId")
-        return [target for target in targets if is_tab(target) and target.get("browserContextId") == context]
-
-    async def _from_browser(self, depth: Depth) -> tuple[Look, Evidence]:
-        assert self.tab
-        signals, recording = self._plan.signals, self.recording
-        is_first = not self._clock
-        seen = await look(
-            self.tab, self._plan, depth._replace(resources=depth.resources or (is_first and bool(recording)))
-        )
-        self._clock[1:] = [seen.raw["now"] / 1000]
-        evidence = seen.evidence
+    async def _from_browser(self, depth: Depth) -> tuple[DomLook, Evidence]:
+        signals, collectors, tab = self._plan.signals, self.collectors, await self.tab.ready()
+        needs_history = bool(collectors) and self._span is None
+        dom = await look_at_dom(self.tab, self._plan, depth._replace(resources=depth.resources or needs_history))
+        now = dom.raw["now"] / 1000
+        self._span = self._span[0] if self._span else now, now
         more: dict[str, Any] = {}
-        if recording and is_first:
-            self._clock.append(self._clock[0])
-            fetches = [(entry["name"], entry["at"] / 1000) for entry in seen.raw["resources"]]
-            recording.traffic.earlier = polling.history(fetches, self.tab.steps)
-            recording.traffic.page = recording.traffic.page or evidence.url.whole
-        if recording:
-            await recording.traffic.read_responses()
+        if collectors:
+            if needs_history:
+                fetches = [(entry["name"], entry["at"] / 1000) for entry in dom.raw["resources"]]
+                collectors.traffic.note_start(tab.id, dom.raw["url"], polling.history(fetches, self.tab.steps))
+            await collectors.traffic.read_responses()
         if "resources" in signals or depth.resources:
-            loaded = resources.listed(seen.raw, recording)
-            loaded = await resources.with_hashes(loaded, self._plan, self.tab, recording)
-            is_full = seen.raw["resourcesFull"]
-            more["resources"] = Signal(
-                loaded, "the browser remembers only a document's first 250 loads" if is_full else None
-            )
+            more["resources"] = await self._resources(dom.raw)
         if "cookies" in signals:
-            cookies = (await self.tab.session.send("Network.getCookies", urls=[evidence.url.whole]))["cookies"]
-            more["cookies"] = Signal(
-                [SeenCookie(c["name"], c["value"], c["domain"], c["secure"], c["httpOnly"]) for c in cookies]
-            )
+            more["cookies"] = Signal(await self._backend.cookies(dom.raw["url"]))
         if "tabs" in signals or depth.survey:
-            more["tabs"] = Signal([self._tab_info(target) for target in await self._targets()])
-        if "console" in signals and recording:
-            more["console"] = Signal(list(recording.console), recording.console_gap)
-        if "downloads" in signals and recording:
-            more["downloads"] = Signal(await recording.downloads(), None if self._watched else LATE)
-        return seen, replace(evidence, **more)
+            more["tabs"] = await self._tabs(tab)
+        if "console" in signals and collectors:
+            more["console"] = collectors.console.signal().with_gap(collectors.gap("console"))
+        if "downloads" in signals and collectors:
+            more["downloads"] = (await collectors.downloads.signal()).with_gap(collectors.gap("downloads"))
+        return dom, replace(dom.evidence, **more)
 
-    def _tab_info(self, target: dict[str, Any]) -> SeenTab:
-        assert self.tab
-        new = None if self._old_tabs is None else target["targetId"] not in self._old_tabs
-        return SeenTab(target["url"], target["title"], target["targetId"] == self.tab.frame, new)
+    async def _resources(self, seen: Message) -> Signal[list[Resource]]:
+        collectors = self.collectors
+        exchanges = collectors.traffic.exchanges if collectors else []
 
-    async def _from_behind(self, until: float) -> "_Behind":
-        assert self.tab
+        async def content_of(url: str) -> bytes | str | None:
+            for exchange in reversed([exchange for exchange in exchanges if exchange.request.url == url]):
+                if collectors and (content := await collectors.recorder.response_body(exchange.id)):
+                    return content
+            return await self._backend.loaded_content(url)
+
+        loaded = resources.listed(seen, exchanges, collectors.failed_loads.statuses if collectors else {})
+        gap = "the browser remembers only a document's first 250 loads" if seen["resourcesFull"] else None
+        return Signal(await resources.with_hashes(loaded, self._plan, content_of), gap)
+
+    async def _tabs(self, own: TabInfo) -> Signal[list[SeenTab]]:
+        old = self.old_tabs
+        tabs = [tab for tab in await self._backend.tabs() if tab.profile == own.profile]
+        return Signal([SeenTab(t.url, t.title, t.id == own.id, None if old is None else t.id not in old) for t in tabs])
+
+    async def _from_the_server(self, until: float) -> "_ServerSide":
+        """The `http` checks' replies, and what the caller's functions return."""
         if not self._plan.signals & {"replies", "supplied"}:
-            return _Behind({}, {}, 0)
+            return _ServerSide({}, {}, 0)
         started = time.monotonic()
         seconds = max(until - started, READ_BACK_SECONDS)
         urls = list(dict.fromkeys(self._plan.needs.read_backs))
         base = self._plan.contract.site
         if urls and base is None:
-            base = (await self.within(self.tab.session.send("Target.getTargetInfo"), until))["targetInfo"]["url"]
-        reads = (read_back(self.tab.session, url, base, self._origins, seconds) for url in urls)
+            own, tabs = await self.tab.ready(), await self.within(self._backend.tabs(), until)
+            base = next((tab.url for tab in tabs if tab.id == own.id), None)
+        reads = (read_back(self._backend, url, base, self._origins, seconds) for url in urls)
         replies = dict(zip(urls, await together(*reads), strict=True))
         functions = self._options.get("supply", {})
         names = dict.fromkeys(name for name in self._plan.needs.functions if name in functions)
         supplied = {name: await self._supplied(functions[name]) for name in names}
-        return _Behind(replies, supplied, time.monotonic() - started)
+        return _ServerSide(replies, supplied, time.monotonic() - started)
 
     async def _supplied(self, function: Callable[[], object]) -> Signal[SuppliedValue]:
         try:
@@ -242,16 +252,11 @@ class Observer:
         return replace(evidence, pixels=measured)
 
 
-class _Behind(NamedTuple):
+class _ServerSide(NamedTuple):
     replies: dict[str, Signal[Reply]]
     supplied: dict[str, Signal[SuppliedValue]]
     seconds: float
 
 
-async def wait_for(event: asyncio.Event, seconds: float) -> bool:
-    """Whether the event was set in time."""
-    try:
-        async with asyncio.timeout(seconds):
-            return await event.wait()
-    except TimeoutError:
-        return False
+def _network(collectors: Collectors) -> Signal[Network]:
+    return collectors.traffic.signal().with_gap(collectors.gap("network"))

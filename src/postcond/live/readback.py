@@ -1,4 +1,4 @@
-"""Evidence from behind the page.
+"""Server-side evidence: an HTTP GET, or the caller's function.
 
 A read-back is sent from this process with the browser's cookies. A `fetch` in the page would follow redirects
 unseen, and could change the browser's cookies and cache.
@@ -16,8 +16,8 @@ from postcond._util.errors import InputError
 from postcond._util.text import quote
 from postcond.evidence import Reply, Signal, SuppliedValue, absent
 from postcond.evidence.bodies import parse_body
+from postcond.live.backends.base import Backend
 from postcond.live.fetching import fetch, in_thread
-from postcond.live.session import Session
 from postcond.matching.urls import parse
 
 MOST_REDIRECTS = 10
@@ -36,11 +36,11 @@ def origins_of(urls: Collection[str]) -> set[str]:
 
 
 async def read_back(
-    session: Session, url: str, base: str | None, allowed: Collection[str], seconds: float
+    backend: Backend, url: str, base: str | None, allowed: Collection[str], seconds: float
 ) -> Signal[Reply]:
     try:
         async with asyncio.timeout(seconds):
-            return await _follow(session, url, base, allowed, seconds)
+            return await _follow(backend, url, base, allowed, seconds)
     except TimeoutError:
         return absent(f"{quote(url)} gave no answer within {seconds:.1f} s")
     except OSError as error:
@@ -48,9 +48,9 @@ async def read_back(
 
 
 async def _follow(
-    session: Session, url: str, base: str | None, allowed: Collection[str], seconds: float
+    backend: Backend, url: str, base: str | None, allowed: Collection[str], seconds: float
 ) -> Signal[Reply]:
-    agent = (await session.send("Browser.getVersion"))["userAgent"]
+    agent = await backend.user_agent()
     for hop in range(MOST_REDIRECTS + 1):
         parts = parse(url, base)
         if parts is None or parts.origin not in allowed:
@@ -58,10 +58,10 @@ async def _follow(
             why = "which is neither the contract's site nor an origin allowed by the caller"
             return absent(f"{how} {quote(parts.origin if parts else url)}, {why}")
         url = base = parts.href
-        cookies = (await session.send("Network.getCookies", urls=[url]))["cookies"]
+        cookies = await backend.cookies(url)
         headers = {"User-Agent": agent, "Accept": "application/json, */*;q=0.9", "Cache-Control": "no-cache"}
         if cookies:
-            headers["Cookie"] = "; ".join(f"{cookie['name']}={cookie['value']}" for cookie in cookies)
+            headers["Cookie"] = "; ".join(f"{cookie.name}={cookie.value}" for cookie in cookies)
         answer = await in_thread(lambda u=url, h=headers: fetch(u, h, seconds))  # type: ignore[misc]
         if answer.status not in _REDIRECTS or "location" not in answer.headers:
             if answer.headers.get("content-encoding", "identity") != "identity":

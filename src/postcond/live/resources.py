@@ -1,18 +1,17 @@
 """What the document loaded, from where, and which bytes it got."""
 
-import base64
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from msgspec.structs import replace
 
 from postcond.evidence import Resource
 from postcond.evidence.verdict import FAILED
+from postcond.live.backends.base import Message
+from postcond.live.backends.events import TOP, BrowserEvent, LoadFailed, Navigated
 from postcond.live.plan import Plan
-from postcond.live.recording import Recording
-from postcond.live.session import Message, attempt
-from postcond.live.tab import Tab
+from postcond.live.traffic import Exchange
 from postcond.matching.urls import parse
 
 _TYPES = {"navigation": "document", "fetch": "data", "xmlhttprequest": "data", "xhr": "data", "script": "script"}
@@ -21,30 +20,42 @@ _BY_ENDING = {"css": "style", "js": "script", "mjs": "script"}
 _BY_ENDING |= dict.fromkeys(("png", "jpg", "jpeg", "gif", "webp", "avif", "svg", "ico"), "image")
 
 
-def listed(seen: Message, recording: Recording | None) -> list[Resource]:
+class FailedLoads:
+    """Collects the loads that the tab's document has failed. Its own timing entries leave some of them out."""
+
+    def __init__(self, tab: str) -> None:
+        self.statuses: dict[str, int] = {}
+        """By URL; 0 for no answer."""
+        self._tab = tab
+
+    def note(self, event: BrowserEvent) -> None:
+        if isinstance(event, LoadFailed):
+            self.statuses[event.url] = event.status
+        elif isinstance(event, Navigated) and (event.tab, event.frame) == (self._tab, TOP):
+            self.statuses.clear()
+
+
+def listed(seen: Message, exchanges: Sequence[Exchange], failures: Mapping[str, int]) -> list[Resource]:
+    """The page's own timing entries, filled in from what the recorder heard."""
     page = parse(seen["url"])
     entries = [*filter(None, [seen.get("navigation")]), *seen["resources"]]
     # The last load of each counts: a request that failed and then succeeded has left the page whole.
     latest = {(entry["name"], entry["initiatorType"] == "navigation"): entry for entry in entries}
     resources = [_from_timing(entry, page.origin if page else "") for entry in latest.values()]
-    if recording is None:
-        return resources
-    exchanges = {exchange.request.url: exchange for exchange in recording.traffic.exchanges}
+    by_url = {exchange.request.url: exchange for exchange in exchanges}
     for place, resource in enumerate(resources):
-        exchange = exchanges.get(resource.url.partition("#")[0])
-        status = exchange.request.status if exchange else recording.failures.get(resource.url)
-        source = resource.source
-        if (
-            exchange
-            and exchange.request.status is not None
-            and (source != "cache" or exchange.source == "service_worker")
-        ):
-            source = exchange.source or (source if source != "service_worker" else "network")  # type: ignore[assignment]
+        exchange = by_url.get(resource.url.partition("#")[0])
+        status = exchange.request.status if exchange else failures.get(resource.url)
+        source, by = resource.source, exchange.answered_by if exchange else None
+        if by == "service_worker" or by == "cache":
+            source = by
+        elif by and source == "service_worker":
+            source = "network"
         resources[place] = replace(
             resource, status=status if resource.status is None else resource.status, source=source
         )
     known = {resource.url for resource in resources}
-    failed = [(url, status) for url, status in recording.failures.items() if url not in known]
+    failed = [(url, status) for url, status in failures.items() if url not in known]
     return resources + [Resource(url, _type_of(url, "other", "data"), status) for url, status in failed]
 
 
@@ -67,24 +78,17 @@ def _from_timing(entry: Message, origin: str) -> Resource:
 
 
 async def with_hashes(
-    resources: Sequence[Resource], plan: Plan, tab: Tab, recording: Recording | None
+    resources: Sequence[Resource], plan: Plan, content_of: Callable[[str], Awaitable[bytes | str | None]]
 ) -> list[Resource]:
+    """The same, with the hashes of those that the contract asks about."""
     hashed = []
     for resource in resources:
         if any(is_about(resource, plan.contract.urls) is not FAILED for is_about in plan.needs.hashed_loads):
-            content = await _content(resource.url.partition("#")[0], tab, recording)
+            content = await content_of(resource.url.partition("#")[0])
             digests = [hashlib.sha256(one).hexdigest() for one in _encodings(content)] if content else []
             resource = replace(resource, sha256=list(dict.fromkeys(digests)))
         hashed.append(resource)
     return hashed
-
-
-async def _content(url: str, tab: Tab, recording: Recording | None) -> bytes | str | None:
-    for exchange in reversed(recording.traffic.exchanges if recording else []):
-        if recording and exchange.request.url == url and (content := await recording.traffic.content_of(exchange)):
-            return content
-    reply = await attempt(tab.session.send("Page.getResourceContent", frameId=tab.frame, url=url))
-    return None if reply is None else base64.b64decode(reply["content"]) if reply["base64Encoded"] else reply["content"]
 
 
 def _encodings(content: bytes | str) -> Iterator[bytes]:

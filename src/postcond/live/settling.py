@@ -1,66 +1,236 @@
-"""When to look again and when to stop. Pure: it is told the time.
+"""When to look again, and when a verdict may be given. Pure: it is told the time, and what each look found.
 
-The timeout is how long the checks have to start holding. A hold that has begun may run past it.
+             the checks hold, and                    that has lasted
+             nothing is awaited                      for the hold
+    WAITING ----------------------> HOLDING ------------------------> settled ---+
+       |   <----------------------                                               +--> [SURVEYING] --> DONE
+       |    a check stops holding, or something is awaited                       |
+       +--- the timeout passes, or an `abort_if` turns up ----------> given up --+
+
+An outage ends it from any state.
+
+**Awaited** is whatever could still change the page:
+
+- a write in flight, since the page may take back what it shows when the answer comes;
+- a document that is loading, and a navigation that has not ended;
+- a read in flight, if the contract rests on absence, since it may bring in what seems to be absent.
+
+A request that outlasts `long_poll` is taken for a long poll or a stream, and so is a read's fourth repeat. A write
+that has no answer yet never is. With a hold of 0 nothing is awaited.
+
+**The hold** counts from the end of the first look at which the checks held, and again from a new document or the end
+of an awaited request. It is over at a look that *starts* after it, so the page was seen to hold on both sides of it.
+
+**The timeout** is how long the checks have to start holding. A hold that has begun may run past it. One that begins
+after it gets one chance, or a restless page could put off the end for ever.
+
+**An `abort_if`** that held before the action has to go away, or come with a new document, before it ends the wait.
+
+**SURVEYING** is one last look at the whole page, for the diagnosis of a failure or because the caller asked. It is a
+look like any other, so it can take the machine back to WAITING or HOLDING. If the page is too heavy to survey in time,
+the look before it stands.
 """
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Hashable, Sequence, Set
 from typing import NamedTuple
+
+from postcond._util.text import quote
 
 POLL_SECONDS = 0.25
 """Cookies, storage, other tabs and values set by script change without any event."""
 
 _SHARE_OF_PAGE_TIME = 0.025
 _BURST_SECONDS = 0.04
+_REPEATS_OF_A_POLL = 3
+_LOADING = "the document is still loading"
 
 
-class Glance(NamedTuple):
+class Limits(NamedTuple):
+    """What the caller and the contract have set. Times are in seconds."""
+
+    timeout: float
+    hold: float
+    long_poll: float
+    awaits_reads: bool = False
+    wants_survey: bool = False
+
+
+class Transit(NamedTuple):
+    """A request of the step that may be awaited. Times are by the clock that the looks use."""
+
+    shown: str
+    is_write: bool
+    started: float
+    ended: float | None = None
+    is_answered: bool = False
+    key: Hashable = None
+    """What a read shares with its repeats."""
+
+
+class LookSummary(NamedTuple):
     """What settling needs to know about one look."""
 
     started: float
     ended: float
     holds: bool
-    busy: bool = False
-    """A request that is waited for is in flight."""
-    quiet_since: float = 0
-    aborted: bool = False
+    aborts: Set[str] = frozenset()
+    """The `abort_if` checks that hold."""
     document: int = 0
+    """A number that changes with the document."""
+    requests: Sequence[Transit] = ()
+    is_loading: bool = False
+    navigation: str | None = None
+    """Where the tab is going, if it is."""
+    outage: str | None = None
+    is_gone: bool = False
+    cost: float = 0
+    """Seconds of the page's time that the look took."""
 
 
-@dataclass
-class Settling:
-    deadline: float
-    hold: float
-    is_settled: bool = False
+class Wait(NamedTuple):
+    """Look again when the page changes, and at `latest` if it does not. Only a new document comes before `earliest`."""
+
+    earliest: float
+    latest: float
+
+
+class Done(NamedTuple):
+    """Judge now. The first four fields are those of `Timing`."""
+
+    unsettled: str | None = None
+    in_flight: bool = False
+    arriving: str | None = None
     taken_back: bool = False
-    _held_since: float | None = None
-    _has_held: bool = False
-    _late_start: float | None = None
-    _document: int = 0
+    uses_look_before: bool = False
 
-    def next_look(self, glance: Glance) -> float | None:
-        """The time by which to look again, or None to stop."""
-        self.is_settled = False
-        if not glance.holds:
+
+class _Awaited(NamedTuple):
+    write: str | None = None
+    read: str | None = None
+    quiet_since: float = 0
+    """When the last awaited request ended."""
+    expires: float | None = None
+    """When a request in flight stops being awaited."""
+
+
+class Settling:
+    """One wait. Call `surveys` before each look and `after` with what it found, until that says Done."""
+
+    def __init__(self, limits: Limits, now: float, old_aborts: Set[str] = frozenset(), old_document: int = 0) -> None:
+        self.deadline = now + limits.timeout
+        self.waits = bool(limits.timeout or limits.hold)
+        self.old_aborts = old_aborts
+        """Those that have held ever since before the action."""
+        self._limits = limits
+        self._old_document = self._document = old_document
+        self._pace = _Pace(now)
+        self._held_since: float | None = None
+        self._has_held = False
+        self._late_start: float | None = None
+        self._hold_ends: float | None = None
+        self._must_survey = limits.wants_survey and not self.waits
+        self._is_surveying = False
+        self._fallback: Done | None = None
+
+    def surveys(self, now: float) -> bool:
+        """Whether the look that starts now is to take in the whole page."""
+        # A look that may well be the last saves one more after it.
+        may_be_last = self._hold_ends is not None and now >= self._hold_ends
+        self._is_surveying = self._must_survey or (self._limits.wants_survey and may_be_last)
+        return self._is_surveying
+
+    def after(self, look: LookSummary) -> Wait | Done:
+        """Take in a look, and say what to do next."""
+        if self._fallback and look.outage and not look.is_gone:
+            return self._fallback._replace(uses_look_before=True)
+        self._fallback, self._must_survey = None, False
+        holds = look.holds and not look.outage
+        awaited = self._awaited(look)
+        is_busy = bool(awaited.write or (awaited.read and self._limits.awaits_reads))
+        self._note_holding(look, holds)
+        due, is_settled = (None, False) if self._is_aborted(look) else self._due(look, is_busy, awaited.quiet_since)
+
+        if due is not None and not look.outage:
+            self._hold_ends = due if holds else None
+            latest = min(due, awaited.expires or due, look.ended + POLL_SECONDS)
+            return Wait(min(due, self._pace.earliest_after(look.ended, look.cost)), latest)
+
+        done = self._done(look, awaited, is_cut_short=holds and not is_settled and not is_busy)
+        if look.outage or self._is_surveying or (is_settled and not self._limits.wants_survey):
+            return done
+        self._must_survey, self._fallback = True, None if is_settled else done
+        return Wait(look.ended, look.ended)
+
+    def _note_holding(self, look: LookSummary, holds: bool) -> None:
+        if not holds:
             self._held_since = None
-        elif self._held_since is None or glance.document != self._document:
-            self._held_since = glance.ended
-        self._document = glance.document
-        self._has_held |= glance.holds
-        self.taken_back = self._has_held and not glance.holds
-        if glance.aborted:
-            return None
-        if self._held_since is None or glance.busy:
-            return None if glance.started >= self.deadline else self.deadline
-        since = max(self._held_since, glance.quiet_since)
-        self.is_settled = not self.hold or glance.started >= since + self.hold
+        elif self._held_since is None or look.document != self._document:
+            self._held_since = look.ended
+        self._document = look.document
+        self._has_held |= holds
+
+    def _is_aborted(self, look: LookSummary) -> bool:
+        self.old_aborts = self.old_aborts & look.aborts if look.document == self._old_document else frozenset()
+        return bool(look.aborts - self.old_aborts)
+
+    def _due(self, look: LookSummary, is_busy: bool, quiet_since: float) -> tuple[float | None, bool]:
+        """The time by which to look again, or None to stop; and whether the page has settled."""
+        if self._held_since is None or is_busy:
+            return None if look.started >= self.deadline else self.deadline, False
+        since, hold = max(self._held_since, quiet_since), self._limits.hold
+        if not hold or look.started >= since + hold:
+            return None, True
         if since > self.deadline and self._late_start is None:
             self._late_start = since
-        # After the deadline a hold gets one chance, or a restless page could put off the end for ever.
-        return None if self.is_settled or since > (self._late_start or self.deadline) else since + self.hold
+        return None if since > (self._late_start or self.deadline) else since + hold, False
+
+    def _awaited(self, look: LookSummary) -> _Awaited:
+        hold = self._limits.hold
+        awaited = self._awaited_requests(look.requests, look.ended) if hold else _Awaited()
+        if look.is_loading:
+            return awaited._replace(write=_LOADING) if hold else awaited._replace(read=_LOADING)
+        if look.navigation and (hold or look.outage):
+            return awaited._replace(write=f"a navigation to {quote(look.navigation, 200)} has not ended")
+        return awaited
+
+    def _awaited_requests(self, requests: Sequence[Transit], now: float) -> _Awaited:
+        write = read = expires = None
+        quiet_since = 0.0
+        repeats: Counter[Hashable] = Counter()
+        for request in requests:
+            limit = request.started + self._limits.long_poll
+            if request.is_write:
+                # Once a write is answered, a body that goes on and on is a stream.
+                if request.ended is None and (not request.is_answered or now < limit):
+                    write = f"a write is still in flight: {request.shown}"
+                    expires = limit if request.is_answered else expires
+            else:
+                repeats[request.key] += 1
+                is_poll = repeats[request.key] > _REPEATS_OF_A_POLL or (request.ended or now) >= limit
+                if is_poll or not self._limits.awaits_reads:
+                    continue
+                if request.ended is None:
+                    read, expires = f"a read is still in flight: {request.shown}", limit
+            quiet_since = max(quiet_since, request.ended or 0)
+        return _Awaited(write, read, quiet_since, expires)
+
+    def _done(self, look: LookSummary, awaited: _Awaited, *, is_cut_short: bool) -> Done:
+        holds = self._held_since is not None
+        in_flight = bool(awaited.write) or awaited.read == _LOADING
+        unsettled = look.outage or awaited.write
+        if not unsettled and is_cut_short:
+            unsettled = f"the checks did not hold for {self._limits.hold:g} s on end"
+        elif not unsettled and in_flight and not holds:
+            unsettled = _LOADING
+        return Done(unsettled, in_flight, awaited.read, self._has_held and not holds and not look.outage)
 
 
-class Pace:
-    """Keeps looks to a small share of the page's time, while the first few changes are still seen at once."""
+class _Pace:
+    """Keeps looks to a small share of the page's time, while the first few changes are still seen at once.
+
+    Time earns credit up to a small store, and each look spends its cost.
+    """
 
     def __init__(self, now: float) -> None:
         self._credit = _BURST_SECONDS

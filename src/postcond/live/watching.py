@@ -8,10 +8,10 @@ from typing import Unpack
 
 from postcond.contract import ContractLike, load
 from postcond.evidence import Evidence
+from postcond.live.backends.registry import AsyncTarget, Target, backend_for
 from postcond.live.blocking import Bridge
+from postcond.live.errors import Gone
 from postcond.live.options import Options
-from postcond.live.session import Gone
-from postcond.live.sources import AsyncTarget, Target, source_of
 from postcond.live.step import Verification
 from postcond.receipt import Receipt, issue
 
@@ -21,15 +21,19 @@ _MOST_FOR_STARTING = 1.0
 class Step:
     """One watched action."""
 
-    def __init__(self) -> None:
-        self._receipt: Receipt | None = None
-        self._unmasked: Evidence | None = None
+    def __init__(self, verification: Verification) -> None:
+        self._verification = verification
 
     @property
     def receipt(self) -> Receipt:
-        if self._receipt is None:
+        """The verdict on the action, with its evidence."""
+        if self._verification.last_receipt is None:
             raise RuntimeError("there is no receipt until the `with` block has ended without an exception")
-        return self._receipt
+        return self._verification.last_receipt
+
+    @property
+    def _unmasked(self) -> Evidence | None:
+        return self._verification.unmasked
 
     def __bool__(self) -> bool:
         # Left to the default, `assert step` could never fail.
@@ -37,13 +41,13 @@ class Step:
 
 
 def _blocking(target: Target, contract: ContractLike, options: Options) -> tuple[Verification, Bridge]:
-    source = source_of(target, options.get("tab"), is_async=False)
+    backend = backend_for(target, options.get("tab"), is_async=False)
     bridge = Bridge(target, has_errands=bool(options.get("supply")))
-    return Verification(source, load(contract), options, bridge.call), bridge
+    return Verification(backend, load(contract), options, bridge.call), bridge
 
 
 def _awaitable(target: AsyncTarget, contract: ContractLike, options: Options) -> Verification:
-    return Verification(source_of(target, options.get("tab"), is_async=True), load(contract), options, call)
+    return Verification(backend_for(target, options.get("tab"), is_async=True), load(contract), options, call)
 
 
 async def call(function: Callable[[], object]) -> object:
@@ -61,15 +65,14 @@ def check(target: Target, contract: ContractLike, **options: Unpack[Options]) ->
 def watch(target: Target, contract: ContractLike, **options: Unpack[Options]) -> Iterator[Step]:
     """Watch the action in the `with` block, then wait for the contract to hold. The verdict is in `step.receipt`."""
     verification, bridge = _blocking(target, contract, options)
-    step = Step()
+    step = Step(verification)
     try:
         bridge.run(verification.begin())
         yield step
     except BaseException:
         bridge.run(verification.close())
         raise
-    step._receipt = bridge.run(verification.finish())
-    step._unmasked = verification.unmasked
+    bridge.run(verification.finish())
 
 
 async def check_async(target: AsyncTarget, contract: ContractLike, **options: Unpack[Options]) -> Receipt:
@@ -81,15 +84,14 @@ async def check_async(target: AsyncTarget, contract: ContractLike, **options: Un
 async def watch_async(target: AsyncTarget, contract: ContractLike, **options: Unpack[Options]) -> AsyncIterator[Step]:
     """Watch the action in the `async with` block, then wait for the contract to hold."""
     verification = _awaitable(target, contract, options)
-    step = Step()
+    step = Step(verification)
     try:
         await verification.begin()
         yield step
     except BaseException:
         await verification.close()
         raise
-    step._receipt = await verification.finish()
-    step._unmasked = verification.unmasked
+    await verification.finish()
 
 
 def visit(endpoint: str, url: str, contract: ContractLike, spent: float = 0, **options: Unpack[Options]) -> Receipt:

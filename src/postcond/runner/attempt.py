@@ -20,10 +20,10 @@ from postcond.evidence.verdict import UNRESOLVED, VERIFIED
 from postcond.evidence.whole import answer_signal
 from postcond.gates.following import Following
 from postcond.live import watching
+from postcond.live.backends.cdp.endpoint import Endpoint
 from postcond.live.blocking import in_background
-from postcond.live.endpoint import Endpoint
+from postcond.live.errors import Gone
 from postcond.live.options import Options, seconds
-from postcond.live.session import Gone
 from postcond.receipt import Receipt, issue
 from postcond.receipt.judge import judge
 from postcond.runner.agents import Agent, Ending, run_agent

@@ -6,13 +6,16 @@ Either way the connection is our own, so the driver's commands never wait behind
 from typing import Any
 
 from postcond._util.errors import InputError
-from postcond.live.endpoint import Endpoint
-from postcond.live.session import Gone, Session, Source
+from postcond.live.backends.base import Backend
+from postcond.live.backends.cdp.endpoint import Endpoint
+from postcond.live.backends.cdp.session import Session
+from postcond.live.errors import Gone
 
 _CHROMIUM = ("goog:chromeOptions", "ms:edgeOptions")
 
 
 def is_driver(target: object) -> bool:
+    """Told without importing Selenium."""
     return any(kind.__module__ == "selenium.webdriver.remote.webdriver" for kind in type(target).__mro__)
 
 
@@ -28,11 +31,16 @@ def window_of(driver: Any) -> str | None:
 
 
 class _Lost(Endpoint):
-    async def session(self) -> Session:
+    async def new_session(self) -> Session:
         raise Gone("the driver's window or browser was closed")
 
 
-def source_of_driver(driver: Any) -> Source:
+def backend_for(driver: Any, tab: str | None, is_async: bool) -> Backend | None:
+    """The backend for the driver's browser, on the window that it is in now."""
+    if not is_driver(driver):
+        return None
+    if tab is not None:
+        raise InputError("tab= is for a CDP endpoint; a driver stands for the window that it is in")
     capabilities = driver.capabilities
     browser = capabilities.get("browserName")
     addresses = (capabilities.get(key, {}).get("debuggerAddress") for key in _CHROMIUM)
@@ -49,9 +57,9 @@ def source_of_driver(driver: Any) -> Source:
     if (window := window_of(driver)) is None:
         return _Lost(address, None)
     if browser == "firefox":
-        from postcond.live.bidi.connection import BidiTab
+        from postcond.live.backends.bidi.backend import BidiBackend
 
-        return BidiTab(address, window)
-    source = Endpoint(address, window.removeprefix("CDwindow-"))
-    source.name = "selenium"
-    return source
+        return BidiBackend(address, window)
+    backend = Endpoint(address, window.removeprefix("CDwindow-"))
+    backend.name = "selenium"
+    return backend

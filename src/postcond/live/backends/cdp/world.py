@@ -1,92 +1,62 @@
-"""The probe in one frame. In its isolated world, a page that patches the DOM's functions cannot fool it."""
+"""The probe in an isolated world, where a page that patches the DOM's functions cannot fool it."""
 
-import re
-from collections.abc import Iterator
-from functools import cache
-from pathlib import Path
-from typing import Any, NoReturn
+from collections.abc import Iterator, Mapping
+from typing import Any
 
-import msgspec
-
-from postcond.live.session import Message, Refused, Session, attempt, decode, together
-from postcond.live.word_lists import word_lists
+from postcond._util.decoding import value_of
+from postcond.live.backends.base import Message
+from postcond.live.backends.cdp.session import Session
+from postcond.live.script import as_call, probe_source, raise_for
+from postcond.live.tasks import attempt, together
 from postcond.matching.roles import ROLES
 
-_MODULE_SYNTAX = re.compile(r"^import\s[^;]*;$|^export ", re.MULTILINE)
-_IMPORT = re.compile(r'from "\./(\w+\.js)";')
 _HANDLES = "postcond"
 _CLOSED = 'shadowrootmode="closed"'
 
 
-class ProbeError(RuntimeError):
-    """The probe threw. That is a bug of ours, not missing evidence."""
+class CdpWorld:
+    """A `World` over the DevTools protocol."""
 
-
-@cache
-def probe_source() -> str:
-    """The probe's modules as one expression, each after those that it imports."""
-    folder = Path(__file__).with_name("probe")
-    ordered: dict[str, str] = {}
-
-    def add(name: str) -> None:
-        if name not in ordered:
-            text = (folder / name).read_text(encoding="utf-8")
-            for imported in _IMPORT.findall(text):
-                add(imported)
-            ordered[name] = _MODULE_SYNTAX.sub("", text)
-
-    add("main.js")
-    lists = msgspec.json.encode(word_lists()).decode()
-    return f'(() => {{"use strict";{"".join(ordered.values())}\nreturn probe({lists});}})()'
-
-
-class World:
-    def __init__(self, session: Session, frame: str, context: int, probe: str) -> None:
-        self.session = session
-        self.frame = frame
-        self.frames: dict[int, str] = {}
-        """The protocol's id for each frame element that the probe has numbered."""
+    def __init__(self, session: Session, process: str, context: int, probe: str) -> None:
+        self.process = process
+        self._session = session
+        self._frames: dict[int, str] = {}
         self._context = context
         # An object's id is unique across processes. A context's is not, and after a navigation may be the page's own.
         self._probe = probe
 
     @classmethod
-    async def create(cls, session: Session, frame: str) -> "World":
+    async def create(cls, session: Session, process: str, frame: str) -> "CdpWorld":
         world = await session.send("Page.createIsolatedWorld", frameId=frame, worldName="postcond")
         context = world["executionContextId"]
         reply = await session.send("Runtime.evaluate", expression=probe_source(), contextId=context)
-        return cls(session, frame, context, _result(reply)["objectId"])
+        return cls(session, process, context, _result(reply)["objectId"])
 
     async def call(self, function: str, *arguments: object) -> Any:
-        # As text both ways: Playwright walks through every value that it carries.
-        packed = [{"value": msgspec.json.encode(arguments).decode()}]
-        result = await self._call(
-            f"function (json) {{ return this.{function}(...JSON.parse(json)); }}", arguments=packed
-        )
-        return decode(result["value"])
+        declaration, packed = as_call(function, arguments)
+        return value_of((await self._call(declaration, arguments=[{"value": packed}]))["value"], any_depth=True)
 
     async def next_change(self) -> None:
         await self._call("function () { return this.nextChange(); }", awaitPromise=True)
 
-    async def identify_frames(self, numbers: list[int]) -> None:
+    async def frames(self, numbers: list[int]) -> Mapping[int, str]:
         async def identify(number: int) -> None:
             if handle := await self._handle(f"this.frame({number})"):
-                node = (await self.session.send("DOM.describeNode", objectId=handle))["node"]
+                node = (await self._session.send("DOM.describeNode", objectId=handle))["node"]
                 if "frameId" in node:
-                    self.frames[number] = node["frameId"]
+                    self._frames[number] = node["frameId"]
 
-        self.frames = {number: self.frames[number] for number in numbers if number in self.frames}
-        if unknown := [number for number in numbers if number not in self.frames]:
+        self._frames = {number: self._frames[number] for number in numbers if number in self._frames}
+        if unknown := [number for number in numbers if number not in self._frames]:
             await together(*map(identify, unknown))
             await self._release()
+        return self._frames
 
     async def settle_doubts(self, described: list[Message]) -> None:
-        """Put the browser's own role and name on the elements that the probe was unsure of."""
-
         async def settle(description: Message) -> None:
             handle = await self._handle(f"this.doubted({description['doubt']})")
             tree = await attempt(
-                self.session.send("Accessibility.getPartialAXTree", objectId=handle, fetchRelatives=False)
+                self._session.send("Accessibility.getPartialAXTree", objectId=handle, fetchRelatives=False)
             )
             node: Message = tree["nodes"][0] if tree and tree["nodes"] else {"ignored": True}
             if node["ignored"]:
@@ -105,23 +75,22 @@ class World:
         await self._release()
 
     async def find_shadow_roots(self) -> bool:
-        """Make sure that the probe has every shadow root, closed ones too. Returns whether any was new to it."""
         if await self.call("foundOpenRoots"):
             return True
         document = await self._handle("document")
         try:
             # Serialising is far cheaper than sending the tree, and nearly always shows that there is none.
-            html = await attempt(self.session.send("DOM.getOuterHTML", objectId=document, includeShadowDOM=True))
+            html = await attempt(self._session.send("DOM.getOuterHTML", objectId=document, includeShadowDOM=True))
             if html is not None and html["outerHTML"].count(_CLOSED) <= await self.call("closedCount"):
                 return False
-            tree = await self.session.send("DOM.describeNode", objectId=document, depth=-1, pierce=True)
+            tree = await self._session.send("DOM.describeNode", objectId=document, depth=-1, pierce=True)
             return any(await together(*map(self._adopt, _closed_roots(tree["node"]))))
         finally:
             await self._release()
 
     async def _adopt(self, node: int) -> bool:
         where = {"backendNodeId": node, "executionContextId": self._context, "objectGroup": _HANDLES}
-        root = (await self.session.send("DOM.resolveNode", **where))["object"]["objectId"]
+        root = (await self._session.send("DOM.resolveNode", **where))["object"]["objectId"]
         result = await self._call("function (root) { return this.adopt(root); }", arguments=[{"objectId": root}])
         return bool(result["value"])
 
@@ -129,10 +98,10 @@ class World:
         return (await self._call(f"function () {{ return {expression}; }}", objectGroup=_HANDLES)).get("objectId")
 
     async def _release(self) -> None:
-        await self.session.send("Runtime.releaseObjectGroup", objectGroup=_HANDLES)
+        await self._session.send("Runtime.releaseObjectGroup", objectGroup=_HANDLES)
 
     async def _call(self, function: str, **options: Any) -> Message:
-        reply = await self.session.send(
+        reply = await self._session.send(
             "Runtime.callFunctionOn", objectId=self._probe, functionDeclaration=function, **options
         )
         return _result(reply)
@@ -142,12 +111,6 @@ def _result(reply: Message) -> Message:
     if details := reply.get("exceptionDetails"):
         raise_for(details.get("exception", {}).get("description") or details["text"])
     return dict(reply["result"])
-
-
-def raise_for(thrown: str) -> NoReturn:
-    if "Maximum call stack" in thrown or "too much recursion" in thrown:
-        raise Refused("the page is nested too deeply to read")
-    raise ProbeError(thrown)
 
 
 def _closed_roots(document: Message) -> Iterator[int]:

@@ -1,0 +1,145 @@
+"""One Chromium tab. A subclass supplies the carrier: how to get a session, and a recorder."""
+
+import asyncio
+import base64
+from abc import ABC, abstractmethod
+from collections.abc import Coroutine
+from typing import Any
+
+from postcond.evidence import SeenCookie
+from postcond.live.backends.base import Message, Provides, Recorder, TabInfo, Wanted, World
+from postcond.live.backends.cdp.navigation import Navigations
+from postcond.live.backends.cdp.network import content_of
+from postcond.live.backends.cdp.session import GONE, Children, Session
+from postcond.live.backends.cdp.world import CdpWorld
+from postcond.live.backends.events import TOP, DialogClosed, DialogOpened, FrameChanged, Listener, TabLost
+from postcond.live.errors import Refused
+from postcond.live.tasks import attempt, together, wait_for
+
+_SEARCHES_KEPT = 8
+
+
+class CdpBackend(ABC):
+    """A `Backend` over the DevTools protocol."""
+
+    name: str
+    provides = Provides.NODE_COUNT | Provides.ROLES | Provides.EMBEDS | Provides.OLD_CONSOLE
+    _session: Session
+    _listener: Listener
+    _navigations: Navigations
+
+    def __init__(self) -> None:
+        self.kept: dict[str, Any] = {}
+        self._processes: dict[str, Session] = {}
+        self._searches: dict[str, int] = {}
+        self._follows_frames = False
+
+    @abstractmethod
+    async def new_session(self) -> Session:
+        """One more session on the tab."""
+
+    @abstractmethod
+    def recorder(self, wanted: Wanted, listener: Listener) -> Recorder: ...
+
+    @abstractmethod
+    async def close(self) -> None: ...
+
+    async def connect(self, listener: Listener) -> None:
+        session = self._session = self._processes[TOP] = await self.new_session()
+        self._listener = listener
+        self._navigations = Navigations(session, listener)
+        session.on("Inspector.targetCrashed", lambda _: session.lose("the tab crashed"))
+        session.on("Page.frameDetached", lambda event: listener(FrameChanged(event["frameId"])))
+        session.on(
+            "Page.javascriptDialogOpening", lambda event: listener(DialogOpened(event["type"], event["message"]))
+        )
+        session.on("Page.javascriptDialogClosed", lambda _: listener(DialogClosed()))
+        session.on(GONE, lambda event: listener(TabLost(event["why"])))
+
+    async def attach(self) -> TabInfo:
+        session = self._session
+        tab = _as_tab((await session.send("Target.getTargetInfo"))["targetInfo"])
+        self._navigations.identify(tab.id)
+        setup = [session.send("Inspector.enable"), session.send("Page.enable")]
+        if not self._follows_frames:
+            self._follows_frames = True
+            setup.append(Children(("iframe",), self._adopt_frame, pause=False).follow(session))
+        await together(*setup)
+        return tab
+
+    def process_of(self, frame: str) -> str | None:
+        return frame if frame in self._processes else None
+
+    async def world(self, frame: str, process: str) -> World:
+        return await CdpWorld.create(self._session_of(process), process, frame or self._navigations.top)
+
+    async def count_nodes(self, process: str) -> int:
+        session, searches = self._session_of(process), self._searches.get(process, 0)
+        self._searches[process] = searches + 1
+        # The empty search matches every node. The browser keeps each search's nodes until the domain is disabled.
+        afresh = ["DOM.disable"] * (searches > 0) + ["DOM.enable"] if searches % _SEARCHES_KEPT == 0 else []
+        replies = await asyncio.gather(
+            *map(session.send, afresh), session.send("DOM.performSearch", query=""), return_exceptions=True
+        )
+        if isinstance(found := replies[-1], BaseException):
+            self._searches.pop(process, None)
+            raise found
+        return int(found["resultCount"])
+
+    async def tabs(self) -> list[TabInfo]:
+        return tabs_among((await self._session.send("Target.getTargets"))["targetInfos"])
+
+    async def cookies(self, url: str) -> list[SeenCookie]:
+        cookies = (await self._session.send("Network.getCookies", urls=[url]))["cookies"]
+        return [SeenCookie(c["name"], c["value"], c["domain"], c["secure"], c["httpOnly"]) for c in cookies]
+
+    async def user_agent(self) -> str:
+        return str((await self._session.send("Browser.getVersion"))["userAgent"])
+
+    async def screenshot(self) -> bytes:
+        reply = await self._session.send("Page.captureScreenshot", format="png", optimizeForSpeed=True)
+        return base64.b64decode(reply["data"])
+
+    async def loaded_content(self, url: str) -> bytes | str | None:
+        reply = await attempt(self._session.send("Page.getResourceContent", frameId=self._navigations.top, url=url))
+        return content_of(reply, "content")
+
+    async def load(self, url: str, parse_seconds: float) -> bool:
+        parsed = asyncio.Event()
+        self._session.on("Page.domContentEventFired", lambda _: parsed.set())
+        if (await self._session.send("Page.navigate", url=url)).get("errorText") == "net::ERR_ABORTED":
+            return False
+        await wait_for(parsed, parse_seconds)
+        return True
+
+    def _session_of(self, process: str) -> Session:
+        if process not in self._processes:
+            raise Refused("the frame was removed")
+        return self._processes[process]
+
+    def _adopt_frame(self, child: Session, attached: Message) -> list[Coroutine[Any, Any, object]]:
+        frame = attached["targetInfo"]["targetId"]
+
+        def changed() -> None:
+            self._searches.pop(frame, None)
+            self._listener(FrameChanged(frame))
+
+        def lost(_: Message) -> None:
+            if self._processes.get(frame) is child:
+                del self._processes[frame]
+                changed()
+
+        self._processes[frame] = child
+        child.on(GONE, lost)
+        changed()
+        return []
+
+
+def tabs_among(targets: list[Message]) -> list[TabInfo]:
+    """The targets that a person would call tabs."""
+    pages = (target for target in targets if target["type"] == "page" and not target.get("subtype"))
+    return [_as_tab(page) for page in pages if not page["url"].startswith("devtools://")]
+
+
+def _as_tab(target: Message) -> TabInfo:
+    return TabInfo(target["targetId"], target["url"], target["title"], target.get("browserContextId"))

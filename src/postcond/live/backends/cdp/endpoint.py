@@ -1,0 +1,167 @@
+"""A tab behind a CDP endpoint, over a raw websocket.
+
+Playwright's `connect_over_cdp` would dismiss the other driver's dialogs, divert its downloads and reset its emulation.
+"""
+
+import re
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+from postcond._util.decoding import value_of
+from postcond._util.errors import InputError
+from postcond._util.text import quote
+from postcond.live.backends.base import Message, Recorder, Wanted
+from postcond.live.backends.cdp.backend import CdpBackend, tabs_among
+from postcond.live.backends.cdp.recorder import CdpRecorder
+from postcond.live.backends.cdp.session import Session, result_of
+from postcond.live.backends.events import Listener
+from postcond.live.backends.wire import Wire, no_browser, shown
+from postcond.live.errors import Gone, Refused
+from postcond.live.fetching import fetch, in_thread
+from postcond.receipt.secrets import Secrets
+
+_CLOSED = "the tab was closed"
+
+
+class TabError(InputError):
+    """It is not clear which tab is meant. The message lists them."""
+
+
+class Connection:
+    """One websocket to a browser, and the sessions that share it."""
+
+    wire: Wire
+
+    def __init__(self) -> None:
+        self.sessions: dict[str | None, FlatSession] = {}
+        self.root = FlatSession(self, None)
+
+    @classmethod
+    async def open(cls, endpoint: str) -> "Connection":
+        connection = cls()
+        url = endpoint if endpoint.startswith("ws") else await _discover(endpoint)
+        connection.wire = await Wire.open(url, connection._dispatch, connection._lose)
+        return connection
+
+    async def attach(self, target: str) -> Session:
+        try:
+            reply = await self.root.send("Target.attachToTarget", targetId=target, flatten=True)
+        except Refused:
+            raise Gone(_CLOSED) from None
+        return FlatSession(self, reply["sessionId"])
+
+    def _dispatch(self, message: Message) -> None:
+        if session := self.sessions.get(message.get("sessionId")):
+            params = message.get("params", {})
+            if message["method"] == "Target.detachedFromTarget" and params["sessionId"] in self.sessions:
+                self.sessions[params["sessionId"]].lose(_CLOSED)
+            session.emit(message["method"], params)
+
+    def _lose(self, why: str) -> None:
+        for session in tuple(self.sessions.values()):
+            session.lose(why)
+
+
+class FlatSession(Session):
+    """A session whose messages carry its id on the connection."""
+
+    is_flat = True
+
+    def __init__(self, connection: Connection, session_id: str | None, *, is_child: bool = False) -> None:
+        super().__init__()
+        self._connection = connection
+        self._id = session_id
+        self._is_child = is_child
+        connection.sessions[session_id] = self
+
+    async def send(self, method: str, **params: Any) -> Message:
+        address = {"sessionId": self._id} if self._id else {}
+        try:
+            if self.gone:
+                raise Gone(self.gone)
+            return result_of(await self._connection.wire.call({"method": method, "params": params, **address}, self))
+        except Gone as error:
+            if self._is_child:
+                raise Refused(str(error)) from None
+            raise
+
+    def child(self, session_id: str) -> Session:
+        return FlatSession(self._connection, session_id, is_child=True)
+
+    def lose(self, why: str) -> None:
+        self._connection.sessions.pop(self._id, None)
+        super().lose(why)
+        self._connection.wire.calls.abandon(why, self)
+
+
+class Endpoint(CdpBackend):
+    """The tab with this id, or the start of it. With None, the only one."""
+
+    name = "cdp"
+
+    def __init__(self, endpoint: str, tab: str | None) -> None:
+        super().__init__()
+        self._endpoint = _checked(endpoint)
+        self._tab = tab
+        self._connection: Connection | None = None
+        self._target: str | None = None
+
+    async def new_session(self) -> Session:
+        if self._connection is None:
+            self._connection = await Connection.open(self._endpoint)
+        if self._target is None:
+            self._target = await self._choose(self._connection.root)
+        return await self._connection.attach(self._target)
+
+    def recorder(self, wanted: Wanted, listener: Listener) -> Recorder:
+        return CdpRecorder(self.new_session, self._navigations.tab, self._navigations.top, wanted, listener)
+
+    async def close(self) -> None:
+        if self._connection:
+            await self._connection.wire.close()
+
+    async def _choose(self, root: Session) -> str:
+        if self._tab is None and (own := re.search(r"/devtools/page/(\w+)", self._endpoint)):
+            return own[1]
+        tabs = tabs_among((await root.send("Target.getTargets"))["targetInfos"])
+        chosen = [tab for tab in tabs if tab.id.upper().startswith((self._tab or "").upper())]
+        if len(chosen) == 1:
+            return chosen[0].id
+        rows = [f"{tab.id}  {shown(tab.url)}  {quote(Secrets().mask(tab.title), 60)}" for tab in tabs]
+        if chosen:
+            raise TabError(
+                "\n  ".join([f"the browser has {len(tabs)} tabs; choose one with --tab ID, or tab= in Python:", *rows])
+            )
+        if not tabs:
+            raise Gone("the browser has no open tab")
+        raise Gone(f"no tab has the id {quote(self._tab)}, so it may have been closed; the tabs are: {'; '.join(rows)}")
+
+
+def backend_for(target: object, tab: str | None, is_async: bool) -> Endpoint | None:
+    """Any text is taken for an endpoint."""
+    return Endpoint(target, tab) if isinstance(target, str) else None
+
+
+def _checked(endpoint: str) -> str:
+    text = endpoint.strip()
+    url = f"http://127.0.0.1:{text}" if text.isdigit() else text if "://" in text else f"http://{text}"
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        has_port = parts.port is not None or "://" in text
+        if parts.scheme in ("http", "https", "ws", "wss") and parts.hostname and has_port and url.isascii():
+            return url
+    raise InputError(f"{shown(endpoint)} is not a CDP endpoint; it looks like http://127.0.0.1:9222 or ws://...")
+
+
+async def _discover(endpoint: str) -> str:
+    """The websocket address that an HTTP endpoint names."""
+    parts = urlsplit(endpoint)
+    url = parts._replace(path=parts.path.rstrip("/").removesuffix("/json/version") + "/json/version").geturl()
+    try:
+        reply = await in_thread(lambda: fetch(url, {}, 30))
+    except OSError as error:
+        raise no_browser(endpoint, error) from None
+    with suppress(ValueError, KeyError, TypeError):
+        return str(value_of(reply.content)["webSocketDebuggerUrl"])
+    raise Gone(f"{shown(endpoint)} answered {reply.status}, but not as a browser's CDP endpoint does")

@@ -1,0 +1,25 @@
+"""The private attributes of Playwright that postcond relies on. A test names any that has gone.
+
+A sync page and an async one wrap the same kind of asyncio object. Going through that is what lets one piece of code
+serve both, and lets a command time out: the sync API would wait for ever on a hung page.
+"""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+
+def inner(wrapper: Any) -> Any:
+    """The asyncio object in a page or a session. The classes of the async API can wrap it again."""
+    return wrapper._impl_obj
+
+
+def loop_of(page: Any) -> asyncio.AbstractEventLoop:
+    """The loop that the page's connection runs on."""
+    loop: asyncio.AbstractEventLoop = page._loop
+    return loop
+
+
+def runner_of(page: Any) -> Callable[[Coroutine[Any, Any, Any]], Any] | None:
+    """A sync page's function that runs a coroutine on its loop. None for an async page."""
+    return getattr(page, "_sync", None)

@@ -1,0 +1,244 @@
+"""What a backend reports, in postcond's own terms.
+
+Every `at` is seconds since the epoch by the browser's clock. It is not when the event arrived: sync Playwright
+delivers nothing while its caller sleeps.
+
+The events of one request come in this order, all with its id:
+
+    RequestBegan, RequestRedirected for each further hop, RequestAnswered if the last hop was, RequestEnded
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+TOP = ""
+"""The id of a tab's own frame, whatever the browser calls it."""
+
+Sender: TypeAlias = Literal["page", "frame", "worker", "shared_worker", "service_worker"]
+Answerer: TypeAlias = Literal["server", "cache", "service_worker", "driver"]
+
+
+@dataclass(frozen=True, slots=True)
+class RequestBegan:
+    """An HTTP request was handed to the network. That does not show that a server got it."""
+
+    id: str
+    at: float
+    tab: str
+    sender: Sender
+    type: str
+    """What asked for it: document, fetch, xhr, ping, preflight, script, stylesheet, image and so on."""
+    method: str
+    url: str
+    headers: Mapping[str, str]
+    """By lower-case name."""
+    body: bytes | None
+    """Empty if it has none. None if it has one that `Recorder.request_body` must be asked for."""
+    keepalive: bool | None = None
+    """It outlives its document. None where the browser does not say."""
+
+
+@dataclass(frozen=True, slots=True)
+class RequestRedirected:
+    """One hop was answered with `status`. The other fields describe the next."""
+
+    id: str
+    at: float
+    status: int
+    method: str
+    url: str
+    headers: Mapping[str, str]
+    body: bytes | None
+    by: Answerer = "server"
+
+
+@dataclass(frozen=True, slots=True)
+class RequestAnswered:
+    """The status and headers have arrived. The body may still be on its way."""
+
+    id: str
+    at: float
+    status: int
+    content_type: str
+    length: int | None
+    """The body's length in bytes, if it was stated and the body is not compressed."""
+    by: Answerer
+    """`driver` is a test or an agent that made the answer up, as with Playwright's `route.fulfill`."""
+
+
+@dataclass(frozen=True, slots=True)
+class RequestEnded:
+    """No more will be heard of the request. Whichever way it ended, a server may have acted on it."""
+
+    id: str
+    at: float
+    how: Literal["finished", "failed", "aborted", "cut_off"]
+    """`aborted` is the page giving it up. `cut_off` is a navigation, or the end of its tab, frame or worker."""
+    error: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class SocketMessage:
+    """One WebSocket message."""
+
+    socket: str
+    at: float
+    tab: str
+    url: str | None
+    """None for a socket that was opened before recording began."""
+    direction: Literal["sent", "received"]
+    content: str | bytes
+
+
+@dataclass(frozen=True, slots=True)
+class NavigationBegan:
+    """A tab set out for another document."""
+
+    tab: str
+    url: str
+
+
+@dataclass(frozen=True, slots=True)
+class Navigated:
+    """A frame has a new document."""
+
+    tab: str
+    frame: str
+    url: str
+
+
+@dataclass(frozen=True, slots=True)
+class NavigationDropped:
+    """A tab is not navigating any more, and keeps its document: that was a download, or a 204."""
+
+    tab: str
+
+
+@dataclass(frozen=True, slots=True)
+class AddressChanged:
+    """A tab's address changed within its document, by a new fragment or the History API."""
+
+    tab: str
+    url: str
+
+
+@dataclass(frozen=True, slots=True)
+class FrameChanged:
+    """A frame was removed, or moved to another process. Its world is gone."""
+
+    frame: str
+
+
+@dataclass(frozen=True, slots=True)
+class TabOpened:
+    """The run opened a tab, and it is recorded from its start."""
+
+    tab: str
+    opener: str
+
+
+@dataclass(frozen=True, slots=True)
+class TabLost:
+    """The watched tab, or the way to it, is gone. Nothing follows."""
+
+    why: str
+
+
+@dataclass(frozen=True, slots=True)
+class DownloadBegan:
+    """The browser began to save a file."""
+
+    id: str
+    tab: str
+    name: str
+    url: str
+
+
+@dataclass(frozen=True, slots=True)
+class DownloadProgressed:
+    """A download got further, or ended."""
+
+    id: str
+    state: Literal["running", "finished", "cancelled"]
+    size: int | None = None
+    path: Path | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class DialogOpened:
+    """An alert, confirm or prompt is open. The tab answers nothing until it is closed."""
+
+    kind: str
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class DialogClosed:
+    """The open dialog was answered."""
+
+
+@dataclass(frozen=True, slots=True)
+class Logged:
+    """A console message, or an uncaught exception as an error."""
+
+    level: Literal["error", "warning", "info", "debug", "log"]
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class LoadFailed:
+    """The document failed to load something, perhaps before recording began."""
+
+    url: str
+    status: int
+    """0 for no answer."""
+
+
+@dataclass(frozen=True, slots=True)
+class GapOpened:
+    """Something could not be followed, so these signals may lack events."""
+
+    id: str
+    why: str
+    signals: frozenset[str] = frozenset({"network"})
+
+
+@dataclass(frozen=True, slots=True)
+class GapClosed:
+    """It has turned out that nothing was missed in the gap with this id."""
+
+    id: str
+
+
+BrowserEvent: TypeAlias = (
+    RequestBegan
+    | RequestRedirected
+    | RequestAnswered
+    | RequestEnded
+    | SocketMessage
+    | NavigationBegan
+    | Navigated
+    | NavigationDropped
+    | AddressChanged
+    | FrameChanged
+    | TabOpened
+    | TabLost
+    | DownloadBegan
+    | DownloadProgressed
+    | DialogOpened
+    | DialogClosed
+    | Logged
+    | LoadFailed
+    | GapOpened
+    | GapClosed
+)
+Listener: TypeAlias = Callable[[BrowserEvent], object]
+
+
+def answered(request: str, at: float, status: int, headers: Mapping[str, str], by: Answerer) -> RequestAnswered:
+    """The event for a response with these headers, by lower-case name."""
+    stated = headers.get("content-length", "")
+    length = int(stated) if stated.isdecimal() and "content-encoding" not in headers else None
+    return RequestAnswered(request, at, status, headers.get("content-type", ""), length, by)

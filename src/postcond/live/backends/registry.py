@@ -1,0 +1,45 @@
+"""Which backend serves a caller's target."""
+
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, Protocol, TypeAlias
+
+from postcond.live.backends import selenium
+from postcond.live.backends.base import Backend
+from postcond.live.backends.cdp import endpoint, playwright
+
+if TYPE_CHECKING:
+    from playwright.async_api import Page as AsyncPage
+    from playwright.sync_api import Page as SyncPage
+
+
+class Driver(Protocol):
+    """A Selenium driver."""
+
+    @property
+    def current_window_handle(self) -> str: ...
+
+
+Target: TypeAlias = "SyncPage | Driver | str"
+AsyncTarget: TypeAlias = "AsyncPage | Driver | str"
+
+BACKENDS: dict[str, Callable[[object, str | None, bool], Backend | None]] = {
+    "a Playwright page": playwright.backend_for,
+    "a Selenium driver": selenium.backend_for,
+    "a CDP endpoint": endpoint.backend_for,
+}
+"""Each kind of target. Its function gets the target, `tab=` and whether the caller is async, and gives None for a
+target of another kind."""
+
+
+def backend_for(target: object, tab: str | None, *, is_async: bool) -> Backend:
+    """The way to the tab that the caller means."""
+    for make in BACKENDS.values():
+        if backend := make(target, tab, is_async):
+            return backend
+    *others, last = BACKENDS
+    raise TypeError(f"the target is {', '.join(others)} or {last}, not {type(target).__name__}")
+
+
+def key_of(tab: object) -> Hashable:
+    """What tells one tab from another. A Selenium driver stands for whichever window it is in."""
+    return tab.upper() if isinstance(tab, str) else selenium.window_of(tab) if selenium.is_driver(tab) else tab

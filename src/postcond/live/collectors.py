@@ -1,0 +1,55 @@
+"""What happens during one step. A backend's recorder reports it, and there is one collector for each signal."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from postcond.evidence import Evidence
+from postcond.live.backends import events
+from postcond.live.backends.base import Backend, Provides, Wanted
+from postcond.live.console import ConsoleLog
+from postcond.live.downloads import Downloads
+from postcond.live.plan import Plan
+from postcond.live.resources import FailedLoads
+from postcond.live.traffic import Traffic
+
+LATE = "recording began after the action"
+
+
+class Collectors:
+    """Hands each event to every collector, and keeps the gaps that the recorder reports."""
+
+    def __init__(
+        self, backend: Backend, tab: str, plan: Plan, wake: Callable[[], object], folder: Path | None, is_early: bool
+    ) -> None:
+        signals = plan.signals
+        responses = any(pattern.response is not None for pattern in plan.needs.requests)
+        wanted = Wanted(is_early, "console" in signals, "downloads" in signals, "resources" in signals, responses)
+        self.recorder = backend.recorder(wanted, self._note)
+        self.traffic = Traffic(self.recorder, plan.contract.scope(Evidence()), plan.needs, wake)
+        self.console = ConsoleLog(wake)
+        self.downloads = Downloads(self.recorder, folder, wake, hashes=bool(plan.needs.hashed_downloads))
+        self.failed_loads = FailedLoads(tab)
+        self._wake = wake
+        self._gaps: dict[str, events.GapOpened] = {}
+        if not is_early:
+            self._note(events.GapOpened("late", LATE, frozenset({"network", "downloads"})))
+            if Provides.OLD_CONSOLE not in backend.provides:
+                why = "this browser may not replay what was logged before attaching"
+                self._note(events.GapOpened("old console", why, frozenset({"console"})))
+
+    def gap(self, signal: str) -> str | None:
+        """Why the recorder may have missed some of this signal."""
+        return next((gap.why for gap in self._gaps.values() if signal in gap.signals), None)
+
+    def _note(self, event: events.BrowserEvent) -> None:
+        match event:
+            case events.GapOpened():
+                self._gaps[event.id] = event
+            case events.GapClosed():
+                self._gaps.pop(event.id, None)
+                self._wake()
+            case events.TabLost():
+                self._note(events.GapOpened("lost", event.why, frozenset({"network", "downloads", "console"})))
+            case _:
+                for collector in (self.traffic, self.console, self.downloads, self.failed_loads):
+                    collector.note(event)

@@ -1,0 +1,17 @@
+"""What can go wrong between postcond and a browser."""
+
+
+class BrowserError(Exception):
+    """The browser could not give what was asked. It becomes a gap, with this message as the reason."""
+
+
+class Gone(BrowserError):
+    """The tab, or the way to it, is lost for good."""
+
+
+class Refused(BrowserError):
+    """A command failed, most often because its document has just been replaced."""
+
+
+class ProbeError(RuntimeError):
+    """The probe threw. That is a bug of ours, not missing evidence."""

@@ -1,0 +1,48 @@
+"""The probe as a script that a backend can evaluate, and what its exceptions mean."""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import NoReturn
+
+import msgspec
+
+from postcond.live.errors import ProbeError, Refused
+from postcond.live.word_lists import word_lists
+
+_MODULE_SYNTAX = re.compile(r"^import\s[^;]*;$|^export ", re.MULTILINE)
+_IMPORT = re.compile(r'from "\./(\w+\.js)";')
+
+
+@cache
+def probe_source() -> str:
+    """The probe's modules as one expression, each after those that it imports."""
+    folder = Path(__file__).with_name("probe")
+    ordered: dict[str, str] = {}
+
+    def add(name: str) -> None:
+        if name not in ordered:
+            text = (folder / name).read_text(encoding="utf-8")
+            for imported in _IMPORT.findall(text):
+                add(imported)
+            ordered[name] = _MODULE_SYNTAX.sub("", text)
+
+    add("main.js")
+    lists = msgspec.json.encode(word_lists()).decode()
+    return f'(() => {{"use strict";{"".join(ordered.values())}\nreturn probe({lists});}})()'
+
+
+def as_call(function: str, arguments: tuple[object, ...]) -> tuple[str, str]:
+    """A function to run with the probe as `this`, and its one argument. It returns JSON text.
+
+    Text both ways, since Playwright and BiDi walk through every value that they carry.
+    """
+    declaration = f"function (json) {{ return this.{function}(...JSON.parse(json)); }}"
+    return declaration, msgspec.json.encode(arguments).decode()
+
+
+def raise_for(thrown: str) -> NoReturn:
+    """Raise for an exception that came out of the probe."""
+    if "Maximum call stack" in thrown or "too much recursion" in thrown:
+        raise Refused("the page is nested too deeply to read")
+    raise ProbeError(thrown)
