@@ -210,3 +210,36 @@ def test_a_password_that_is_revealed_or_drawn_as_dots_stays_secret(page, site):
         )
     stored = step.receipt.to_json()
     assert [value for value in ("revealed1", "dotted22", "plain3") if value in stored] == ["plain3"]
+
+
+@pytest.mark.parametrize("by_script", [False, True], ids=["typed", "set by a script"])
+def test_a_secret_from_an_earlier_page_of_the_step_is_masked(tab, site, by_script):
+    form = """<form method=post action=/in onsubmit="senha.value = secret.value">
+        <input id=secret type=password><input type=hidden name=x id=senha><button>Go</button></form>"""
+    site.page("/form", form), site.page("POST /in", "<h1>No user has the password correcthorse, ann</h1>")
+    tab.show(f"<a href={site.other_url}/form>Sign in</a>")
+    with tab.watch([{"heading": "Welcome"}, {"request": {"url": "/in", "body": {"x": "y"}}}], timeout=0.2) as step:
+        tab.do("click", "a")
+        if by_script:
+            tab.do("eval_on_selector", "#secret", "input => input.value = 'correcthorse'")
+        else:
+            tab.do("type", "#secret", "correcthorsey")
+            tab.do("press", "#secret", "Backspace")
+        tab.do("click", "button")
+        tab.do("wait_for_selector", "h1")
+    assert "correct" not in step.receipt.to_json()
+    assert f"No user has the password {M}, ann" in step.receipt.findings[0].observed
+    assert tab.do("evaluate", "typeof postcondSecrets") == "undefined"
+
+
+def test_a_secret_typed_in_a_frame_of_another_site_during_a_second_step_is_masked(one_tab, site):
+    site.page("/card", "<input name=cardNumber onchange=\"top.postMessage(value, '*')\"><button>Pay</button>")
+    listening = "<script>onmessage = (event) => document.body.innerHTML = `<h1>Refused ${event.data}</h1>`</script>"
+    one_tab.show(f"<iframe src={site.other_url}/card></iframe>{listening}")
+    with one_tab.watch({"heading": "Paid"}, timeout=0):
+        pass
+    with one_tab.watch({"heading": "Paid"}, timeout=0) as step:
+        one_tab.page.frame_locator("iframe").locator("input").fill("4000056655665556")
+        one_tab.page.frame_locator("iframe").locator("input").blur()
+        one_tab.page.wait_for_selector("h1")
+    assert f"Refused {M}" in step.receipt.findings[0].observed

@@ -117,6 +117,7 @@ class Following:
 
 
 async def _with_all_tabs(evidence: Evidence, tabs: list[Collectors]) -> Evidence:
+    evidence = replace(evidence, passwords=[field for tab in tabs for field in tab.secrets.with_those_of_a_look(())])
     if not evidence.downloads.is_absent:
         downloads = [one for tab in tabs for one in (await tab.downloads.signal()).so_far or ()]
         evidence = replace(evidence, downloads=Signal(downloads, evidence.downloads.gap or LATE))

@@ -10,6 +10,7 @@ from postcond.live.console import ConsoleLog
 from postcond.live.downloads import Downloads
 from postcond.live.plan import Plan
 from postcond.live.resources import FailedLoads
+from postcond.live.secrets import SecretFields
 from postcond.live.traffic import Traffic
 
 LATE = "recording began after the action"
@@ -29,6 +30,7 @@ class Collectors:
         self.console = ConsoleLog(wake)
         self.downloads = Downloads(self.recorder, folder, wake, hashes=bool(plan.needs.hashed_downloads))
         self.failed_loads = FailedLoads(tab)
+        self.secrets = SecretFields()
         self._wake = wake
         self._gaps: dict[str, events.GapOpened] = {}
         if not is_early:
@@ -51,5 +53,5 @@ class Collectors:
             case events.TabLost():
                 self._note(events.GapOpened("lost", event.why, frozenset({"network", "downloads", "console"})))
             case _:
-                for collector in (self.traffic, self.console, self.downloads, self.failed_loads):
+                for collector in (self.traffic, self.console, self.downloads, self.failed_loads, self.secrets):
                     collector.note(event)

@@ -16,7 +16,19 @@ _IMPORT = re.compile(r'from "\./(\w+\.js)";')
 
 @cache
 def probe_source() -> str:
-    """The probe's modules as one expression, each after those that it imports."""
+    """The probe, as one expression."""
+    return _bundle("main.js", f"return probe({msgspec.json.encode(word_lists()).decode()});")
+
+
+@cache
+def secrets_source(binding: str) -> str:
+    """The part of the probe that calls a global function whenever a secret is typed."""
+    lists = msgspec.json.encode(word_lists()).decode()
+    return _bundle("secrets.js", f'reportSecrets("{binding}", {lists});')
+
+
+def _bundle(entry: str, call: str) -> str:
+    """A module after all that it imports, and then the call."""
     folder = Path(__file__).with_name("probe")
     ordered: dict[str, str] = {}
 
@@ -27,9 +39,8 @@ def probe_source() -> str:
                 add(imported)
             ordered[name] = _MODULE_SYNTAX.sub("", text)
 
-    add("main.js")
-    lists = msgspec.json.encode(word_lists()).decode()
-    return f'(() => {{"use strict";{"".join(ordered.values())}\nreturn probe({lists});}})()'
+    add(entry)
+    return f'(() => {{"use strict";{"".join(ordered.values())}\n{call}}})()'
 
 
 def as_call(function: str, arguments: tuple[object, ...]) -> tuple[str, str]:

@@ -150,6 +150,9 @@ class Verification:
             if observer.is_gone:
                 self.failure = str(error)
             look = observer.outage(str(error))
+        if observer.collectors:
+            passwords = observer.collectors.secrets.with_those_of_a_look(look.evidence.passwords)
+            look = look._replace(evidence=replace(look.evidence, passwords=passwords))
         return look._replace(evidence=await amend(look.evidence)) if amend else look
 
     def _summary(self, started: float, look: Look, judgement: Judgement) -> LookSummary:

@@ -188,6 +188,14 @@ class Logged:
 
 
 @dataclass(frozen=True, slots=True)
+class SecretsTyped:
+    """The name and value of each secret field of a document, so far."""
+
+    document: str
+    fields: tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True, slots=True)
 class LoadFailed:
     """The document failed to load something, perhaps before recording began."""
 
@@ -230,6 +238,7 @@ BrowserEvent: TypeAlias = (
     | DialogOpened
     | DialogClosed
     | Logged
+    | SecretsTyped
     | LoadFailed
     | GapOpened
     | GapClosed

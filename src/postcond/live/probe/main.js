@@ -209,7 +209,7 @@ const once = (action) => (...parameters) => {
 export function probe(wordLists) {
   Object.assign(lists, wordLists);
   for (const role of lists.ROLES) knownRoles.add(role);
-  followSecrets(forget);
+  followSecrets();
   return {
     look: once(look),
     through: once(through),

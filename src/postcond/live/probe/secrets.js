@@ -2,7 +2,7 @@
 //
 // A page clears a password after sending it, or shows it as plain text, so both facts are remembered from events.
 
-import { attributeOf, remembered, rootOf, styleOf, tagOf } from "./tree.js";
+import { attributeOf, forget, remembered, rootOf, styleOf, tagOf } from "./tree.js";
 import { anyWordOf, lists } from "./vocabulary.js";
 
 const MOST_TYPED = 200;
@@ -53,29 +53,33 @@ export const isSecret = remembered((field) => {
   return field.value !== "" && /disc|circle|square/.test(styleOf(field).webkitTextSecurity);
 });
 
-/** Keep a field's value. While it is being typed or corrected, only the longest form is kept. */
-function noteSecret(field) {
+/** Keep a field's value. One that is still being typed is replaced as it grows or shrinks, until it is `isFinal`. */
+function noteSecret(field, isFinal) {
   const [value, last] = [field.value.toWellFormed(), lastTyped.get(field)];
-  if (last?.[1].startsWith(value)) return;
-  if (last && value.startsWith(last[1])) last[1] = value;
-  else {
-    lastTyped.set(field, typedSecrets[typedSecrets.push([field.name, value]) - 1]);
-    if (typedSecrets.length > MOST_TYPED) typedSecrets.shift();
-  }
+  if (!value) return;
+  const isEdit = last && !last.isFinal && (value.startsWith(last.entry[1]) || last.entry[1].startsWith(value));
+  const entry = isEdit || last?.entry[1] === value ? last.entry : [field.name.toWellFormed(), value];
+  if (entry !== last?.entry && typedSecrets.push(entry) > MOST_TYPED) typedSecrets.shift();
+  entry[1] = value;
+  lastTyped.set(field, { entry, isFinal });
 }
 
 /** The name and value of each secret among these fields, and of each that was typed here before. */
 export function secretsOf(fields) {
   const present = fields.filter(isSecret).map((field) => [field.name, field.value.toWellFormed()]);
-  return [...present, ...typedSecrets];
+  // Python joins a row of one-character boxes into one code. An empty entry ends the row.
+  return [present, typedSecrets].flatMap((entries) => entries.length ? [...entries, ["", ""]] : []);
 }
 
-/** Follow what is typed and revealed from now on. `afterEvent` is called whenever the page has been read. */
-export function followSecrets(afterEvent) {
+/** Follow what is typed and revealed from now on. */
+export function followSecrets(afterTyping = () => {}) {
   const onInput = (event) => {
     const [field] = event.composedPath();
-    if (field instanceof Element && isSecret(field)) noteSecret(field);
-    afterEvent();
+    if (field instanceof Element && isSecret(field)) {
+      noteSecret(field, event.type === "change");
+      afterTyping();
+    }
+    forget();
   };
   for (const name of ["input", "change"]) addEventListener(name, onInput, { capture: true, passive: true });
   const onTypeChange = (changes) => {
@@ -86,4 +90,23 @@ export function followSecrets(afterEvent) {
     attributeFilter: ["type"],
     attributeOldValue: true,
   });
+}
+
+/** Run in each new document of a step: pass its secrets to the global function of this name, before the page is gone. */
+export function reportSecrets(binding, wordLists) {
+  // A later step finds the listeners of an earlier one.
+  if (globalThis.reportsSecrets) return;
+  globalThis.reportsSecrets = true;
+  Object.assign(lists, wordLists);
+  const id = String(Math.random());
+  const report = () => globalThis[binding]?.(JSON.stringify({ document: id, fields: secretsOf([]) }));
+  followSecrets(report);
+  // A value that a script or the browser filled in gives no event of its own.
+  const beforeSending = () => {
+    const fields = [...document.querySelectorAll("input:not([type=hidden i]), textarea")];
+    for (const field of fields.filter(isSecret)) noteSecret(field, true);
+    if (typedSecrets.length) report();
+    forget();
+  };
+  for (const name of ["click", "submit"]) addEventListener(name, beforeSending, { capture: true, passive: true });
 }

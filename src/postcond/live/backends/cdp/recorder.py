@@ -12,6 +12,7 @@ from typing import Any, Literal
 from postcond.live.backends.base import Message, Wanted
 from postcond.live.backends.cdp.navigation import Navigations
 from postcond.live.backends.cdp.network import MOST_INLINE_BYTES, CdpNetwork, Origin
+from postcond.live.backends.cdp.secrets import follow_secrets
 from postcond.live.backends.cdp.session import GONE, Children, Session
 from postcond.live.backends.events import (
     TOP,
@@ -127,6 +128,8 @@ class CdpRecorder:
         commands = [session.send("Network.enable", maxPostDataSize=MOST_INLINE_BYTES)]
         if self._wanted.console:
             commands.append(self._follow_console(session, skips_old=self._wanted.is_early and not is_new))
+        if self._wanted.is_early and origin.sender in ("page", "frame"):
+            commands += follow_secrets(session, self._listener)
         return commands
 
     async def _follow_console(self, session: Session, *, skips_old: bool) -> None:
