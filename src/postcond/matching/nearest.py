@@ -11,6 +11,7 @@ _LONGEST = 200
 
 
 def closest(spec: Spec, texts: Iterable[str]) -> str | None:
+    """The text that is most like the expected one, quoted, if any is near."""
     if not isinstance(spec, str):
         return None
     by_folded = {normalise(text).casefold()[:_LONGEST]: text for text in texts}

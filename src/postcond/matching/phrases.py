@@ -5,21 +5,25 @@ from typing import NamedTuple
 
 from postcond._util.text import fold_spaces, is_partial, normalise
 from postcond.evidence import Passage
-from postcond.evidence.verdict import FAILED, UNRESOLVED, Verdict, holds, some
+from postcond.evidence.verdict import FAILED, UNRESOLVED, Verdict, every, holds, some
 from postcond.matching.values import Spec
-from postcond.matching.words import PATTERN_SECONDS, compiled, is_whole
+from postcond.matching.words import is_matched, plain, wholeness
 
 
 class Option(NamedTuple):
+    """One of the texts or patterns that a phrase accepts."""
+
     text: str
     is_pattern: bool
     ignore_case: bool
 
     def fold(self, text: str) -> str:
-        return normalise(text).casefold() if self.ignore_case else normalise(text)
+        """A text without the differences that this option overlooks."""
+        return plain(normalise(text)).casefold() if self.ignore_case else plain(normalise(text))
 
 
 def options(spec: Spec, ignore_case: bool = False) -> Iterator[Option]:
+    """All that a phrase accepts, with its `$one_of` and `$eq` unfolded."""
     if isinstance(spec, str):
         yield Option(spec, False, ignore_case)
         return
@@ -47,12 +51,12 @@ def is_phrase(spec: Spec, passage: Passage) -> Verdict:
 def _reads_as(option: Option, before: str, text: str, after: str) -> Verdict:
     if is_partial(text) or is_partial(option.text):
         return UNRESOLVED
-    if not is_whole(fold_spaces(before), normalise(text), fold_spaces(after)):
+    is_whole = wholeness(fold_spaces(before), normalise(text), fold_spaces(after))
+    if is_whole is FAILED:
         return FAILED
     if not option.is_pattern:
-        return holds(option.fold(option.text) == option.fold(text))
+        return every([is_whole, holds(option.fold(option.text) == option.fold(text))])
     try:
-        found = compiled(option.text, option.ignore_case).fullmatch(normalise(text), timeout=PATTERN_SECONDS)
+        return every([is_whole, holds(is_matched(normalise(text), option.text, option.ignore_case))])
     except TimeoutError:
         return UNRESOLVED
-    return holds(found is not None)

@@ -14,7 +14,7 @@ from typing import Any
 
 from postcond._util.text import CUT, MASKED, is_partial, normalise, quote
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, agreed, every, holds, negate, some
-from postcond.matching.words import PATTERN_SECONDS, compiled, has_words
+from postcond.matching.words import find_words, is_matched, plain
 
 Spec = Any
 ABSENT: Any = object()
@@ -147,7 +147,7 @@ def _items(value: Any, mode: Mode) -> list[Any] | None:
 
 
 def _folded(text: str, mode: Mode) -> str:
-    return normalise(text).casefold() if mode.ignore_case else normalise(text)
+    return plain(normalise(text)).casefold() if mode.ignore_case else plain(normalise(text))
 
 
 def _same_text(want: str, text: str, mode: Mode) -> Verdict:
@@ -165,9 +165,8 @@ def _contains(words: str, value: Any, mode: Mode) -> Verdict:
     if not isinstance(value, str):
         return FAILED
     # Where text was lost, the word beside the loss may have gone on.
-    if has_words(_LOST.sub("0", _folded(value, mode)), _folded(words, mode)) and not is_partial(words):
-        return VERIFIED
-    return UNRESOLVED if is_partial(value) or is_partial(words) else FAILED
+    found = find_words(_LOST.sub("0", normalise(value)), normalise(words), mode.ignore_case)
+    return UNRESOLVED if is_partial(words) or (is_partial(value) and found is FAILED) else found
 
 
 def _pattern(pattern: str, value: Any, mode: Mode) -> Verdict:
@@ -176,10 +175,9 @@ def _pattern(pattern: str, value: Any, mode: Mode) -> Verdict:
     if MASKED in pattern:
         return UNRESOLVED
     try:
-        found = compiled(pattern, mode.ignore_case).fullmatch(normalise(str(value)), timeout=PATTERN_SECONDS)
+        return holds(is_matched(normalise(str(value)), pattern, mode.ignore_case))
     except TimeoutError:
         return UNRESOLVED
-    return holds(found is not None)
 
 
 def as_number(value: Any) -> Decimal | None:
