@@ -168,7 +168,7 @@ def test_a_loose_matcher_is_not_met_by_another_origin_or_by_the_page_to_return_t
         ({"$contains": "pay.test/done"}, "https://pay.test/done", "verified"),
         ({"$pattern": r"https://\w+\.pay\.test/.*"}, "https://eu.pay.test/done?a=1", "verified"),
         ({"$pattern": r"https://.*\.pay\.test/.*"}, "https://evil.test/a.pay.test/", "unresolved"),
-        ({"$contains": "pay.test"}, "https://pay.test.evil.test/", "unresolved"),
+        ({"$contains": "pay.test"}, "https://pay.test.evil.test/", "failed"),
         ({"$contains": "pay.test"}, "https://pay.test@evil.test/", "failed"),
     ],
 )

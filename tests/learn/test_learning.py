@@ -298,3 +298,20 @@ def test_the_command(order, site, tmp_path):
     assert postcond.load(tmp_path / "c.json") == postcond.load(output)
     missing = cli("learn", "--open", f"{site.url}/nothing", "-o", tmp_path / "no.yaml")
     assert (missing.returncode, "404" in missing.stderr, (tmp_path / "no.yaml").exists()) == (2, True, False)
+
+
+def test_a_survey_that_runs_out_of_time_is_refused(order, monkeypatch):
+    page = order()
+    whole = receipt(page)
+    monkeypatch.setattr("postcond.live.look.QUERY_MILLISECONDS", 0)
+    with pytest.raises(postcond.LearnError, match="surveyed in time"):
+        postcond.learn_page(page, timeout=0.2)
+    with pytest.raises(postcond.LearnError, match="surveyed in time"):
+        postcond.learn_receipts([receipt(page)])
+    assert "Status Paid" in postcond.learn_receipts([whole]).text
+
+
+def test_a_page_that_is_read_only_in_part_is_learned_with_a_warning(order):
+    draft = postcond.learn_page(order(extra="<table aria-rowcount=900><tr><td>Note</table>"))
+    assert "Status Paid" in draft.text
+    assert [warning for warning in draft.warnings if "renders 1 of its 900 rows" in warning]

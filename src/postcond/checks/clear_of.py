@@ -37,12 +37,12 @@ _CAUSES: dict[Sign | None, Cause] = {
 
 def show_sign(element: SeenElement) -> str:
     """A sign in words, with the text that it shows."""
-    return f"the {_NOUNS[element.sign]} {quote(element.name, 100)}"
+    return f"the {'message' if element.unsure else _NOUNS[element.sign]} {quote(element.name, 100)}"
 
 
 @dataclass(frozen=True)
 class ClearOf(DomCheck):
-    """The page shows none of these signs of trouble. They are told by roles, class names, colours and wording."""
+    """The page shows none of these signs of trouble. They are told by roles, names, colours, icons and wording."""
 
     kind = "clear_of"
     short: ClassVar[str | None] = "signs"
@@ -74,9 +74,11 @@ class ClearOf(DomCheck):
             return self._unseen(doubt, scope)
         for element in sorted((e for e in found.elements if e.sign in self.signs), key=lambda e: e.sight != "shown"):
             allowed = some(match(spec, element.name) for spec in self.allow or ())
-            if allowed is FAILED and element.sight == "shown":
+            if allowed is FAILED and element.sight == "shown" and not element.unsure:
                 return self._finding(FAILED, show_sign(element), cause=_CAUSES.get(element.sign), box=element.box)
-            if allowed is not VERIFIED:
+            if allowed is not VERIFIED and element.unsure:
+                doubt = f"there is {show_sign(element)}, and {element.unsure}"
+            elif allowed is not VERIFIED:
                 doubt = f"{show_sign(element)} is {'covered' if allowed is FAILED else 'partly masked'}"
         if doubt:
             return self._finding(UNRESOLVED, f"none shown, but {doubt}", cause=Cause.EVIDENCE_MISSING)

@@ -9,10 +9,11 @@ from postcond._util.text import MASKED, listing, normalise, quote
 from postcond.checks.base import Needs, Scope, WrongState
 from postcond.checks.base.dom import NAMED_PAGE, Match, SightCheck, refuse_ambiguous, show
 from postcond.evidence import Found, SeenElement, Sight, Survey
-from postcond.evidence.verdict import FAILED, Verdict, every, holds, some
+from postcond.evidence.verdict import FAILED, UNRESOLVED, Verdict, every, holds, some
 from postcond.matching.nearest import closest
 from postcond.matching.phrases import is_phrase
 from postcond.matching.queries import STATES, ElementQuery, PageQuery
+from postcond.matching.roles import FALSE_UNLESS_STATED, MAY_HAVE
 from postcond.matching.values import Spec, describe, match
 from postcond.schema.declared import Nested, about
 from postcond.schema.errors import ContractError
@@ -127,9 +128,10 @@ class Element(SightCheck):
             yield "value", _any_spelling(self.value, element.values)
         if self.text is not None:
             yield "text", some(is_phrase(self.text, passage) for passage in element.passages)
-        for name in ("level", *STATES):
-            if (wanted := getattr(self, name)) is not None:
-                yield name, holds((getattr(element, name) or False) == wanted)
+        if self.level is not None:
+            yield "level", holds(element.level == self.level)
+        for name, wanted in self.element_query.states.items():
+            yield name, _in_state(element, name, wanted)
         if self.within:
             around = (every(v for _, v in self.within.aspects(outer)) for outer in element.within)
             yield "within", some(around)
@@ -149,6 +151,14 @@ class Element(SightCheck):
             nearest = f"{show(namesakes[0])}{', somewhere else' if outside else ''}"
         names = listing(quote(element.name, 60) for element in others if element.name)
         return f"no such {self.role or 'element'}" + (f"; there {_is_or_are(others)} {names}" if names else ""), nearest
+
+
+def _in_state(element: SeenElement, name: str, wanted: bool | str) -> Verdict:
+    """An element that cannot be checked is not unchecked either."""
+    state = getattr(element, name)
+    if state is not None or wanted or element.role in FALSE_UNLESS_STATED.get(name, ()):
+        return holds((state or False) == wanted)
+    return UNRESOLVED if element.role in MAY_HAVE[name] else FAILED
 
 
 def _any_spelling(spec: Spec, spellings: Sequence[str]) -> Verdict:
@@ -174,6 +184,8 @@ def _shortfall(element: SeenElement, aspect: str) -> str:
         return (
             f"its value is {quote(MASKED if element.secret else element.values[0])}" if element.values else "no value"
         )
+    if aspect in STATES and _in_state(element, aspect, False) is FAILED and getattr(element, aspect) is None:
+        return f"it cannot be {aspect} at all"
     if aspect in STATES:
         return f"it is {_state(aspect, getattr(element, aspect))}"
     wording = {"text": "without that text", "within": "somewhere else", "level": f"at level {element.level}"}

@@ -12,6 +12,8 @@ the others, so it proves nothing.
 """
 
 EMPTY_DOCUMENT = "the document is empty"
+OUT_OF_TIME = "the page is too large to search in time"
+"""The gap of a search or a survey that was given up for time. Stored receipts have these very words."""
 
 Box = tuple[float, float, float, float]
 """Left, top, width and height, in CSS pixels from the corner of the viewport."""
@@ -46,7 +48,11 @@ class Piece(Data):
 
 
 class Passage(Data):
-    """A run of text. Each reading is (before, text, after): first as written, then as rendered if that differs."""
+    """A run of text. Each reading is (before, text, after): first as written, then as rendered if that differs.
+
+    In a survey, two more readings may follow, with the signs that CSS generates. There `before` is a space if the
+    passage goes on in the block of the one before it, and that one's last character if there is no space between them.
+    """
 
     readings: list[tuple[str, str, str]]
     sight: Sight = "shown"
@@ -103,6 +109,8 @@ class SeenElement(Data):
     node: int | None = None
     """In a survey, the index of its own node."""
     sign: Sign | None = None
+    unsure: str | None = None
+    """Why it may not be that sign at all; or, for an element of a survey, why its name may be another."""
 
     @property
     def name(self) -> str:
@@ -125,6 +133,8 @@ class Survey(Data):
     nodes: list[Node] = []
     """Every node around a surveyed element or passage, and one of each kind among the rest."""
     language: str = ""
+    other_names: list[str] | None = None
+    """The labels of the elements that were left out, such as a titled <span>. None if they were not noted."""
 
 
 class Document(Data):

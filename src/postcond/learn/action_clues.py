@@ -43,7 +43,9 @@ class Action:
         known += " " + " ".join(_names(self.before))
         numbered = NUMBERED.findall(" ".join(_names(after)))
         ids = [*after.segments, *after.filters, *numbered]
-        return {one for one in ids if re.search(r"\d", one) and not has_words(known.replace("/", " "), one)}
+        # An id was known even if it was only a part of a longer name, as 42 is of order-42.
+        known = re.sub("[/-]", " / ", known)
+        return {one for one in ids if re.search(r"\d", one) and not has_words(known, re.sub("[/-]", " / ", one))}
 
     def write_clues(self) -> Iterator[Clue]:
         """A `request` check for each accepted write, with the fields that will be the same next time."""

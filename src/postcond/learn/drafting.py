@@ -58,7 +58,7 @@ def from_page(
     others, wrong = _good_visits(good), _visits(bad, "bad")
     deadline = time.monotonic() + (DEFAULTS["timeout"] if timeout is None else timeout)
     receipt = first if first is not None else (yield SURVEY, Options(timeout=timeout, survey=True))
-    while refusing.is_blank(receipt.evidence.signals()) and not unmasked and (left := deadline - time.monotonic()) > 0:
+    while _is_worth_another_look(receipt) and not unmasked and (left := deadline - time.monotonic()) > 0:
         receipt = yield SURVEY, Options(timeout=left, hold=min(left, 0.25), survey=True)
     evidence = receipt.evidence.signals()
     refusing.refuse_unfit(evidence)
@@ -86,6 +86,11 @@ def from_page(
     ):
         raise LearnError(Cause.ALREADY_HELD, "the action sent no write and changed nothing that would last")
     return draft
+
+
+def _is_worth_another_look(receipt: Receipt) -> bool:
+    evidence = receipt.evidence.signals()
+    return refusing.is_blank(evidence) or refusing.ran_out_of_time(evidence)
 
 
 def _write_clues(action: Action, visit: Visit, unmasked: Evidence) -> list[Clue]:

@@ -104,7 +104,7 @@ class Page:
     @cached_property
     def content(self) -> list[Line]:
         """The lines of the page's own content, without news, errors and loading indicators."""
-        signs = [sign.name for sign in self.signs if sign.sign in ("loading", "error")]
+        signs = [sign.name for sign in self.signs if sign.sign in ("loading", "error") and not sign.unsure]
         own = (line for line in self.lines if self.area(line.node) == "content" and not NEWS.search(line.text))
         return [line for line in own if line.text not in signs]
 

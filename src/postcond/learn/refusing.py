@@ -8,7 +8,7 @@ from postcond.checks.base import Cause, cause_of_status
 from postcond.checks.clear_of import show_sign
 from postcond.effects.document import has_left_its_document
 from postcond.evidence import Evidence
-from postcond.evidence.page import EMPTY_DOCUMENT
+from postcond.evidence.page import EMPTY_DOCUMENT, OUT_OF_TIME
 from postcond.learn.clue import CONTENT_KINDS, Clue
 from postcond.learn.layout import Page
 from postcond.learn.trouble_clues import data_requests, has_failed
@@ -29,6 +29,11 @@ def is_blank(evidence: Evidence) -> bool:
     return survey is not None and not survey.passages and not any(e.name or e.values for e in survey.elements)
 
 
+def ran_out_of_time(evidence: Evidence) -> bool:
+    """Whether a survey stopped at a chance place, so that the very value that matters may be missing from it."""
+    return any(one and one.survey.gap == OUT_OF_TIME for one in (evidence, evidence.before))
+
+
 def refuse_unfit(evidence: Evidence) -> None:
     """Raise `LearnError` for a page that is unseen, blank, still loading or an error page."""
     document = evidence.document.whole
@@ -40,6 +45,8 @@ def refuse_unfit(evidence: Evidence) -> None:
         raise LearnError(cause, f"this is an error page: it was answered {document.status}")
     if document and document.loading:
         raise LearnError(Cause.STILL_LOADING, "the document is still loading")
+    if ran_out_of_time(evidence):
+        raise LearnError(Cause.EVIDENCE_MISSING, "the page could not be surveyed in time; try on a less busy machine")
     if is_blank(evidence) and any(sign.sign == "loading" for sign in evidence.signs.so_far or ()):
         raise LearnError(Cause.STILL_LOADING, "the page is still loading: it shows nothing but a loading indicator")
     if is_blank(evidence) or evidence.survey.gap == EMPTY_DOCUMENT:
@@ -56,6 +63,8 @@ def doubts(page: Page, clues: Sequence[Clue]) -> Iterator[str]:
             raise LearnError(Cause.STILL_LOADING, f"the page is still loading: it shows {show_sign(sign)}")
         doubt = "it may still be loading" if sign.sign == "loading" else "if that is not right, learn again without it"
         yield f"the page shows {show_sign(sign)}, so the contract allows it; {doubt}"
+    if gap := page.evidence.survey.gap:
+        yield f"only a part of the page was read ({gap}), so see that the contract checks what matters"
     for cause, why in list(what_it_says(page.evidence))[:1]:
         yield f"this may be the wrong page ({cause.replace('_', ' ')}): {why}"
     if page.evidence.timing and page.evidence.timing.arriving:

@@ -5,7 +5,7 @@ from typing import Any
 
 from postcond.contract import Contract
 from postcond.evidence.verdict import FAILED
-from postcond.matching.phrases import options
+from postcond.matching.phrases import literals, options
 from postcond.matching.queries import ElementQuery, PageQuery
 from postcond.matching.values import Spec, match
 from postcond.matching.words import find_pattern
@@ -78,7 +78,7 @@ class Asked:
         ]
 
     def _query(self, element: ElementQuery) -> dict[str, Any]:
-        names = _literals(element.name)
+        names = literals(element.name)
         is_matched_here = element.name is not None and names is None
         return {
             "role": element.role,
@@ -93,17 +93,6 @@ class Asked:
             "value": element.value if isinstance(element.value, str) else None,
             "isPlain": isinstance(element.value, str | None) and not is_matched_here,
         }
-
-
-def _literals(spec: Spec) -> list[str] | None:
-    """The texts that a matcher accepts, if it accepts no others but for their case."""
-    if isinstance(spec, str):
-        return [spec]
-    keys = spec.keys() - {"$ignore_case"} if isinstance(spec, dict) else set()
-    if keys not in ({"$eq"}, {"$one_of"}):
-        return None
-    parts = [_literals(option) for option in spec.get("$one_of", [spec.get("$eq")])]
-    return None if None in parts else [text for part in parts for text in part or ()]
 
 
 class Plan:

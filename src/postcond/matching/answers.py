@@ -26,7 +26,7 @@ from postcond.matching.urls import Comparer, addresses, is_relative, parse
 from postcond.matching.values import ABSENT, Mode, Spec, match, pair_off
 from postcond.matching.vocabulary.prose import EMPTY_LIST, LANGUAGES, LEAD_IN, MAY_MEAN_EMPTY, NO_ANSWER
 from postcond.matching.vocabulary.quantities import NUMBER_HINTS, OPEN_ENDED
-from postcond.matching.words import find_pattern, has_words
+from postcond.matching.words import find_pattern, find_words
 
 # Not # + % $ or a minus sign: C# is not C, and -7 is not 7.
 _OUTER = " \"'`*_“”„‘’«»‹›()[]{}<>.,;:!?¡¿…。、，！？「」"
@@ -262,7 +262,7 @@ def _first_json(texts: Sequence[str]) -> Any:
 def _is_mentioned(spec: Spec, answer: str) -> bool:
     folded = answer.replace("’", "'").casefold()
     literals = [bare(text) for text in addresses(spec) if not _PLAIN_NUMBER.fullmatch(text)]
-    if any(words and has_words(folded, words) for words in literals):
+    if any(words and find_words(folded, words) is not FAILED for words in literals):
         return True
     try:
         return any(next(find_pattern(answer, pattern, True), None) for pattern in _patterns(spec))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -18,10 +19,12 @@ _PART = re.compile(
 
 
 def is_simple(selector: str) -> bool:
+    """Whether a survey's nodes hold all that this selector asks about."""
     return "".join(part[0] for part in _parts(selector)) == selector
 
 
 def matches(selector: str, node: Node) -> bool:
+    """Whether a simple selector matches a node."""
     return all(
         part["tag"] in (None, node.tag)
         and part["id"] in (None, node.id)
@@ -42,6 +45,7 @@ def upwards(index: int | None, nodes: Sequence[Node]) -> Iterator[int]:
 
 
 def pieces_of(passage: Passage) -> list[Piece]:
+    """A passage's text, node by node."""
     return passage.pieces or ([] if passage.node is None else [Piece(passage.text, passage.node)])
 
 
@@ -79,4 +83,10 @@ def _split(passage: Passage, matched: set[int], nodes: Sequence[Node]) -> list[P
     """A passage in pieces, if a matched node holds only some of them."""
     if len({frozenset(matched.intersection(upwards(piece.node, nodes))) for piece in passage.pieces}) < 2:
         return [passage]
-    return [replace(passage, readings=[("", p.text, "")], node=p.node, pieces=[]) for p in passage.pieces]
+    # A piece keeps the spaces at its ends, which say whether it touches the one before.
+    pairs = pairwise(passage.pieces)
+    befores = [passage.readings[0][0], *(" " if one.text[:1] == " " else last.text[-1:] for last, one in pairs)]
+    return [
+        replace(passage, readings=[(before, piece.text, "")], node=piece.node, pieces=[])
+        for before, piece in zip(befores, passage.pieces, strict=True)
+    ]

@@ -36,6 +36,17 @@ def options(spec: Spec, ignore_case: bool = False) -> Iterator[Option]:
                 yield from options(option, ignore_case)
 
 
+def literals(spec: Spec) -> list[str] | None:
+    """The texts that a matcher accepts, if it accepts no others but for their case."""
+    if isinstance(spec, str):
+        return [spec]
+    keys = spec.keys() - {"$ignore_case"} if isinstance(spec, dict) else set()
+    if keys not in ({"$eq"}, {"$one_of"}):
+        return None
+    parts = [literals(option) for option in spec.get("$one_of", [spec.get("$eq")])]
+    return None if None in parts else [text for part in parts for text in part or ()]
+
+
 def is_ambiguous(spec: Spec) -> bool:
     """Two matchers side by side both apply to one value, and a page's text is not one value."""
     if isinstance(spec, dict):

@@ -75,8 +75,9 @@ def wholeness(before: str, text: str, after: str) -> Verdict:
     """Whether a text stands as a whole value between these two."""
     before, after = before[-CONTEXT:], after[:CONTEXT]
     joined, start, end = before + text + after, len(before), len(before) + len(text)
-    edges = _by_rules(_START, joined, start), _by_rules(_END, joined, end)
-    return every([*edges, _at_comma(joined, start), _at_comma(joined, end), _in_compound(before, text, after)])
+    if (first := _by_rules(_START, joined, start)) is FAILED or (last := _by_rules(_END, joined, end)) is FAILED:
+        return FAILED
+    return every([first, last, _at_comma(joined, start), _at_comma(joined, end), _in_compound(before, text, after)])
 
 
 def _by_rules(rules: tuple[tuple[Verdict, str], ...], text: str, place: int) -> Verdict:

@@ -56,6 +56,7 @@ class StoredSurvey(Data):
     signs: list[SeenElement] | None = None
     signs_gap: str | None = None
     language: str = ""
+    other_names: list[str] | None = None
 
 
 class StoredNetwork(Data):

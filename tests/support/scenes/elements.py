@@ -4,6 +4,10 @@ from support.scenes.scene import Scene
 
 LINKS = "".join(f"<a href=/{number}>Item {number}</a> " for number in range(300))
 ROWS = "<table><tr><td>Blue mug<td><button disabled>Ship</button><tr><td>Red mug<td><button>Ship</button></table>"
+MAP = (
+    "<img usemap=#m width=99 height=99 {} src='data:image/gif;base64,R0lGODlhAQABAAAAACwAAAAAAQABAAACAkQBADs='>"
+    "<map name=m><area href=/ alt=Faro shape=circle coords=40,40,20></map>"
+)
 INTERNALS = """<x-save>Save</x-save><script>customElements.define('x-save', class extends HTMLElement {
   constructor() { super(); this.attachInternals().role = 'button' } })</script>"""
 
@@ -53,7 +57,7 @@ SCENES = {
         role="checkbox",
         name="Remind me in 3 days",
     ),
-    "a role from ElementInternals": shown(INTERNALS, role="button", name="Save"),
+    "a role from ElementInternals": shown(INTERNALS, role="button", name="Save")._replace(surveyed=False),
     "a role that overrides the tag": absent("<button role=tab>Save</button>", role="button", name="Save"),
     "a transparent button": absent("<button style='opacity: 0'>Save</button>", "transparent", role="button"),
     "an alert with no words yet": absent("<div role=alert></div>", role="alert"),
@@ -97,6 +101,39 @@ SCENES = {
     "a selector that nobody can see": absent("<p class=ok hidden>Fine</p>", "display: none", selector=".ok"),
     "a mixed box": shown("<input type=checkbox id=c><script>c.indeterminate = true</script>", checked="mixed"),
     "an untouched required field is not invalid": absent("<input required>", invalid=True),
+    "a plain button is not unchecked": absent(
+        "<button>Gift</button>", "cannot be checked", role="button", checked=False
+    ),
+    "a box that gives no state is unchecked": shown("<i role=checkbox>Gift</i>", role="checkbox", checked=False),
+    "a plain button may be a toggle that is off": Scene(
+        "<button>Bold</button>", {"element": {"role": "button", "pressed": False}}, "unknown"
+    ),
+    "a toggle after a plain button of its name": shown(
+        "<button>Bold</button><button aria-pressed=false>Bold</button>", role="button", name="Bold", pressed=False
+    ),
+    "a closed menu button": shown("<button aria-haspopup=menu>More</button>", role="button", expanded=False),
+    "a cell by its name alone": shown(ROWS, name="Blue mug")._replace(surveyed=False),
+    "no cell by that name": absent(ROWS, name="Green mug"),
+    "a label on an element with no role": shown("<i title=Locked>🔒</i>", name="Locked")._replace(surveyed=False),
+    "a selected cell by its state alone": shown("<table role=grid><td aria-selected=true>A</table>", selected=True),
+    "a chosen option": shown("<select><option>Small</select>", role="option", name="Small")._replace(surveyed=False),
+    "a drawing by its title": shown(
+        "<svg width=9 height=9><title>Paid</title></svg>", role="img", name="Paid"
+    )._replace(surveyed=False),
+    "a count of boxes that look alike": shown(
+        "<p><b class=x>A</b><p><b class=x style='padding: 9px; background: red'></b>", selector=".x", count=2
+    )._replace(surveyed=False),
+    "a link of an image map": shown(MAP.format(""), role="link", name="Faro"),
+    "a link of a hidden image map": absent(MAP.format("hidden"), role="link", name="Faro"),
+    "a region with no name takes its next role": shown("<div role='region group'>A</div>", role="group"),
+    "a region with no name is none": absent("<div role='region group'>A</div>", role="region"),
+    "a region with a name": shown("<div role='region group' aria-label=Sum>A</div>", role="region"),
+    "a directory is a list": shown("<div role=directory><div role=listitem>A</div></div>", role="list"),
+    "a slot's label is no name": shown(
+        "<div role=button><template shadowrootmode=open><slot aria-label=Cancel></slot></template>Pay</div>",
+        role="button",
+        name="Pay",
+    ),
     **states("enabled", "<button>Go</button>", "<fieldset disabled><button>Go</button></fieldset>", role="button"),
     **states("enabled by ARIA", "<a href=/>Go</a>", "<a href=/ aria-disabled=true>Go</a>", role="link"),
     **states("focused", "<input id=i><script>i.focus()</script>", "<input>", role="textbox"),

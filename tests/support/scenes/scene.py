@@ -18,6 +18,8 @@ class Scene(NamedTuple):
     """Words that the finding must have."""
     pages: dict | None = None
     """Further pages, by path."""
+    surveyed: bool = True
+    """The page's survey alone gives the same verdicts. Otherwise it may also give `unresolved`."""
 
 
 def play(tab, scene):

@@ -91,6 +91,7 @@ ABSENT = {
     ),
     "scaled to nothing": (inside("transform: scale(0)"), ""),
     "flattened": (inside("scale: 1 0"), ""),
+    "scaled to no depth": (inside("transform: scaleZ(0)"), "no depth"),
     "turned edge on": (inside("transform: rotateY(90deg)"), ""),
     "the back of a card": (inside("transform: rotateY(180deg); backface-visibility: hidden"), "turned away"),
     "the back of a card, far down": (FAR + inside("transform: rotateY(180deg); backface-visibility: hidden"), ""),
@@ -302,6 +303,7 @@ SHOWN = {
     "rotated": inside("transform: rotate(90deg); width: 200px; margin: 150px"),
     "written downwards": inside("writing-mode: vertical-rl"),
     "scaled down": inside("transform: scale(.6)"),
+    "scaled in depth": inside("transform: scaleZ(2)"),
     "zoomed": inside("zoom: 2; overflow: hidden; border: 3px solid"),
     "the front of a card": inside("backface-visibility: hidden; transform: translateZ(0)"),
     "the back of a card that has been flipped": styled(

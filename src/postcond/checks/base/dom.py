@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from postcond._util.text import listing, normalise, quote
+from postcond._util.text import is_partial, listing, normalise, quote
 from postcond.checks.base import Cause, Check, Finding, Needs, Scope, WrongState
 from postcond.evidence import Evidence, Found, Passage, SeenElement, Sight, Survey
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict
@@ -89,9 +89,7 @@ class SightCheck(DomCheck):
         if helps and not gap and match_count(wanted, len(shown), most + len(covered)) is not verdict:
             return self._finding(UNRESOLVED, _out_of_sight(covered[0]), cause=Cause.COVERED, box=covered[0].box)
         if verdict is UNRESOLVED:
-            why = gap or (
-                _in_doubt(unknown[0]) if unknown else "a value that decides was masked, cut or could not be read"
-            )
+            why = gap or _in_doubt(matches)
             return self._finding(verdict, f"{len(shown)} found, but {why}", cause=Cause.EVIDENCE_MISSING)
         if shown:
             observed = show(shown[0]) if count is None else f"{len(shown)} shown: {listing(map(show, shown), 3)}"
@@ -109,9 +107,15 @@ def _surely_shown(matches: list[Match]) -> list[Candidate]:
     return [match.candidate for match in matches if match.verdict is VERIFIED and match.sight == "shown"]
 
 
-def _in_doubt(candidate: Candidate) -> str:
-    why = f" ({quote(candidate.why, 200)[1:-1]})" if candidate.why else ""
-    return f"it is not known whether {show(candidate)} can be seen{why}"
+def _in_doubt(matches: list[Match]) -> str:
+    for _, sight, candidate in matches:
+        if sight == "unknown":
+            why = f" ({quote(candidate.why, 200)[1:-1]})" if candidate.why else ""
+            return f"it is not known whether {show(candidate)} can be seen{why}"
+    for verdict, _, candidate in matches:
+        if verdict is UNRESOLVED and not is_partial(show(candidate)):
+            return f"{show(candidate)} may or may not be it: what decides is ambiguous, not stated, or masked"
+    return "a value that decides was masked, cut or could not be read"
 
 
 def refuse_ambiguous(phrase: Spec, key: str) -> None:

@@ -11,6 +11,9 @@ const AXES = [
   { low: "top", high: "bottom", overflow: "overflowY", scroll: "scrollTop", size: "scrollHeight" },
 ];
 
+const ELLIPSIS_WIDTH = 12;
+
+export const hasEllipsis = (element) => styleOf(element).textOverflow !== "clip";
 export const widthOf = (rect) => rect.right - rect.left;
 export const heightOf = (rect) => rect.bottom - rect.top;
 export const isSpeck = (rect) => widthOf(rect) < 2 || heightOf(rect) < 2;
@@ -78,6 +81,11 @@ const rootScroller = remembered(() => {
   return overflowX === "visible" && overflowY === "visible" && document.body ? document.body : document.documentElement;
 });
 
+/** A browser paints nothing under a transform that cannot be undone, such as scaleZ(0), though the box keeps its size. */
+const isFlattened = ({ transform, scale, display }) =>
+  (/ \S+ 0$/.test(scale) || (transform.startsWith("matrix3d") && Number.isNaN(new DOMMatrix(transform).inverse().a))) &&
+  display !== "inline";
+
 /** What one element does to the boxes inside it. */
 const clipperOf = remembered((element) => {
   const style = styleOf(element);
@@ -95,7 +103,15 @@ const clipperOf = remembered((element) => {
   const port = modes.some((mode) => mode !== "visible") && style.contentVisibility !== "auto";
   const isOdd = shapes.includes(null) || style.backfaceVisibility === "hidden" ||
     /circle|ellipse|polygon/.test(style.clipPath);
-  return { style, position, shapes: shapes.filter(Boolean), modes, isOdd, port: port && paddingBox(element, style) };
+  return {
+    style,
+    position,
+    shapes: shapes.filter(Boolean),
+    modes,
+    isOdd,
+    isFlat: isFlattened(style),
+    port: port && paddingBox(element, style),
+  };
 });
 
 /** The stretch along one axis that scrolling an element can bring into its port, in viewport coordinates. */
@@ -147,7 +163,18 @@ class Place {
     Object.assign(rect, { [axis.low]: start, [axis.high]: start + size });
   }
 
+  /** What lies wholly past an ellipsis is not gone: the dots say that there is more. It takes the dots' place. */
+  elide(port, by, isRightToLeft) {
+    const { rect } = this;
+    const isPast = isRightToLeft ? rect.right < port.left + 2 : rect.left > port.right - 2;
+    if (!isPast || widthOf(port) < ELLIPSIS_WIDTH) return;
+    const left = isRightToLeft ? port.left : port.right - ELLIPSIS_WIDTH;
+    Object.assign(rect, { left, right: left + ELLIPSIS_WIDTH });
+    this.elidedBy = by;
+  }
+
   get why() {
+    if (this.flattenedBy) return `not painted, since ${label(this.flattenedBy)} is scaled to no depth`;
     return this.by ? `clipped by ${label(this.by)}` : "outside the page, where no scrolling reaches";
   }
 }
@@ -163,6 +190,7 @@ export function placeOf(element, rect, inside) {
   for (let node = element; node && !place.gone; node = effectsParent(node)) {
     const clipper = clipperOf(node);
     if (!clipper) continue;
+    if (clipper.isFlat) return Object.assign(place, { gone: true, flattenedBy: node });
     const escapes = (position === "fixed" || (position === "absolute" && clipper.position === "static")) &&
       !holdsFixed(clipper.style);
     if (!escapes) {
@@ -187,7 +215,10 @@ function clipOverflow(place, element, { modes, port, style }) {
     if (/auto|scroll|overlay/.test(modes[index])) {
       place.scrollInto(port, element, scrollRange(element, style, port, axis), axis);
       place.scrolls ||= index === 1 && element.scrollHeight > element.clientHeight + 1;
-    } else if (modes[index] !== "visible") place.cut(port, element, [axis]);
+    } else if (modes[index] !== "visible") {
+      if (index === 0 && hasEllipsis(element)) place.elide(port, element, style.direction === "rtl");
+      place.cut(port, element, [axis]);
+    }
   });
 }
 

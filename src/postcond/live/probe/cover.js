@@ -139,7 +139,7 @@ function painterAt(element, point, depth = 0) {
   return null;
 }
 
-const floaterBoxes = remembered(() => floaters().map((element) => ({ element, rect: boundsOf(element) })));
+export const floaterBoxes = remembered(() => floaters().map((element) => ({ element, rect: boundsOf(element) })));
 
 /** What stands beside an element or one around it. Margins, offsets and grids lay such boxes over each other. */
 const neighboursOf = remembered((element) => {

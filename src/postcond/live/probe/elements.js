@@ -6,6 +6,7 @@ import { BY_STATE, levelOf, roleOf, selectorFor, STATES, valuesOf } from "./role
 import { isSecret } from "./secrets.js";
 import { generators } from "./sheets.js";
 import { firstOf, isPiece, report, sightOfElement, sightOfPiece, whyPieceHidden, worstOf } from "./sight.js";
+import { unlessStruck } from "./struck.js";
 import { anchorOf, findText, fold, otherWords, squash } from "./text.js";
 import {
   attributeOf,
@@ -67,7 +68,8 @@ const anchorsByContainer = remembered((phrase) => {
 function sightOfHeading(heading) {
   const whole = sightOfElement(heading);
   const pieces = whole.sight === "shown" ? firstOf(heading, isPiece, 50).filter((node) => !whyPieceHidden(node)) : [];
-  return worstOf([whole, ...pieces.map(sightOfPiece).filter(({ sight }) => sight === "covered")]);
+  const covered = pieces.map(sightOfPiece).filter(({ sight }) => sight === "covered");
+  return unlessStruck(worstOf([whole, ...covered]), pieces.map(parentOf));
 }
 
 /** An element as Python's `SeenElement`. States that have their default value are left out. */
@@ -141,6 +143,12 @@ export class Query {
     return description;
   }
 
+  /** Every element with the query's role and selector. */
+  allOfKind() {
+    const selector = this.selector ?? (this.role ? selectorFor(this.role) : null);
+    return (selector ? selectAll(selector) : this.candidates()).filter((element) => this.isOfKind(element));
+  }
+
   /** The elements worth a closer look. Where there are many, those far from the query's words are dropped. */
   candidates() {
     const byState = this.states.find(([name, wanted]) => wanted && BY_STATE[name]);
@@ -158,7 +166,9 @@ export class Query {
   settles(description) {
     const spellings = (this.asRead && description.reads) || description.names;
     const isShown = (one) => one.sight === undefined;
-    return this.isPlain && description.doubt === undefined &&
+    // Python decides whether an element that does not have a state at all counts as having it false.
+    const hasEachState = this.states.every(([name]) => name in DEFAULTS || description[name] !== undefined);
+    return this.isPlain && description.doubt === undefined && hasEachState &&
       (!this.names || spellings.some((name) => this.names.some((wanted) => tidy(wanted) === name))) &&
       (this.value === null || (description.values ?? []).some((value) => tidy(value) === tidy(this.value))) &&
       (!this.text || description.passages.some((one) => isShown(one) && one.sure)) &&
@@ -187,7 +197,7 @@ export class Query {
   /** The candidates that fit, and a few near misses and hidden ones to explain a failure with. */
   find() {
     const near = this.findNearWords();
-    if (near) return { elements: [near] };
+    if (near) return { elements: [near], isSettled: true };
     const found = { elements: [] };
     const misses = [];
     let hidden = 0;
@@ -209,7 +219,9 @@ export class Query {
       if (found.elements.push(description) > MOST_DESCRIBED) {
         this.budget.giveUp(`more than ${MOST_DESCRIBED} elements match`);
       }
-      if (!this.counts && description.sight === undefined && this.settles(description) && window === top) return found;
+      if (!this.counts && description.sight === undefined && this.settles(description) && window === top) {
+        return { ...found, isSettled: true };
+      }
     }
     found.elements.push(...misses.map((element) => this.describe(element)), ...this.custom());
     return listsNames ? { ...found, names: [...names] } : found;

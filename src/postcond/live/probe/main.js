@@ -21,6 +21,7 @@ import {
   styleOf,
   tagOf,
 } from "./tree.js";
+import { whyUnread } from "./unread.js";
 import { lists } from "./vocabulary.js";
 
 const TIMING_BUFFER = 250;
@@ -43,8 +44,9 @@ class Budget {
     this.gap ??= why;
   }
 
+  /** This gap replaces a milder one: Python asks again for a survey that ran out of time. */
   giveUp(why) {
-    this.cutShort(why);
+    this.gap = why;
     this.spent = true;
   }
 
@@ -86,13 +88,18 @@ function framesOf(queries, budget) {
 
 function answer(asked, milliseconds) {
   const budget = new Budget(milliseconds);
+  const query = asked.element && new Query(asked.element, budget);
   const found = asked.css
     ? { count: selectAll(asked.css).length }
     : asked.signs
     ? { elements: signs(budget, asked.signs) }
     : asked.text
     ? { passages: findText(asked.text, budget) }
-    : new Query(asked.element, budget).find();
+    : query.find();
+  // Where one sure match decides, it does not matter what else the page holds.
+  const isSettled = found.isSettled ||
+    (window === top && found.passages?.some(({ sure, sight }) => sure && !sight));
+  if (!isSettled) budget.cutShort(whyUnread({ query, css: asked.css, signs: asked.signs }));
   return { ...found, gap: budget.gap };
 }
 

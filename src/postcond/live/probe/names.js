@@ -82,6 +82,8 @@ class Namer {
   name(element, { inLabel = false, hiddenToo = false } = {}) {
     const isSubject = element === this.subject && !inLabel;
     if (this.seen.has(element) || (!isSubject && !hiddenToo && isUnspoken(element))) return "";
+    // A slot only says where content goes, and browsers ignore its label.
+    if (tagOf(element) === "slot" && !isSubject) return this.content(element, { inLabel, hiddenToo });
     if (!inLabel) {
       const nameOfLabeller = (one) =>
         this.name(one, { inLabel: true, hiddenToo: isUnspoken(one) || Boolean(whyUnpainted(one)) });
@@ -135,8 +137,8 @@ class Namer {
         const isSpoken = options.hiddenToo || styleOf(element).visibility === "visible" ||
           styleOf(this.subject).visibility !== "visible";
         if (isSpoken) text += this.spell(child.data, element, !/[\p{L}\p{N}]$/u.test(text), child);
-      } else if (child instanceof Element && !/^(desc|defs)$/.test(tagOf(child))) {
-        const gap = /^(inline|contents|none)$/.test(styleOf(child).display) && tagOf(child) !== "br" ? "" : " ";
+      } else if (child instanceof Element && !/^(desc|defs|rt)$/.test(tagOf(child))) {
+        const gap = /^(inline|contents|none|ruby.*)$/.test(styleOf(child).display) && tagOf(child) !== "br" ? "" : " ";
         text += gap + this.name(child, options) + gap;
       }
     }

@@ -8,7 +8,13 @@ import { closest, parentOf, remembered, siblingOf, styleOf, tagOf, travel } from
 const MOST_READ = 1_000_000;
 const BREAKS = new Set(["br", "hr", "input", "select", "textarea", "iframe"]);
 
+/** The white space that a reading puts where the layout, and not a typed space, sets two texts apart. */
+export const APART = "\u2028";
+
 export const tidy = (text) => text.normalize("NFC").replace(/\s+/g, " ").trim();
+
+/** Whether an element ends a word, as <br> and a form control do. */
+export const isBreak = (element) => BREAKS.has(tagOf(element)) && styleOf(element).display !== "none";
 
 export const blockOf = remembered((element) =>
   closest(element, (node) => !/^(inline|contents|ruby)/.test(styleOf(node).display))
@@ -73,26 +79,35 @@ export class Reading {
     this.withSigns = withSigns;
   }
 
-  /** Adds a text node; or a string, as words of their own; or an element, which stands for a space. */
-  add(node) {
+  /** Adds a stretch of a text node; or a string, as words of their own; or an element, which stands for a space. */
+  add(node, start = 0, end = node.length) {
     if (!(node instanceof Text)) {
-      const words = typeof node === "string" ? ` ${node} ` : " ";
+      const words = typeof node === "string" ? ` ${node} ` : APART;
       this.texts = this.texts.map((text) => text + words);
       return;
     }
-    const last = this.pieces.at(-1)?.node;
-    const touches = last && /\S$/.test(this.texts[0].slice(-1)) && /^\S/.test(node.data);
+    const last = this.last;
+    const touches = last && last !== node && /\S$/.test(this.texts[0].slice(-1)) && /^\S/.test(node.data);
     const gaps = touches ? gapBetween(last, node) : [false, false];
-    const [before, after] = [false, true].map((isAfter) => generatedBeside(node, isAfter, this.withSigns));
+    const [before, after] = [false, true].map((isAfter) =>
+      (isAfter ? end === node.length : start === 0) ? generatedBeside(node, isAfter, this.withSigns) : ""
+    );
     const isBridged = (before || this.after) && last && blockOf(parentOf(last)) === blockOf(parentOf(node));
-    this.texts = this.texts.map((text, index) => text + (gaps[index] && !isBridged ? " " : "") + before);
+    this.texts = this.texts.map((text, index) => text + (gaps[index] && !isBridged ? APART : "") + before);
     this.after = after;
-    this.pieces.push({ node, starts: this.texts.map((text) => text.length) });
+    this.last = node;
+    this.pieces.push({ node, data: node.data.slice(start, end), starts: this.texts.map((text) => text.length) });
     const startsWord = !/[\p{L}\p{N}]/u.test(this.texts[1].slice(-1));
     const parent = parentOf(node);
     const secured = styleOf(parent).webkitTextSecurity !== "none" && styleOf(parent).webkitTextSecurity;
-    const data = secured ? "•".repeat(node.length) : node.data;
+    const data = secured ? "•".repeat(end - start) : this.pieces.at(-1).data;
     this.texts = [this.texts[0] + data + after, this.texts[1] + transformed(data, parent, startsWord) + after];
+  }
+
+  /** A new reading of what follows this one. Its texts start with the last character of these, or with a space. */
+  continued() {
+    const texts = this.texts.map((text) => text.slice(-1) || " ");
+    return Object.assign(new Reading(this.withSigns), { texts, last: this.last, after: this.after });
   }
 
   get spellings() {
@@ -105,7 +120,7 @@ export function* readable(start, forward, bound, skipHidden = true) {
   for (const node of travel(start, forward, bound, skipHidden ? mayHoldText : () => true)) {
     if (node instanceof Text) {
       if (node.length && !(skipHidden && whyPieceHidden(node))) yield node;
-    } else if (node instanceof Element && BREAKS.has(tagOf(node)) && styleOf(node).display !== "none") yield node;
+    } else if (node instanceof Element && isBreak(node)) yield node;
   }
 }
 
@@ -116,7 +131,7 @@ export function readAll(element, budget, include = () => null) {
       if (node.length && !whyPieceHidden(node)) reading.add(node);
     } else if (node instanceof Element) {
       const words = include(node);
-      if (words || (BREAKS.has(tagOf(node)) && styleOf(node).display !== "none")) reading.add(words || node);
+      if (words || isBreak(node)) reading.add(words || node);
     }
     if (reading.texts[0].length > MOST_READ) budget.giveUp(`the page has more than ${MOST_READ} characters of text`);
     if (budget.isSpent()) break;

@@ -14,7 +14,7 @@ import {
 } from "./tree.js";
 
 // The rest are added from Python's list when the probe is made.
-export const knownRoles = new Set(["generic", "none", "presentation", "image"]);
+export const knownRoles = new Set(["generic", "none", "presentation", "image", "directory"]);
 
 const BY_TAG = {
   address: "group",
@@ -30,6 +30,7 @@ const BY_TAG = {
   details: "group",
   dfn: "term",
   dialog: "dialog",
+  dir: "list",
   dt: "term",
   em: "emphasis",
   fieldset: "group",
@@ -108,15 +109,20 @@ const DEPENDS = {
   switch: "input",
   textbox: "input, [contenteditable]",
 };
+const SYNONYMS = { image: "img", directory: "list" };
 const SECTIONS = new Set(["article", "complementary", "main", "navigation", "region"]);
 
 /** A selector for every element that could have the role. */
 export function selectorFor(role) {
   const tags = Object.keys(BY_TAG).filter((tag) => BY_TAG[tag] === role);
-  return [`[role~=${role} i]`, role === "img" && "[role~=image i]", DEPENDS[role], ...tags].filter(Boolean).join();
+  const synonyms = Object.keys(SYNONYMS).filter((name) => SYNONYMS[name] === role);
+  return [`[role~=${role} i]`, ...synonyms.map((name) => `[role~=${name} i]`), DEPENDS[role], ...tags].filter(Boolean)
+    .join();
 }
 
-const isLabelled = (element) => ["aria-label", "aria-labelledby", "title"].some((name) => attributeOf(element, name));
+const isLabelled = (element) =>
+  ["aria-label", "title"].some((name) => attributeOf(element, name)?.trim()) ||
+  (attributeOf(element, "aria-labelledby")?.split(/\s+/) ?? []).some((id) => rootOf(element).getElementById(id));
 const inSection = (element) =>
   closest(parentOf(element), (node) => tagOf(node) === "section" || SECTIONS.has(roleOf(node))) !== null;
 
@@ -164,9 +170,11 @@ function implicitRole(element) {
 }
 
 export const roleOf = remembered((element) => {
-  const stated = attributeOf(element, "role")?.toLowerCase().split(/\s+/).find((role) => knownRoles.has(role));
+  // The first role that applies counts. A region or a form with no name does not apply.
+  const applies = (role) => knownRoles.has(role) && (!/^(region|form)$/.test(role) || isLabelled(element));
+  const stated = attributeOf(element, "role")?.toLowerCase().split(/\s+/).find(applies);
   if (stated !== "none" && stated !== "presentation") {
-    return stated === "image" ? "img" : stated ?? implicitRole(element);
+    return SYNONYMS[stated] ?? stated ?? implicitRole(element);
   }
   // ARIA ignores role=none on an element that can take the focus or has a label.
   const insists = isMatch(element, "[tabindex], [aria-label], [aria-labelledby], :any-link, :enabled");
@@ -203,7 +211,8 @@ const isSet = (element, name) => !/^(false|undefined|null|)$/i.test(attributeOf(
 function isExpanded(element) {
   const details = tagOf(element) === "summary" ? element.parentElement : element;
   if (details instanceof HTMLDetailsElement) return details.open;
-  return element.popoverTargetElement?.matches(":popover-open");
+  // Menu buttons often drop aria-expanded while they are closed.
+  return element.popoverTargetElement?.matches(":popover-open") ?? (isSet(element, "haspopup") ? false : undefined);
 }
 
 const isToggle = (element) => tagOf(element) === "input" && /^(checkbox|radio)$/.test(element.type);

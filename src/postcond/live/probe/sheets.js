@@ -12,7 +12,9 @@ const PSEUDO = /::?(before|after)\b/g;
 const summaries = new WeakMap();
 const hosts = new WeakMap();
 
-/** Collects the selectors of rules that position or generate text. A nested rule's selector is of no use alone. */
+const isLong = (style) => /\d{4}px|\d{3}r?em|e\+\d/.test(style.height + style.minHeight + style.paddingBottom);
+
+/** Collects the selectors of rules that position, lengthen or generate text. A nested rule's selector is of no use alone. */
 function summarise(rules, summary, nested) {
   for (const rule of rules) {
     if (rule.styleSheet) summariseSheet(rule.styleSheet, summary);
@@ -23,6 +25,7 @@ function summarise(rules, summary, nested) {
         /abs|fix|stick|var|inherit/.test(style.position ?? "") && summary.positioned,
         /attr\(|var\(|["'][^"']*[\p{L}\p{N}\p{Sc}%+−-]/u.test(style.content ?? "") && summary.generated,
       ];
+      if (selector && !nested && isLong(style)) summary.long.push(selector);
       for (const selectors of list.filter(Boolean)) {
         if (nested || !selector) summary.unreadable = true;
         else if (!/::?-(moz|ms)-/.test(selector)) selectors.push(selector);
@@ -42,17 +45,18 @@ function summariseSheet(sheet, into) {
   }
   let summary = summaries.get(sheet);
   if (summary?.length !== rules.length || summary.last !== rules[rules.length - 1]) {
-    summary = { length: rules.length, last: rules[rules.length - 1], positioned: [], generated: [] };
+    summary = { length: rules.length, last: rules[rules.length - 1], positioned: [], generated: [], long: [] };
     summarise(rules, summary, false);
     summaries.set(sheet, summary);
   }
   into.positioned.push(...summary.positioned);
   into.generated.push(...summary.generated);
+  into.long.push(...summary.long);
   into.unreadable ||= summary.unreadable;
 }
 
 const summaryOf = remembered((root) => {
-  const summary = { positioned: [], generated: [] };
+  const summary = { positioned: [], generated: [], long: [] };
   for (const sheet of [...root.styleSheets, ...root.adoptedStyleSheets]) summariseSheet(sheet, summary);
   return summary;
 });
@@ -66,6 +70,9 @@ function select(root, selectors, otherwise) {
     return otherwise;
   }
 }
+
+/** Elements that a style sheet makes thousands of pixels long. */
+export const longBySheets = () => allRoots().flatMap(({ root }) => select(root, summaryOf(root).long, []));
 
 /** Elements whose attributes may put them over others. */
 export const stated = () => ["[style*=position i]", "[popover]", "[aria-modal]"].flatMap((one) => selectAll(one));

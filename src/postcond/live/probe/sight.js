@@ -1,6 +1,6 @@
 // Whether a person can see a piece of text or an element: shown, covered or hidden.
 
-import { boundsOf, heightOf, isSpeck, placeOf, widthOf } from "./clip.js";
+import { boundsOf, hasEllipsis, heightOf, isSpeck, placeOf, widthOf } from "./clip.js";
 import { isCamouflaged, isCutAway, whyCovered } from "./cover.js";
 import { alphaOf, blurredBy, effectsParent, FAINT, opacityOf, whyTextUnpainted, whyUnpainted } from "./paint.js";
 import { pseudosOf } from "./sheets.js";
@@ -17,7 +17,7 @@ import {
   travel,
 } from "./tree.js";
 
-const RANKS = ["shown", "covered", "hidden"];
+const RANKS = ["shown", "unknown", "covered", "hidden"];
 const SMALLEST_TEXT = 4;
 const PIECES_TRIED = 24;
 const NOT_TEXT = new Set([
@@ -31,8 +31,10 @@ const NOT_TEXT = new Set([
   "iframe",
   "title",
   "head",
+  "rt",
 ]);
-const GRAPHICS = "img, svg, canvas, video, iframe, object, embed, input, select, textarea, button, progress, meter";
+export const GRAPHICS =
+  "img, svg, canvas, video, iframe, object, embed, input, select, textarea, button, progress, meter";
 
 const hidden = (why) => ({ sight: "hidden", why });
 const rank = ({ sight }) => RANKS.indexOf(sight);
@@ -59,18 +61,21 @@ export const wholeRectsOf = remembered((node) => rectsOf(node));
 
 /**
  * The sight of a rectangle that belongs to an element. With `whole`, text that is cut at the side counts as covered.
+ * A file's name (`isName`) that an ellipsis shortens is shown all the same: that is how lists show long names.
  * `isFramed` is for a place inside a frame element, whose own document has already tested colours and overflow.
  */
-export function sightOfRect(element, rect, { isText = false, whole = false, isFramed = false } = {}) {
+export function sightOfRect(element, rect, { isText = false, whole = false, isFramed = false, isName = false } = {}) {
   if (isSpeck(rect)) return hidden("it has no size");
   if (isText && heightOf(rect) < SMALLEST_TEXT) return hidden("too small to read");
   const place = placeOf(element, rect, isText && !isFramed);
   if (place.gone || (isText && heightOf(place.rect) < SMALLEST_TEXT)) return hidden(place.why);
   if (isCutAway(element, place)) return hidden(`clipped or turned away by ${label(place.odd)}`);
   if (isText && !isFramed && isCamouflaged(element, place)) return hidden("it has the colour of its background");
-  const isCut = isText && (place.kept[1] < 0.5 || (whole && place.kept[0] < 0.85));
+  const isAbridged = isName && place.by && hasEllipsis(place.by) && widthOf(place.rect) >= 2 * heightOf(rect);
+  const isCut = isText && (place.kept[1] < 0.5 || (whole && !isAbridged && place.kept[0] < 0.85));
   const blurred = blurredBy(element);
-  const why = whyCovered(element, place, isText) ?? (isCut ? `partly ${place.why}` : null) ??
+  const why = whyCovered(element, place, isText) ??
+    (place.elidedBy && `past the ellipsis of ${label(place.elidedBy)}`) ?? (isCut ? `partly ${place.why}` : null) ??
     (blurred && `blurred by ${label(blurred)}`);
   return { sight: why ? "covered" : "shown", why, rect, spot: place.rect };
 }
@@ -91,12 +96,12 @@ export const whyPieceHidden = remembered((node) => {
 });
 
 /** The sight of a stretch of a text node. Every line of it has to be seen. */
-export function sightOfWords(node, start, end) {
+export function sightOfWords(node, start, end, isName = false) {
   const why = whyPieceHidden(node);
   if (why) return hidden(why);
   const lines = rectsOf(node, start, end).filter((rect) => !isSpeck(rect));
   // Where an ellipsis cuts a line, the browser reports the whole line and then the part that is left.
-  const sights = lines.map((rect) => sightOfRect(parentOf(node), rect, { isText: true, whole: true }));
+  const sights = lines.map((rect) => sightOfRect(parentOf(node), rect, { isText: true, whole: true, isName }));
   if (!sights.length) return null;
   const worst = worstOf(sights);
   const isPartly = worst.sight === "hidden" && sights.some(({ sight }) => sight !== "hidden");
@@ -140,6 +145,24 @@ function sightOfStandIn(control) {
   return bestOf([...labelsOf(control), ...isClear ? [parentOf(control)] : []], (one) => sightOfElement(one));
 }
 
+/** An <area> has no box. It is seen where its shape lies on a picture that uses its map. */
+function sightOfArea(area) {
+  const map = area.closest("map");
+  const pictures = selectAll("img").filter(({ useMap }) => map && [map.name, map.id].includes(useMap.slice(1) || null));
+  const numbers = (area.coords.match(/-?[\d.]+/g) ?? []).map(Number);
+  const [x, y, radius] = numbers;
+  const corners = /^circ/i.test(area.shape) ? [x - radius, y - radius, x + radius, y + radius] : numbers;
+  return bestOf(pictures, (picture) => {
+    if (whyUnpainted(picture)) return hidden(whyUnpainted(picture));
+    const { left, top, width, height } = boundsOf(picture);
+    const [[x0, x1], [y0, y1]] = [width, height].map((size, axis) => {
+      const along = /^default$/i.test(area.shape) ? [0, size] : corners.filter((_, index) => index % 2 === axis);
+      return [Math.max(0, Math.min(size, ...along)), Math.min(size, Math.max(0, ...along))];
+    });
+    return sightOfRect(picture, { left: left + x0, top: top + y0, right: left + x1, bottom: top + y1 });
+  }) ?? hidden("no picture uses its map");
+}
+
 /**
  * An element is seen by its words if it has any, or else by its pictures and controls, or else by its own box, or by a
  * box inside it. A form control that the site has hidden is seen by what stands in for it.
@@ -149,6 +172,7 @@ export const sightOfElement = remembered((element) => {
   if (list && !list.multiple && list.size <= 1) {
     return element.selected ? sightOfElement(list) : hidden("it is in a closed list");
   }
+  if (tagOf(element) === "area") return sightOfArea(element);
   const box = sightOfBox(element);
   if (styleOf(element).display === "none" || (box.sight === "hidden" && isMatch(element, "input, select"))) {
     const standIn = isMatch(element, "input, select") ? sightOfStandIn(element) : null;

@@ -4,13 +4,15 @@
 // look for must not: a red Delete button, a "Failed" badge in a row, a cookie notice in a corner.
 
 import { boundsOf, holdsPoint, viewport } from "./clip.js";
+import { ErrorReader } from "./errors.js";
+import { CONTROLS, FIELDS, isCalled, isInRow, shownText } from "./looks.js";
 import { namesOf } from "./names.js";
-import { classesOf, kinOf } from "./outline.js";
+import { classesOf } from "./outline.js";
 import { alphaOf, opacityOf, whyUnpainted } from "./paint.js";
 import { blockOf, tidy } from "./reading.js";
 import { roleOf, STATES } from "./roles.js";
 import { floaters, pseudosOf } from "./sheets.js";
-import { firstOf, isPiece, mayHoldText, report, sightOfElement, whyPieceHidden } from "./sight.js";
+import { firstOf, mayHoldText, report, sightOfElement, whyPieceHidden } from "./sight.js";
 import {
   allRoots,
   attributeOf,
@@ -19,113 +21,25 @@ import {
   isMatch,
   label,
   parentOf,
-  remembered,
   selectAll,
   styleOf,
   tagOf,
   TEXT,
   topOf,
 } from "./tree.js";
-import { anyWordOf, asWhole, asWord, lists } from "./vocabulary.js";
+import { anyWordOf, asWhole, lists } from "./vocabulary.js";
 
+const SIGNS = ["dialog", "error", "invalid", "loading", "login"];
 const MOST_SIGNS = 20;
 const LONGEST_NAME = 200;
-const CONTROLS = "a[href], button, option, summary, [role=button], [role=menuitem], [role=tab], [role=option]";
-const FIELDS = "input:not([type=hidden i]), select, textarea";
 
-const OPENS = "^[^\\p{L}\\p{N}]*";
-const errorOpening = anyWordOf("ERROR_OPENINGS", (entries) => OPENS + entries);
-const errorWords = anyWordOf("ERROR_WORDS");
-const successWords = anyWordOf("SUCCESS_WORDS");
-const loadingWords = anyWordOf("LOADING_WORDS", (entries) => `${OPENS}${entries}(?:.{0,40}(?:…|\\.\\.\\.))?\\.?$`);
+const loadingWords = anyWordOf(
+  "LOADING_WORDS",
+  (entries) => `^[^\\p{L}\\p{N}]*${entries}(?:.{0,40}(?:…|\\.\\.\\.))?\\.?$`,
+);
 const loadingPicture = anyWordOf("LOADING_PICTURES", (entries) => `${entries}[^/]*\\.(gif|svg)`);
 const invalidClass = anyWordOf("INVALID_FIELD_CLASSES", asWhole);
 const signStem = anyWordOf("SIGN_STEMS");
-const misleadingNames = ["NO_ERROR_NAMES", "LOADED_NAMES"].map((list) => anyWordOf(list, asWord, "g"));
-const namePatterns = Object.fromEntries(
-  ["ERROR", "WARNING", "CALM", "LOADING", "WRAPPER", "DIALOG", "LABEL", "ROW"]
-    .map((kind) => [kind, anyWordOf(`${kind}_NAMES`, asWord, "")]),
-);
-
-/** The words in an element's tag, id and classes. Classes for other states, such as `hover:…`, say nothing of now. */
-const wordsIn = remembered((element) =>
-  [tagOf(element), attributeOf(element, "id") ?? "", ...classesOf(element).filter((name) => !name.includes(":"))]
-    .join(" ").replace(/([a-z])(?=[A-Z])/g, "$1-").replace(/_/g, "-").toLowerCase()
-);
-
-/** Whether an element's tag, id or classes call it an ERROR, a DIALOG and so on. */
-const isCalled = (kind, element) =>
-  namePatterns[kind]().test(misleadingNames.reduce((words, names) => words.replace(names(), ""), wordsIn(element)));
-
-const shownText = remembered((element) => {
-  const pieces = firstOf(element, (node) => isPiece(node) && !whyPieceHidden(node), 12);
-  return tidy(pieces.map((node) => node.data).join(" "));
-});
-
-const isSentence = (text) =>
-  /\p{L}{2}.* .*\p{L}{2}|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{4}/u.test(text);
-
-const pen = remembered(() => new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true }));
-
-/** "red", "calm" for green and blue, or nothing. Pale tints count: they are what banners are filled with. */
-const hueOf = remembered((colour) => {
-  if (alphaOf(colour) < 0.05) return null;
-  let channels = colour.startsWith("rgb") && colour.match(/[\d.]+/g).map(Number);
-  if (!channels) {
-    pen().clearRect(0, 0, 1, 1);
-    pen().fillStyle = colour;
-    pen().fillRect(0, 0, 1, 1);
-    channels = pen().getImageData(0, 0, 1, 1).data;
-  }
-  const [red, green, blue] = channels;
-  const spread = Math.max(red, green, blue) - Math.min(red, green, blue);
-  if (spread < (Math.min(red, green, blue) > 215 ? 10 : 45)) return null;
-  if (red > green && red > blue) return Math.abs(green - blue) < 0.3 * spread ? "red" : null;
-  return green > red ? "calm" : null;
-});
-
-function huesOf(element) {
-  const style = styleOf(element);
-  const border = parseFloat(style.borderLeftWidth) > 0 ? [style.borderLeftColor] : [];
-  return [style.backgroundColor, ...border].map(hueOf);
-}
-
-const isInRow = (element) =>
-  closest(element, (node) => {
-    const { alike } = kinOf(node);
-    if (tagOf(node) === "tr") return alike > 1 && node.cells?.length > 2;
-    // A row says more than its badge. The items of a list of errors say nothing else.
-    const isItem = /^(li|article)$/.test(tagOf(node)) || isCalled("ROW", node);
-    return isItem && alike > 2 && !node.querySelector(FIELDS) && node.querySelector("a[href]") !== null &&
-      shownText(node) !== shownText(element) && node.textContent.length < 400;
-  }) !== null;
-
-function isErrorByMarkup(element) {
-  const isAlert = roleOf(element) === "alert";
-  const isNamedSo = isCalled("ERROR", element);
-  const isWarning = isCalled("WARNING", element);
-  if (!isAlert && !isNamedSo && !isWarning) return false;
-  const text = shownText(element);
-  if (!/\p{L}/u.test(text) || element.closest(CONTROLS) || isCalled("LABEL", element)) return false;
-  if (!isAlert) return (errorWords().test(text) || (isNamedSo && isSentence(text))) && !isInRow(element);
-  const hues = [...huesOf(element), hueOf(styleOf(element).color)];
-  if (isNamedSo || hues.includes("red")) return true;
-  const looksCalm = hues.includes("calm") || isCalled("CALM", element);
-  return !looksCalm && (errorWords().test(text) || !(isWarning || successWords().test(text) || text.includes("?")));
-}
-
-function isErrorByLook(holder, text) {
-  const saysSo = errorOpening().test(text) && text.length < LONGEST_NAME && !/\?$/.test(text);
-  const block = blockOf(holder) ?? holder;
-  const isBox = (node) => node && huesOf(node).includes("red") && boundsOf(node).height < viewport().bottom / 3;
-  const looksSo = hueOf(styleOf(holder).color) === "red" || [holder, block, parentOf(block)].some(isBox);
-  if (!(saysSo || looksSo) || holder.closest(`${CONTROLS}, pre, code, [contenteditable]`) || isInRow(holder)) {
-    return false;
-  }
-  if (saysSo) return shownText(block).startsWith(text.slice(0, 12));
-  const isOrnament = holder.closest("header, footer, nav, label, h1, h2, h3, h4") !== null;
-  return errorWords().test(text) || (!isOrnament && isSentence(text) && (text.length > 20 || /[.!。]$/.test(text)));
-}
 
 function isPainted(element) {
   const paints = (node) => {
@@ -193,27 +107,40 @@ function* everyText() {
   }
 }
 
-function* suspects(budget) {
-  for (const element of dialogs()) yield ["dialog", element];
-  for (const field of selectAll(`${FIELDS}, [aria-invalid]`)) {
+/** The painted elements whose role or name may mark an error or a loading indicator. */
+function markedElements(budget) {
+  const named = lists.SIGN_STEMS.flatMap((stem) => [`[class*=${stem} i]`, `[id*=${stem} i]`]);
+  const roles = "[role*=alert i], [role=status i], output, [aria-live], [role=progressbar i], progress, [aria-busy]";
+  const notices = lists.NOTICE_STEMS.map((stem) => `[class*=${stem} i]`);
+  const custom = allRoots().flatMap(({ elements }) =>
+    [...elements].filter((one) => tagOf(one).includes("-") && signStem().test(tagOf(one)))
+  );
+  const marked = [...selectAll(`${named}, ${notices}, ${roles}, [data-type=error], img[src$=gif i]`), ...custom];
+  return marked.filter((element) => !budget.isSpent() && !whyUnpainted(element));
+}
+
+/** Each [sign, element] that the page may show, with a third item for an error, which says if it is unsure. */
+function* suspects(wanted, budget) {
+  for (const element of wanted.has("dialog") ? dialogs() : []) yield ["dialog", element];
+  for (const field of wanted.has("login") || wanted.has("invalid") ? selectAll(`${FIELDS}, [aria-invalid]`) : []) {
     if (field.type === "password" && field.autocomplete !== "new-password") yield ["login", field];
     const isMarked = classesOf(field).some((name) => invalidClass().test(name));
     if (STATES.invalid(field) || isMarked) yield ["invalid", field];
   }
-  const named = lists.SIGN_STEMS.flatMap((part) => [`[class*=${part} i]`, `[id*=${part} i]`]);
-  const custom = allRoots().flatMap(({ elements }) =>
-    [...elements].filter((one) => tagOf(one).includes("-") && signStem().test(tagOf(one)))
-  );
-  const marked = selectAll(`${named}, [role*=alert i], [role=progressbar i], progress, [aria-busy], img[src$=gif i]`);
-  for (const element of [...marked, ...custom]) {
+  if (!wanted.has("error") && !wanted.has("loading")) return;
+  const marked = markedElements(budget);
+  const errors = wanted.has("error") ? new ErrorReader(marked) : null;
+  for (const element of marked) {
     if (budget.isSpent()) return;
-    if (whyUnpainted(element)) continue;
-    if (isLoadingByMarkup(element)) yield ["loading", element];
-    else if (isErrorByMarkup(element)) yield ["error", element];
+    const isLoading = isLoadingByMarkup(element);
+    const error = !isLoading && !loadingWords().test(element.textContent.trim().slice(0, LONGEST_NAME)) &&
+      errors?.byMarkup(element);
+    if (isLoading) yield ["loading", element];
+    else if (error) yield ["error", element, error];
   }
-  for (const element of animated()) yield ["loading", element];
+  for (const element of wanted.has("loading") ? animated() : []) yield ["loading", element];
   for (const node of everyText()) {
-    const holder = node.data.trim().length > 2 && parentOf(node);
+    const holder = node.data.trim().length > 1 && parentOf(node);
     if (!holder || !mayHoldText(holder)) continue;
     if (budget.isSpent()) return;
     const text = tidy(node.data.slice(0, 4 * LONGEST_NAME));
@@ -221,7 +148,10 @@ function* suspects(budget) {
       const standsAlone = !whyPieceHidden(node) && shownText(blockOf(holder) ?? holder).length < text.length + 4;
       const isLabel = !/[.…]$/.test(text) && (holder.closest(`${CONTROLS}, h1, h2, h3, th, label`) || isInRow(holder));
       if (standsAlone && !isLabel) yield ["loading", holder];
-    } else if (isErrorByLook(holder, text) && !whyPieceHidden(node)) yield ["error", holder];
+      continue;
+    }
+    const error = errors?.byLook(holder, text);
+    if (error && !whyPieceHidden(node)) yield ["error", holder, error];
   }
 }
 
@@ -233,19 +163,24 @@ function isForeignFrame() {
   }
 }
 
-export function signs(budget) {
+/** The signs of these kinds that the page shows, each as Python's `SeenElement`. */
+export function signs(budget, wanted = SIGNS) {
   const found = [];
   // An advertisement's spinner says nothing about the page around it.
   if (isForeignFrame()) return found;
-  const taken = Object.fromEntries(["dialog", "error", "invalid", "loading", "login"].map((sign) => [sign, []]));
-  for (const [sign, element] of suspects(budget)) {
-    if (taken[sign].length === MOST_SIGNS || taken[sign].some((outer) => isInside(element, outer))) continue;
+  const taken = Object.fromEntries(wanted.map((sign) => [sign, []]));
+  const unsure = new Set();
+  for (const [sign, element, error] of suspects(new Set(wanted), budget)) {
+    // A sign inside another adds nothing, unless it is the surer of the two.
+    const hides = (outer) => isInside(element, outer) && (error?.unsure || !unsure.has(outer));
+    if (!taken[sign] || taken[sign].length === MOST_SIGNS || taken[sign].some(hides)) continue;
+    if (error?.unsure) unsure.add(element);
     const seen = sightOfElement(element);
     if (seen.sight === "hidden") continue;
     if (taken[sign].push(element) === MOST_SIGNS) budget.cutShort(`the page has ${MOST_SIGNS} or more such signs`);
     const name = (sign !== "error" && namesOf(element).names[0]) || shownText(element) || label(element);
     const names = [name.slice(0, LONGEST_NAME).toWellFormed()];
-    found.push({ sign, role: roleOf(element), tag: tagOf(element), names, ...report(seen) });
+    found.push({ sign, role: roleOf(element), tag: tagOf(element), names, ...report(seen), ...error });
   }
   return found;
 }

@@ -4,18 +4,23 @@
 // open. Whatever is left out for size or time is named in the survey's gap.
 
 import { describe } from "./elements.js";
+import { namesOf } from "./names.js";
 import { classesOf, kinOf, Outline } from "./outline.js";
 import { whyUnpainted } from "./paint.js";
-import { blockOf, Reading, transformed } from "./reading.js";
-import { roleOf, STATES } from "./roles.js";
-import { mayHoldText, report, sightOfPiece, whyPieceHidden } from "./sight.js";
+import { blockOf, isBreak, Reading, runOn, tidy, transformed } from "./reading.js";
+import { BY_STATE, roleOf, STATES } from "./roles.js";
+import { mayHoldText, report, sightOfElement, whyPieceHidden } from "./sight.js";
 import { signs } from "./signs.js";
+import { stretchesOf } from "./stretches.js";
 import { otherWords } from "./text.js";
 import { closest, isInside, isMatch, parentOf, remembered, selectAll, styleOf, travel } from "./tree.js";
+import { whyUnread } from "./unread.js";
 import { anyWordOf } from "./vocabulary.js";
 
 const MOST_ELEMENTS = 500;
 const MOST_PASSAGES = 600;
+const MOST_OTHER_WORDS = 100;
+const SIGNS_MILLISECONDS = 1000;
 const MOST_NODES = 1500;
 const [FIRST_ITEMS, LAST_ITEMS] = [8, 3];
 const chosenName = anyWordOf("CHOSEN_NAMES");
@@ -56,14 +61,15 @@ function surveyElements(unsurveyed, budget) {
   const isWorthIt = (element) => {
     const role = roleOf(element);
     const hasRole = role !== "generic" && !unsurveyed.has(role) && (role !== "img" || isMatch(element, "img, [role]"));
-    const hasState = () => ["current", "invalid", "busy", "modal"].some((name) => STATES[name](element));
-    return (hasRole || hasState()) && (styleOf(element).display !== "none" || isMatch(element, "input"));
+    const hasState = () => Object.keys(BY_STATE).some((name) => STATES[name](element));
+    return (hasRole || hasState()) && (styleOf(element).display !== "none" || isMatch(element, "input, area"));
   };
   const described = new Map();
   const add = (element) => {
     if (described.has(element) || !isWorthIt(element)) return;
-    if (whyUnpainted(element) && !isMatch(element, "input, select")) return;
+    if (whyUnpainted(element) && !isMatch(element, "input, select, area")) return;
     const description = describe(element, budget);
+    if (namesOf(element).doubt) description.unsure = "only the browser can tell its name";
     if (description.sight !== "hidden") described.set(element, description);
   };
   for (const element of selectAll(TELLING).slice(0, MOST_ELEMENTS / 2)) add(element);
@@ -81,12 +87,12 @@ function surveyElements(unsurveyed, budget) {
 }
 
 /** Where a run's text lies, and how large it is. */
-function markupOfRun({ reading }, outline) {
+function markupOfRun({ readings: [reading] }, outline) {
   const pieces = [];
-  for (const { node } of reading.pieces) {
+  for (const { node, data } of reading.pieces) {
     const holder = parentOf(node);
-    if (pieces.at(-1)?.holder === holder) pieces.at(-1).text += node.data;
-    else if (node.data.trim()) pieces.push({ holder, text: node.data });
+    if (pieces.at(-1)?.holder === holder) pieces.at(-1).text += data;
+    else if (data.trim()) pieces.push({ holder, text: data });
     else pieces.at(-1).text += " ";
   }
   const whole = closest(pieces[0].holder, (node) => isInside(pieces.at(-1).holder, node));
@@ -103,42 +109,74 @@ function markupOfRun({ reading }, outline) {
   };
 }
 
-function surveyText(placeOf, outline, budget) {
+/** The page's text in runs: stretches that share their block, the surveyed element around them, and their sight. */
+function runsOf(placeOf, budget) {
   const runs = [];
+  // A generated dash may be a minus or a bullet, so such a page is read both without these signs and with them.
+  let readings = (runOn().size ? [false, true] : [false]).map((withSigns) => new Reading(withSigns).continued());
+  const read = (...stretch) => readings.forEach((reading) => reading.add(...stretch));
   for (const node of visible(budget)) {
     let run = runs.at(-1);
     if (node instanceof HTMLBRElement && run) run.block = null;
+    if (node instanceof Element && run && isBreak(node)) read(node);
     if (!(node instanceof Text) || whyPieceHidden(node)) continue;
     if (!node.data.trim()) {
-      run?.reading.add(node);
+      if (run) read(node);
       continue;
     }
-    const seen = sightOfPiece(node);
-    if (!seen || seen.sight === "hidden") continue;
     const [block, parent] = [blockOf(parentOf(node)), placeOf(parentOf(node))];
-    if (run?.block !== block || run.parent !== parent || run.seen.sight !== seen.sight) {
-      if (runs.length === MOST_PASSAGES) {
-        budget.cutShort(`only the first ${MOST_PASSAGES} passages were surveyed`);
-        break;
+    for (const { start, end, seen } of stretchesOf(node)) {
+      if (run?.block !== block || run.parent !== parent || run.seen.sight !== seen.sight) {
+        if (runs.length === MOST_PASSAGES) {
+          budget.cutShort(`only the first ${MOST_PASSAGES} passages were surveyed`);
+          return runs;
+        }
+        readings = readings.map((reading) => reading.continued());
+        runs.push(run = { block, parent, seen, readings, goesOn: run?.block === block });
       }
-      runs.push(run = { block, parent, seen, reading: new Reading() });
+      read(node, start, end);
     }
-    run.reading.add(node);
   }
-  const passage = (texts, seen, parent) => ({
-    readings: [...new Set(texts)].map((text) => ["", text.toWellFormed(), ""]),
-    ...report(seen),
-    parent,
+  return runs;
+}
+
+/** A run's spellings as [before, text, after], where `before` says how it joins the run before it. */
+function spellingsOf({ readings, goesOn }) {
+  const spellings = readings.flatMap(({ texts }) => texts).map((text) => {
+    // Its first character is the last one of the run before.
+    const before = /^\S\S/.test(text) ? text[0] : goesOn ? " " : "";
+    return [before.toWellFormed(), tidy(text.slice(1)).toWellFormed(), ""];
   });
-  const others = otherWords().slice(0, 100).map(({ element, text, look }) => ({
-    ...passage([text, transformed(text, element)], look(), placeOf(element)),
+  const [written, rendered, ...withSigns] = spellings;
+  if (withSigns.length && String(withSigns) !== String([written, rendered])) return spellings;
+  return String(written) === String(rendered) ? [written] : [written, rendered];
+}
+
+function surveyText(placeOf, outline, budget) {
+  const runs = runsOf(placeOf, budget);
+  const passage = (readings, seen, parent) => ({ readings, ...report(seen), parent });
+  const alone = (texts) => [...new Set(texts)].map((text) => ["", text.toWellFormed(), ""]);
+  if (otherWords().length > MOST_OTHER_WORDS) budget.cutShort(`only ${MOST_OTHER_WORDS} generated texts were surveyed`);
+  const others = otherWords().slice(0, MOST_OTHER_WORDS).map(({ element, text, look }) => ({
+    ...passage(alone([text, transformed(text, element)]), look(), placeOf(element)),
     node: outline.add(element),
   }));
   return [
-    ...runs.map((run) => ({ ...passage(run.reading.spellings, run.seen, run.parent), ...markupOfRun(run, outline) })),
+    ...runs.map((run) => ({ ...passage(spellingsOf(run), run.seen, run.parent), ...markupOfRun(run, outline) })),
     ...others.filter((one) => one.sight !== "hidden"),
   ];
 }
+
+/** The names that elements outside the survey have from their markup. A name from content is in the text already. */
+function otherNames(described, budget) {
+  const named = selectAll("[aria-label], [aria-labelledby], [title], svg:has(> title), select :is(option, optgroup)");
+  const others = named.filter((element) => !described.has(element) && !isInClosedList(element));
+  if (others.length > MOST_ELEMENTS) return undefined;
+  const isSeen = (element) => !budget.isSpent() && sightOfElement(element).sight !== "hidden";
+  return [...new Set(others.filter(isSeen).flatMap((element) => namesOf(element).names))];
+}
+
+const isInClosedList = (element) => isMatch(element, "select:not([multiple], [size]) option:not(:checked)");
 
 function surveyWhole(unsurveyed, budget) {
   const described = surveyElements(new Set(unsurveyed), budget);
@@ -158,13 +196,17 @@ function surveyWhole(unsurveyed, budget) {
     }
     if (node instanceof Element && styleOf(node).display !== "none") outline.addKind(node);
   }
+  const names = otherNames(described, budget);
+  budget.cutShort(whyUnread({}));
   // A page too large to survey can still be searched whole for signs.
-  const forSigns = new budget.constructor(4 * budget.milliseconds);
+  const forSigns = new budget.constructor(Math.max(SIGNS_MILLISECONDS, budget.milliseconds));
+  forSigns.cutShort(whyUnread({ signs: true }));
   return {
     elements,
     passages,
     gap: budget.gap,
     nodes: outline.nodes,
+    other_names: names,
     signs: signs(forSigns),
     signs_gap: forSigns.gap,
     language: document.documentElement.lang?.toWellFormed(),

@@ -9,6 +9,17 @@ WARNING_NAMES = ("warn(ing)?",)
 CALM_NAMES = ("success", "info", "notice", "ok", "positive")
 """What kind of message a box holds."""
 
+ERROR_ICON_NAMES = (
+    "(x|times|xmark|exclamation|alert)-(circle|octagon)",
+    "(circle|octagon)-(x|xmark|exclamation|alert)",
+)
+CALM_ICON_NAMES = ("check(mark)?", "tick", "done")
+"""The same for an icon in a message."""
+
+NOTICE_CLASSES = (r"([\w-]*[-_]|mui)?(toast|snack-?bar)(-root)?", "alert", "flash")
+NOTICE_STEMS = ("toast", "snack", "alert", "flash")
+"""Whole classes of a box that holds one message of any kind; and, as plain text, a part of each."""
+
 NO_ERROR_NAMES = ("(no|without)-errors?", "error-boundary", "danger-zone")
 """They hold a word of ERROR_NAMES, and mark no error."""
 
@@ -35,7 +46,7 @@ WRAPPER_NAMES = ("container", "nested", "wrapper")
 """A box around content, which may keep its loading name after the content has come."""
 
 DIALOG_NAMES = ("modal", "dialog", "lightbox")
-LABEL_NAMES = ("btn", "button", "badge")
+LABEL_NAMES = ("btn", "button", "badge", "chip", "pill", "tag", "price")
 ROW_NAMES = ("item", "card", "row")
 CHOSEN_NAMES = ("active", "selected", "current")
 """What an element is, where it has no role or state to say so."""
@@ -48,3 +59,6 @@ HIDING_CLASSES = (
 
 STATE_ATTRIBUTES = ("data-state", "data-status", "data-active", "data-selected", "data-testid")
 """Plain text: the attributes that a survey records."""
+
+APP_ROOT_NAMES = ("root", "app", "app-root", "__(next|nuxt)", "___gatsby", "(react|vue|svelte)-(root|app)", "svelte")
+"""The whole id or tag of the element that an app renders into. An empty one shows that the app is not there."""

@@ -1,0 +1,220 @@
+// Windowed lists, which keep in the DOM only the rows near the viewport.
+//
+// ARIA may say so: aria-rowcount, aria-colcount or aria-setsize promises more than is there. Otherwise geometry does.
+// Such a list has to make its scroller as long as all rows would, so some box gets its length from a script, and beside
+// the rendered rows lies a stretch with nothing in it. Ordinary pages have empty stretches too, which `isWindow` tells apart.
+
+import { boundsOf, viewport } from "./clip.js";
+import { longBySheets } from "./sheets.js";
+import { GRAPHICS, isPiece } from "./sight.js";
+import { attributeOf, childrenOf, closest, isMatch, parentOf, remembered, selectAll, styleOf, tagOf } from "./tree.js";
+
+const COUNTED = "[aria-rowcount], [aria-colcount], [aria-setsize]";
+const SETS =
+  "ul, ol, table, [role=list], [role=listbox], [role=tree], [role=feed], [role=grid], [role=treegrid], [role=menu]";
+const CELLS = "td, th, [role=cell], [role=gridcell], [role=columnheader], [role=rowheader]";
+const SETS_A_LENGTH = /(height|width|padding|margin|transform|flex|--)[^;]*(\d{3}px|\d{3}\.\d|e\+\d|calc|\d\dr?em)/;
+// A list that renders this many rows is no window.
+const MOST_ROWS = 1200;
+const VERTICAL = {
+  low: "top",
+  high: "bottom",
+  overflow: "overflowY",
+  size: "scrollHeight",
+  port: "clientHeight",
+  offset: "scrollTop",
+};
+const HORIZONTAL = {
+  low: "left",
+  high: "right",
+  overflow: "overflowX",
+  size: "scrollWidth",
+  port: "clientWidth",
+  offset: "scrollLeft",
+};
+
+const numberOf = (element, name) => parseInt(attributeOf(element, name));
+const isShort = (rendered, promised) => promised === -1 || rendered < promised;
+const shortfall = (rendered, promised, what) =>
+  `renders ${rendered} of its ${promised === -1 ? "" : `${promised} `}${what}`;
+
+function inside(element, selector) {
+  return selectAll(selector).filter((one) => closest(one, (node) => node === element));
+}
+
+/** A grid with pinned columns has each row in several parts, so the parts that share an index count once. */
+function distinct(items, index) {
+  return new Set(items.map((item) => attributeOf(item, index) ?? item)).size;
+}
+
+function* byCounts(stating) {
+  for (const grid of stating.filter((one) => isMatch(one, "[aria-rowcount], [aria-colcount]"))) {
+    const rows = inside(grid, "tr, [role=row]");
+    const [rowCount, columnCount] = ["aria-rowcount", "aria-colcount"].map((name) => numberOf(grid, name));
+    const rendered = distinct(rows, "aria-rowindex");
+    if (isShort(rendered, rowCount)) yield { element: grid, why: shortfall(rendered, rowCount, "rows") };
+    else if (rows.length && columnCount) {
+      const spanOf = (cell) => cell.colSpan ?? (numberOf(cell, "aria-colspan") || 1);
+      const widths = rows.slice(0, 5).map((row) =>
+        [...row.querySelectorAll(CELLS)].reduce((sum, cell) => sum + spanOf(cell), 0)
+      );
+      const columns = Math.max(...widths, distinct(inside(grid, "[aria-colindex]"), "aria-colindex"));
+      if (isShort(columns, columnCount)) yield { element: grid, why: shortfall(columns, columnCount, "columns") };
+    }
+  }
+  const items = stating.filter((one) => attributeOf(one, "aria-setsize"));
+  const setOf = (item) => closest(parentOf(item), (node) => isMatch(node, SETS)) ?? document.documentElement;
+  for (const [element, members] of Map.groupBy(items, setOf)) {
+    // A flat tree has the items of many sets side by side.
+    const key = (item) => `${attributeOf(item, "aria-level")} ${attributeOf(item, "aria-setsize")}`;
+    for (const set of Map.groupBy(members, key).values()) {
+      const size = numberOf(set[0], "aria-setsize");
+      const holder = element === document.documentElement ? parentOf(set[0]) : element;
+      if (isShort(set.length, size)) yield { element: holder, why: shortfall(set.length, size, "items") };
+    }
+  }
+}
+
+const lengthOf = (span, axis) => span[axis.high] - span[axis.low];
+const elementsIn = (parent) => [...childrenOf(parent)].filter((child) => child instanceof Element);
+
+/** A box with nothing to read or see in it, such as a spacer. A spacer in a table has a cell inside. */
+function isEmpty(element, depth = 0) {
+  const style = styleOf(element);
+  if (isMatch(element, GRAPHICS) || style.backgroundImage.includes("url(") || depth > 3) return false;
+  return [...childrenOf(element)].every((child) =>
+    child instanceof Element ? isEmpty(child, depth + 1) : !isPiece(child)
+  );
+}
+
+/** The stretches along an axis that hold something, and each run of like siblings that lie one after another. */
+function contentsOf(zone, axis, portLength) {
+  const [filled, runs] = [[], []];
+  const parents = [zone];
+  for (const parent of parents) {
+    const children = elementsIn(parent);
+    if (children.length + filled.length > 4 * MOST_ROWS || children.length > MOST_ROWS) return { filled, runs: [] };
+    const empties = children.filter((child) => isEmpty(child));
+    // Several empty boxes with a size are content that is yet to load, such as pictures. Spacers come in ones and twos.
+    const spacers = empties.filter((one) => lengthOf(boundsOf(one), axis) > 0).length > 2 ? [] : empties;
+    const boxes = children.filter((child) => !spacers.includes(child) && styleOf(child).display !== "none");
+    for (const child of boxes) {
+      const length = lengthOf(boundsOf(child), axis);
+      const isWrapper = (length > portLength / 2 || length === 0 || boxes.length === 1) && !isMatch(child, GRAPHICS) &&
+        ![...childrenOf(child)].some(isPiece) && !empties.includes(child);
+      if (isWrapper) parents.push(child);
+      else filled.push(boundsOf(child));
+    }
+    const sized = boxes.filter((child) => lengthOf(boundsOf(child), axis) > 0);
+    for (const rows of Map.groupBy(sized, tagOf).values()) {
+      runs.push(...runsAmong(rows, axis).map((run) => ({ ...run, parent, spacers })));
+    }
+  }
+  return { filled, runs };
+}
+
+/** Splits rows where there is more than a row's length between two. A pinned row may lie far from the rest. */
+function runsAmong(rows, axis) {
+  const runs = [];
+  for (const row of rows.toSorted((one, other) => boundsOf(one)[axis.low] - boundsOf(other)[axis.low])) {
+    const [low, high] = [boundsOf(row)[axis.low], boundsOf(row)[axis.high]];
+    if (!runs.length || low - runs.at(-1).high > high - low) runs.push({ low, high, lines: new Set(), rows: [] });
+    const run = runs.at(-1);
+    run.high = Math.max(run.high, high);
+    run.lines.add(Math.round(low));
+    run.rows.push(row);
+  }
+  return runs.filter(({ lines }) => lines.size > 1);
+}
+
+const isMoved = (element) => {
+  const { position, transform, translate } = styleOf(element);
+  return position === "absolute" || transform !== "none" || translate !== "none";
+};
+
+/** Whether the empty stretches beside a run of rows stand for rows that are not rendered. */
+function isWindow(run, filled, { range, port, axis, isPage }) {
+  const { low, high, rows, parent, spacers } = run;
+  const [extent, portLength] = [high - low, lengthOf(port, axis)];
+  const pitch = extent / run.lines.size;
+  const start = Math.max(range[0], ...filled.map((box) => box[axis.high]).filter((edge) => edge <= low + 1));
+  const end = Math.min(range[1], ...filled.map((box) => box[axis.low]).filter((edge) => edge >= high - 1));
+  const isBesideOthers = filled.some((box) => box[axis.low] < high + pitch && box[axis.high] > high + 2 * pitch);
+  const blanks = [[start, low], [high, end]].filter(([from, to]) => to - from >= 1.9 * pitch);
+  const blank = blanks.reduce((sum, [from, to]) => sum + to - from, 0);
+  if (!blank || (isBesideOthers && !isPage)) return false;
+  // A window follows the viewport, so its empty stretches are out of view. An ordinary short list ends in plain sight.
+  const isOutOfView = blanks.every(([from, to]) => to <= port[axis.low] + pitch || from >= port[axis.high] - pitch);
+
+  const arePlaced = rows.every(isMoved) ||
+    [parent, parentOf(parent)].some((one) =>
+      one && isMoved(one) && /transl|top|transform/.test(attributeOf(one, "style"))
+    );
+  if (arePlaced) return isOutOfView || blank >= 3 * portLength;
+  if (run.lines.size < 3) return false;
+  // Rows in the normal flow need a spacer or padding that belongs to the list: one at each end, or one made as a row.
+  const own = parent === document.body ? [] : spacers;
+  const hasOwnSpacers = own.length > 1 || own.some((one) => /^(li|tr)$/.test(tagOf(one))) ||
+    /padding-top.*padding-bottom|padding-bottom.*padding-top/.test(attributeOf(parent, "style"));
+  if (hasOwnSpacers && isOutOfView) return true;
+  const isWholeRows = (length) => Math.abs(length / pitch - Math.round(length / pitch)) < 0.02;
+  const isSizedByRows = own.some((one) => isWholeRows(lengthOf(boundsOf(one), axis))) && tagOf(rows[0]) !== "p";
+  if (isPage) return isSizedByRows && isOutOfView && blank >= 2 * extent;
+  return blank >= 5 * portLength ||
+    (isOutOfView && blank >= (isSizedByRows ? portLength / 2 : Math.max(extent, 2 * portLength)));
+}
+
+const scrollerOf = (element, axis) =>
+  closest(parentOf(element), (node) =>
+    node !== document.documentElement && node !== document.scrollingElement &&
+    (axis === VERTICAL ? /auto|scroll|hidden/ : /auto|scroll/).test(styleOf(node)[axis.overflow]) &&
+    node[axis.size] > node[axis.port] + 1 && node[axis.port] > 0);
+
+/** Whether a box is longer than what is in it. This is the cheap test, which nearly every sized box fails. */
+function hasRoom(element, axis) {
+  const length = lengthOf(boundsOf(element), axis);
+  if (isMatch(element, GRAPHICS) || element.childElementCount > MOST_ROWS) return false;
+  if (length < 100) return length > 0 && axis === VERTICAL && isMoved(element) && isEmpty(element);
+  const boxes = elementsIn(element).map(boundsOf).filter((box) => lengthOf(box, axis) > 0);
+  const extent = Math.max(...boxes.map((box) => box[axis.high])) - Math.min(...boxes.map((box) => box[axis.low]));
+  return boxes.length ? length - extent > 30 || hasSpacerInside(element) : ![...childrenOf(element)].some(isPiece);
+}
+
+const hasSpacerInside = (element) => element.childElementCount === 1 && isEmpty(element);
+
+function* byGeometry(sized) {
+  for (const axis of [VERTICAL, HORIZONTAL]) {
+    const zones = new Map();
+    for (const sizer of sized) {
+      const scroller = scrollerOf(sizer, axis);
+      if ((!scroller && axis === HORIZONTAL) || zones.has(scroller) || !hasRoom(sizer, axis)) continue;
+      // On the page itself, only the sized box or the list that it is a spacer of can be a window.
+      const list = closest(sizer, (node) => !isEmpty(node));
+      if (scroller) zones.set(scroller, false);
+      else if (list && list !== document.body) zones.set(list, true);
+    }
+    for (const [zone, isPage] of zones) {
+      const bounds = boundsOf(zone);
+      const start = bounds[axis.low] - (isPage ? 0 : zone[axis.offset]);
+      const range = [start, isPage ? bounds[axis.high] : start + zone[axis.size]];
+      const port = isPage ? viewport() : bounds;
+      const { filled, runs } = contentsOf(zone, axis, lengthOf(port, axis));
+      if (runs.some((run) => isWindow(run, filled, { range, port, axis, isPage }))) {
+        yield {
+          element: zone,
+          why: `renders only the ${axis === VERTICAL ? "rows" : "columns"} that are near its view`,
+        };
+      }
+    }
+  }
+}
+
+/** Each windowed list, with a few words on what is missing from it. */
+export const windowedLists = remembered(() => {
+  const stating = selectAll(`${COUNTED}, [style]`);
+  const sized = stating.filter((element) => SETS_A_LENGTH.test(attributeOf(element, "style")));
+  return [
+    ...byCounts(stating.filter((element) => isMatch(element, COUNTED))),
+    ...byGeometry([...sized, ...longBySheets()]),
+  ];
+});
