@@ -21,19 +21,19 @@ _MOST_FOR_STARTING = 1.0
 class Step:
     """One watched action."""
 
-    def __init__(self, verification: Verification) -> None:
+    def __init__(self, verification: Verification | None = None) -> None:
         self._verification = verification
 
     @property
     def receipt(self) -> Receipt:
         """The verdict on the action, with its evidence."""
-        if self._verification.last_receipt is None:
+        if self._verification is None or self._verification.last_receipt is None:
             raise RuntimeError("there is no receipt until the `with` block has ended without an exception")
         return self._verification.last_receipt
 
     @property
     def _unmasked(self) -> Evidence | None:
-        return self._verification.unmasked
+        return self._verification.unmasked if self._verification else None
 
     def __bool__(self) -> bool:
         # Left to the default, `assert step` could never fail.
