@@ -24,6 +24,7 @@ _SHORTEST_TOKEN = 16
 _SHORTEST_CARD = 12
 _MOST_NESTED = 30
 
+_DIGIT = re.compile(r"\d")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _HEX_ID = re.compile(r"[0-9a-f]{24,40}")
 _ORIGIN = re.compile(r"\b([a-z][a-z0-9+.-]{0,20}://)([^/\s?#]*@)?([^/\s?#'\"]*)", re.IGNORECASE)
@@ -147,7 +148,8 @@ class Secrets:
         if '"' in text or "'" in text:
             text = _QUOTED_PAIR.sub(self._mask_quoted, text)
         text = self._mask_known(text) if self._lengths else text
-        text = _AFTER_A_LABEL.sub(self._mask_labelled, text)
+        if _DIGIT.search(text):
+            text = _AFTER_A_LABEL.sub(self._mask_labelled, text)
         return CUT.join(map(self.mask_ends, text.split(CUT))) if CUT in text else text
 
     def mask_log(self, text: str) -> str:
