@@ -79,7 +79,7 @@ def learn_step(target: Target, *, tab: str | None = None, timeout: float | None 
     result: list[Draft] = []
     with watching.watch(target, SURVEY, tab=tab, timeout=timeout, hold=_HOLD_AFTER_A_CHANGE, survey=True) as step:
         yield Lesson(result)
-    result.append(_drive(drafting.from_page(timeout, (), (), step.receipt, step._unmasked), target, tab))
+    result.append(_drive(drafting.from_page(timeout, (), (), step.receipt, watching.unmasked(step)), target, tab))
 
 
 @asynccontextmanager
@@ -91,7 +91,9 @@ async def learn_step_async(
     options = Options(tab=tab, timeout=timeout, hold=_HOLD_AFTER_A_CHANGE, survey=True)
     async with watching.watch_async(target, SURVEY, **options) as step:
         yield Lesson(result)
-    result.append(await _drive_async(drafting.from_page(timeout, (), (), step.receipt, step._unmasked), target, tab))
+    result.append(
+        await _drive_async(drafting.from_page(timeout, (), (), step.receipt, watching.unmasked(step)), target, tab)
+    )
 
 
 def open_and_learn(url: str, good: Receipts, bad: Receipts, timeout: float | None) -> Draft:

@@ -31,13 +31,15 @@ class Step:
             raise RuntimeError("there is no receipt until the `with` block has ended without an exception")
         return self._verification.last_receipt
 
-    @property
-    def _unmasked(self) -> Evidence | None:
-        return self._verification.unmasked if self._verification else None
-
     def __bool__(self) -> bool:
         # Left to the default, `assert step` could never fail.
         return bool(self.receipt)
+
+
+def unmasked(step: Step) -> Evidence | None:
+    """What the step's receipt was issued from. Learning needs the bodies that no contract names yet."""
+    verification = step._verification  # noqa: SLF001 - a public attribute would hand secrets to whoever logs a step
+    return verification.unmasked if verification else None
 
 
 def _blocking(target: Target, contract: ContractLike, options: Options) -> tuple[Verification, Bridge]:

@@ -16,6 +16,7 @@ def equal(value: object, *, ignore_case: bool = False) -> Matcher:
 
 
 def one_of(*options: object) -> Matcher:
+    """Any of these values or matchers."""
     return {"$one_of": list(options)}
 
 
@@ -41,10 +42,12 @@ def subset(part: Sequence[object] | Mapping[str, object]) -> Matcher:
 
 
 def any_order(*items: object) -> Matcher:
+    """A list of these items and no others, in any order."""
     return {"$any_order": list(items)}
 
 
 def other_than(value: object) -> Matcher:
+    """Anything that this value or matcher does not match."""
     return {"$not": value}
 
 

@@ -11,12 +11,12 @@ from typing import Any
 
 def inner(wrapper: Any) -> Any:
     """The asyncio object in a page or a session. The classes of the async API can wrap it again."""
-    return wrapper._impl_obj
+    return wrapper._impl_obj  # noqa: SLF001 - the only way to a time limit
 
 
 def loop_of(page: Any) -> asyncio.AbstractEventLoop:
     """The loop that the page's connection runs on."""
-    loop: asyncio.AbstractEventLoop = page._loop
+    loop: asyncio.AbstractEventLoop = page._loop  # noqa: SLF001 - no public call tells
     return loop
 
 
