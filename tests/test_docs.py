@@ -22,6 +22,11 @@ BASKET = """<button onclick="place()">Place order</button><a id=file href=/invoi
 async function place() {
   file.click(), open("/tracking");
   await fetch("/api/stock");
+  if (location.hash === "#socket") {
+    const socket = new WebSocket(`ws://${location.host}/live`);
+    socket.onopen = () => socket.send('{"id": 1, "type": "place", "qty": 2}');
+    await new Promise((resolve) => socket.onmessage = resolve);
+  }
   await (await fetch("/api/orders?v=2", {method: "POST", body: '{"qty": 2}'})).json();
   location = "/orders/42?tab=summary";
 }</script>"""
@@ -38,6 +43,7 @@ def shop(site):
     site.page("/orders/42", ORDER, headers={"Set-Cookie": "session=1; HttpOnly"})
     site.reply("/api/orders", {"state": "paid"}, status=201), site.reply("/api/orders/42", {"state": "paid"})
     site.reply("/invoice", "mug,2\n", headers={"Content-Disposition": "attachment; filename=invoice.csv"})
+    site.websocket("/live", lambda text, send: send('{"id": 1, "state": "paid"}'))
     site.reply("/app.js", SCRIPT, type="text/javascript")
     return site
 
@@ -51,7 +57,7 @@ def test_each_check_holds_on_the_right_page_and_not_on_a_wrong_one(block, page, 
     if block.heading == "looks_like":
         page.goto(f"{shop.url}/orders/42")
         postcond.check(page, contract, timeout=0, save_baselines=True)
-    page.goto(shop.url)
+    page.goto(f"{shop.url}/#{block.heading}" if block.heading == "socket" else shop.url)
     with postcond.watch(page, contract, supply={"stored order": lambda: {"qty": 2}}) as step:
         page.click("button")
     step.receipt.require()

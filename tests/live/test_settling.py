@@ -102,10 +102,12 @@ def test_a_write_to_an_address_that_is_polled_with_get_is_still_a_write(one_tab,
     assert one_tab.clicking(SAVED, timeout=0.5).verdict == "unresolved"
 
 
-def test_a_write_that_a_navigation_cancelled_is_no_failure(tab, site):
+@pytest.mark.parametrize(("more", "verdict"), [([], "unresolved"), ([{"http": "/done"}], "verified")])
+def test_a_write_that_a_navigation_cut_off_may_have_failed(tab, site, more, verdict):
     site.reply("POST /save", delay=60), site.page("/done", "Saved")
     tab.show(page(f"{SAVE}; setTimeout(() => location = '/done', 50)"))
-    assert tab.clicking(SAVED).require()
+    receipt = tab.clicking({"expect": [SAVED, *more], "site": site.url}, timeout=5 if more else 1)
+    assert (receipt.verdict, "cut off before its answer" in str(receipt)) == (verdict, not more)
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,9 @@ def wait(page, limits=LIMITS, *, is_restless=False, **before):
 
 
 def in_flight(is_write, until, *, is_answered=False):
-    return lambda now: {"requests": [Transit("it", is_write, 0, until if now >= until else None, is_answered)]}
+    return lambda now: {
+        "requests": [Transit("it", "write" if is_write else "read", 0, until if now >= until else None, is_answered)]
+    }
 
 
 def test_a_page_that_holds_is_looked_at_on_both_sides_of_the_hold():
@@ -92,7 +94,7 @@ def test_what_is_awaited(page, awaits_reads, seconds):
 
 @pytest.mark.parametrize(("earlier", "is_awaited"), [(2, True), (3, False)])
 def test_a_reads_fourth_repeat_is_a_poll(earlier, is_awaited):
-    reads = [*[Transit("", False, 0, 0, True, "/list")] * earlier, Transit("GET /list", False, 0, key="/list")]
+    reads = [*[Transit("", "read", 0, 0, True, "/list")] * earlier, Transit("GET /list", "read", 0, key="/list")]
     done = wait(lambda now: {"requests": reads}, Limits(1, 0.1, 3, awaits_reads=True)).done
     assert done.arriving == ("a read is still in flight: GET /list" if is_awaited else None)
 
@@ -159,7 +161,10 @@ def scripted(spells, requests):
     def page(now):
         holds, document, is_loading = spells[int(now / 0.13) % len(spells)]
         begun = [(is_write, at, at + lasts) for is_write, at, lasts in requests if at <= now]
-        transits = [Transit("it", is_write, at, end if end <= now else None, key=at) for is_write, at, end in begun]
+        transits = [
+            Transit("it", "write" if is_write else "read", at, end if end <= now else None, key=at)
+            for is_write, at, end in begun
+        ]
         return {"holds": holds, "document": document, "is_loading": is_loading, "requests": transits}
 
     return page
@@ -181,7 +186,7 @@ def test_a_settled_page_has_held_in_one_document_for_the_hold_with_no_write_in_f
         since = last.started - limits.hold + 1e-9
         first = max(place for place, look in enumerate(waited.looks) if look.ended <= since)
         assert {(look.holds, look.document) for look in waited.looks[first:]} == {(True, last.document)}
-        assert all(one.ended is not None and one.ended <= since for one in last.requests if one.is_write)
+        assert all(one.ended is not None and one.ended <= since for one in last.requests if one.kind == "write")
         assert not last.is_loading
     else:
         assert waited.surveys[-1]

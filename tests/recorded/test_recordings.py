@@ -8,7 +8,8 @@ import postcond
 from postcond.evidence import Evidence
 from postcond.receipt.stored import as_stored
 from postcond.recorded import attachments
-from postcond.recorded.har import KeptParts, read_har
+from postcond.recorded.har import read_har
+from postcond.recorded.network import KeptParts
 
 POST = {"method": "POST", "url": "/graphql"}
 

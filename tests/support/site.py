@@ -5,6 +5,12 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
+from websockets.datastructures import Headers
+from websockets.frames import Opcode
+from websockets.http11 import Request
+from websockets.protocol import State
+from websockets.server import ServerProtocol
+
 
 class Received(NamedTuple):
     method: str
@@ -45,6 +51,29 @@ class Site(ThreadingHTTPServer):
     def route(self, path, answer):
         self.routes[path] = answer
         return self.url + path.split()[-1]
+
+    def websocket(self, path, on_message):
+        """Serve a WebSocket. `on_message` is given each text, and a function that sends one."""
+
+        def talk(handler):
+            protocol = ServerProtocol()
+            headers = Headers(handler.headers.items())
+            protocol.send_response(protocol.accept(Request(handler.path, headers)))
+            handler.wfile.writelines(protocol.data_to_send())
+            protocol = ServerProtocol(state=State.OPEN)
+
+            def send(text):
+                protocol.send_text(text.encode())
+                handler.wfile.writelines(protocol.data_to_send())
+
+            while data := handler.connection.recv(65536):
+                protocol.receive_data(data)
+                for frame in protocol.events_received():
+                    if frame.opcode is Opcode.CLOSE:
+                        return
+                    on_message(frame.data.decode(errors="replace"), send)
+
+        return self.route(path, talk).replace("http", "ws", 1)
 
     def wait_for(self, path, times=1):
         deadline = time.monotonic() + 30

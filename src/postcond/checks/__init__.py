@@ -21,6 +21,7 @@ from postcond.checks.no_other_writes import NoOtherWrites as NoOtherWrites
 from postcond.checks.painted import Painted as Painted
 from postcond.checks.request import Request as Request
 from postcond.checks.selector import Selector as Selector
+from postcond.checks.socket import Socket as Socket
 from postcond.checks.status import Status as Status
 from postcond.checks.storage import Storage as Storage
 from postcond.checks.supplied import Supplied as Supplied

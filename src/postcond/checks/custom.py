@@ -43,7 +43,7 @@ def _requests(evidence: Evidence, fields: Sequence[str]) -> Signal[Any]:
     network, gap = evidence.network.read()
     if network is None:
         return Signal(None, gap)
-    requests = []
+    requests, gap = [], gap or network.reads_gap
     for request in network.requests:
         if fields and request.body is None:
             gap = gap or f"the body sent to {quote(request.url)} was not recorded"

@@ -6,7 +6,6 @@ from typing import ClassVar
 from postcond._util.text import counted, listing
 from postcond.checks.base import Cause, Check, Finding, Needs, Scope
 from postcond.checks.request import WATCH_FIRST
-from postcond.effects.writes import show_request
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED
 from postcond.schema.declared import about
 from postcond.schema.shapes import choice
@@ -14,7 +13,7 @@ from postcond.schema.shapes import choice
 
 @dataclass(frozen=True)
 class NoOtherWrites(Check):
-    """Every same-site write is one that a `request` check of this contract asks for."""
+    """Every write to the site is one that a `request` or `socket` check of this contract asks for."""
 
     kind = "no_other_writes"
     short: ClassVar[str | None] = "is"
@@ -35,14 +34,15 @@ class NoOtherWrites(Check):
         network, gap = scope.evidence.network.read()
         if network is None:
             return self._unseen(gap, scope, WATCH_FIRST)
-        asked = [pattern for pattern in scope.asked.requests if pattern.count != 0]
-        sent = [request for request in network.requests if scope.writes.is_write(request)]
-        fits = [{pattern.is_about(request, scope.urls) for pattern in asked} for request in sent]
-        if others := [request for request, fit in zip(sent, fits, strict=True) if fit <= {FAILED}]:
-            return self._finding(FAILED, listing(map(show_request, others), 3))
-        if doubts := [request for request, fit in zip(sent, fits, strict=True) if VERIFIED not in fit]:
-            observed = f"{show_request(doubts[0])}, whose body was not recorded"
-            return self._finding(UNRESOLVED, observed, cause=Cause.EVIDENCE_MISSING)
+        writes = scope.writes
+        sent = [write for write in writes.to("site") if not writes.changed_nothing(write)]
+        asked = {write: writes.rule.asks_for(write) for write in sent}
+        if others := [write for write in sent if asked[write] is FAILED]:
+            return self._finding(FAILED, listing(map(str, others), 3))
+        if doubts := [write for write in sent if asked[write] is UNRESOLVED]:
+            return self._finding(UNRESOLVED, f"{doubts[0]}, whose body was not recorded", cause=Cause.EVIDENCE_MISSING)
+        if network.socket_messages:
+            gap = gap or "socket messages were sent and not recorded"
         if gap:
             return self._finding(UNRESOLVED, f"none seen, but {gap}", fix=WATCH_FIRST, cause=Cause.EVIDENCE_MISSING)
         return self._finding(VERIFIED, f"{counted(len(sent), 'write')}, all asked for" if sent else "no write")

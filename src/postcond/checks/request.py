@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from postcond._util.text import counted, listing
-from postcond.checks.base import Cause, Finding, Needs, Scope, cause_of_status
+from postcond.checks.base import Cause, Finding, Needs, Scope, cause_of_status, cause_of_write
 from postcond.checks.base.happening import Happening, Occurrences
-from postcond.effects.writes import show_request
-from postcond.evidence import SeenRequest
-from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every
+from postcond.effects.fates import Fate, Write, show_request
+from postcond.evidence import Network, SeenRequest, Signal
+from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every, holds
 from postcond.matching.requests import RequestPattern, fields_named, show_body
 from postcond.matching.urls import addresses
 from postcond.matching.values import Spec, describe, match, match_count
@@ -34,9 +34,19 @@ WATCH_FIRST = "record from before the action, as postcond.watch does"
 _IDENTITY = ("method", "url")
 
 
+class _Meant(NamedTuple):
+    """A request that may be the one that a check means."""
+
+    place: int
+    request: SeenRequest
+    write: Write | None
+    as_sent: Verdict
+    in_all: Verdict
+
+
 @dataclass(frozen=True)
 class Request(Happening):
-    """The browser sent this request. Says nothing about what the server did beyond its answer."""
+    """The browser sent this request, and the server accepted it. Says nothing about what the server then stored."""
 
     kind = "request"
     short: ClassVar[str | None] = "url"
@@ -45,9 +55,11 @@ class Request(Happening):
     method: TextMatcher | None = field(default=None, metadata=about(_METHOD, "Its method. Default: any."))
     query: Matcher | None = field(default=None, metadata=about(FIELDS, "Some of its query parameters."))
     body: object = field(default=None, metadata=about(BODY, "Some fields of its JSON, form or multipart body."))
-    status: NumberMatcher | None = field(default=None, metadata=about(STATUS, "Its status. Default: 200 to 399."))
+    status: NumberMatcher | None = field(default=None, metadata=about(STATUS, "Its status. Default: any success."))
     response: object = field(default=None, metadata=about(BODY, "Some fields of the response."))
-    count: NumberMatcher | None = field(default=None, metadata=about(COUNT, "How many were sent, however answered."))
+    count: NumberMatcher | None = field(
+        default=None, metadata=about(COUNT, "How many were sent, refused attempts aside.")
+    )
 
     def _validate(self) -> None:
         if self.url is None and self.method is None:
@@ -75,58 +87,109 @@ class Request(Happening):
         named = [(key, getattr(self, key)) for key in ("query", "body", "status", "response", "count")]
         return ", ".join([" ".join(words), *(f"{key} {describe(spec)}" for key, spec in named if spec is not None)])
 
-    def _rated(self, scope: Scope, requests: Sequence[SeenRequest]) -> Iterator[tuple[int, Verdict, Verdict]]:
-        """For each request that may be the one meant: its place, how well it matches as sent, and in all."""
-        urls = self._pattern.comparer(scope.urls)
+    def _network(self, scope: Scope) -> Signal[Network]:
+        network = scope.evidence.network
+        reads_gap = network.so_far.reads_gap if network.so_far else None
+        return network.with_gap(reads_gap if reads_gap and self._pattern.may_read else None)
+
+    def _meant(self, scope: Scope, requests: Sequence[SeenRequest]) -> Iterator[_Meant]:
+        """Each request that may match. A write is given once, however many of its redirects do."""
+        urls, counted = self._pattern.comparer(scope.urls), set()
         for place, request in enumerate(requests):
             sent = every(verdict for _, verdict in self._pattern.as_sent(request, urls))
-            if sent is not FAILED:
-                answered = self._pattern.as_answered(request, by_default=not scope.negated)
-                yield place, sent, every([sent, *(verdict for _, verdict in answered)])
+            if sent is FAILED:
+                continue
+            write = scope.writes.of_hop.get(id(request)) if request.writes else None
+            if write is None or write not in counted:
+                counted.add(write)
+                yield _Meant(place, request, write, sent, every([sent, self._answered(request, write, scope)]))
+
+    def _as_named(self, request: SeenRequest, write: Write | None) -> Verdict:
+        return every(verdict for _, verdict in self._pattern.as_answered(write.hops if write else [request]))
+
+    def _answered(self, request: SeenRequest, write: Write | None, scope: Scope) -> Verdict:
+        """Whether it was answered as the check says, and with a success unless the check asks for a failure."""
+        named = self._as_named(request, write)
+        # Under `not`, having been sent is bad enough.
+        if scope.negated or named is FAILED:
+            return named
+        if write is None:
+            is_open = request.status is None and request.state != "failed"
+            return (
+                named
+                if self.status is not None
+                else UNRESOLVED
+                if is_open
+                else every([named, holds(request.has_succeeded)])
+            )
+        if any(hop.answered_by for hop in write.hops if hop.writes):
+            return UNRESOLVED
+        if write.fate is Fate.ACCEPTED or scope.writes.is_expected(write, [self._pattern]):
+            return named
+        if write.ending.is_alarming:
+            return UNRESOLVED if named is UNRESOLVED or write.ending.is_mixed else FAILED
+        return UNRESOLVED
 
     def occurrences(self, scope: Scope) -> Occurrences:
-        network, gap = scope.evidence.network.read()
-        rated = list(self._rated(scope, network.requests)) if network else []
-        certain = [place for place, _, verdict in rated if verdict is VERIFIED]
-        possible = [place for place, _, verdict in rated if verdict is not FAILED]
-        return Occurrences(certain, possible, not gap)
+        network, gap = self._network(scope).read()
+        meant = list(self._meant(scope, network.requests)) if network else []
+        certain = [one.place for one in meant if one.in_all is VERIFIED]
+        return Occurrences(certain, [one.place for one in meant if one.in_all is not FAILED], not gap)
 
     def judge(self, scope: Scope) -> Finding:
-        network, gap = scope.evidence.network.read()
+        network, gap = self._network(scope).read()
         if network is None:
             return self._unseen(gap, scope, WATCH_FIRST)
-        rated = list(self._rated(scope, network.requests))
+        meant = list(self._meant(scope, network.requests))
+        verdict = self._counted(meant, scope, is_whole=not gap)
 
-        def tally(spec: Spec, verdicts: Sequence[Verdict]) -> Verdict:
-            return match_count(spec, verdicts.count(VERIFIED), None if gap else len(verdicts) - verdicts.count(FAILED))
-
-        verdict = tally({"$min": 1}, [whole for _, _, whole in rated])
-        if self.count is not None:
-            # An order sent twice went out twice, whatever the second answer was. `count: 0` with a status or a
-            # response asks about those alone, as in "no request was answered 500".
-            if match(self.count, 0) is VERIFIED and (self.status is not None or self.response is not None):
-                verdict = tally(self.count, [whole for _, _, whole in rated])
-            else:
-                answered = VERIFIED if match(self.count, 0) is VERIFIED else verdict
-                verdict = every([tally(self.count, [sent for _, sent, _ in rated]), answered])
-        rated.sort(key=lambda one: (VERIFIED, UNRESOLVED, FAILED).index(one[2]))
-        meant = [network.requests[place] for place, _, _ in rated]
-        observed = listing(map(self._show, meant), 3) if meant else "no such request"
+        meant.sort(key=lambda one: (VERIFIED, UNRESOLVED, FAILED).index(one.in_all))
+        observed = listing((self._show(one.request, one.write) for one in meant), 3) if meant else "no such request"
         if meant and (self.count is not None or len(meant) > 1):
             observed = f"{counted(len(meant), 'request')}: {observed}"
         if verdict is UNRESOLVED:
-            if any(request.state == "pending" for request in meant):
+            if any(one.request.state == "pending" for one in meant):
                 return self._finding(verdict, observed, cause=Cause.STILL_LOADING)
-            observed, fix = (f"{observed}, but {gap}", WATCH_FIRST) if gap else (observed, None)
+            if gap:
+                return self._finding(verdict, f"{observed}, but {gap}", fix=WATCH_FIRST, cause=Cause.EVIDENCE_MISSING)
+            is_unread = any(one.write and one.write.ending.is_unread for one in meant)
+            fix = "record the replies too, or name the `status` that is enough" if is_unread else None
             return self._finding(verdict, observed, fix=fix, cause=Cause.EVIDENCE_MISSING)
-        if meant or verdict is VERIFIED or scope.negated:
-            return self._finding(verdict, observed, cause=cause_of_status(meant[0].status) if meant else None)
-        return self._finding(verdict, observed, nearest=self._nearest(scope, network.requests))
+        if not meant and verdict is FAILED and not scope.negated:
+            return self._finding(verdict, observed, nearest=self._nearest(scope, network.requests))
+        first = meant[0] if meant else None
+        cause = first and (cause_of_write(first.write) if first.write else cause_of_status(first.request.status))
+        return self._finding(verdict, observed, cause=cause or None)
 
-    def _show(self, request: SeenRequest) -> str:
-        bodies = [("body", self.body, request.body), ("response", self.response, request.response)]
+    def _counted(self, meant: Sequence[_Meant], scope: Scope, is_whole: bool) -> Verdict:
+        def tally(spec: Spec, verdicts: Sequence[Verdict]) -> Verdict:
+            most = len(verdicts) - verdicts.count(FAILED)
+            return match_count(spec, verdicts.count(VERIFIED), most if is_whole else None)
+
+        at_least_one = tally({"$min": 1}, [one.in_all for one in meant])
+        if self.count is None:
+            return at_least_one
+        allows_none = match(self.count, 0) is VERIFIED
+        wants_none = match_count(self.count, 1, None) is FAILED
+        if wants_none and (self.status is not None or self.response is not None):
+            # `count: 0` with a status or a response asks about those alone, as in "no request was answered 500".
+            return tally(self.count, [every([one.as_sent, self._as_named(one.request, one.write)]) for one in meant])
+        # An order sent twice went out twice, whatever the second answer was. Only a try that is known to have changed
+        # nothing is left out, and not where the contract is about that very try.
+        sent = [
+            one.as_sent
+            for one in meant
+            if wants_none
+            or scope.negated
+            or not (one.write and one.in_all is FAILED and scope.writes.changed_nothing(one.write))
+        ]
+        return every([tally(self.count, sent), VERIFIED if allows_none else at_least_one])
+
+    def _show(self, request: SeenRequest, write: Write | None = None) -> str:
+        answer = [hop for hop in write.hops if hop.writes][-1] if write else request
+        bodies = [("body", self.body, request.body), ("response", self.response, answer.response)]
         details = [f"{key} {show_body(spec, body)}" for key, spec, body in bodies if spec is not None]
-        return show_request(request) + (f" ({'; '.join(details)})" if details else "")
+        return (str(write) if write else show_request(request)) + (f" ({'; '.join(details)})" if details else "")
 
     def _nearest(self, scope: Scope, requests: Sequence[SeenRequest]) -> str | None:
         urls = self._pattern.comparer(scope.urls)

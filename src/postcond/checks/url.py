@@ -26,7 +26,11 @@ class Url(Check):
     rule: UrlRule | None = field(default=None, metadata=about(RULE, "Changes to the contract's url_rule."))
 
     def needs(self) -> Needs:
-        return Needs(frozenset({"url"}), addresses=tuple((url, self.line) for url in addresses(self.url or [])))
+        return Needs(
+            frozenset({"url"}),
+            landings=() if "**" in str(self.url) else (self.url,),
+            addresses=tuple((url, self.line) for url in addresses(self.url or [])),
+        )
 
     def expected(self) -> str:
         return describe(self.url) + (f" with query {describe(self.query)}" if self.query else "")

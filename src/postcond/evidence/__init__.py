@@ -12,7 +12,7 @@ from postcond.evidence.browser import (
     SuppliedValue,
 )
 from postcond.evidence.events import EventLog, SeenEvent
-from postcond.evidence.network import Body, Network, SeenRequest
+from postcond.evidence.network import Body, Network, Objection, SeenMessage, SeenRequest
 from postcond.evidence.page import Box, Document, Found, Passage, SeenElement, Sight, Survey
 from postcond.evidence.signal import Signal, absent
 from postcond.evidence.verdict import Verdict
@@ -27,6 +27,7 @@ __all__ = [
     "Evidence",
     "Found",
     "Network",
+    "Objection",
     "Passage",
     "Pixels",
     "Reply",
@@ -35,6 +36,7 @@ __all__ = [
     "SeenDownload",
     "SeenElement",
     "SeenEvent",
+    "SeenMessage",
     "SeenRequest",
     "SeenTab",
     "Sight",

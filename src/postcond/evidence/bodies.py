@@ -12,7 +12,7 @@ from postcond.evidence.network import Body
 _BOUNDARY = re.compile(r'boundary="?([^";]+)', re.IGNORECASE)
 _CHARSET = re.compile(r'charset="?([\w-]+)', re.IGNORECASE)
 _DISPOSITION = re.compile(r';\s*(name|filename)=(?:"([^"]*)"|([^;\s]*))', re.IGNORECASE)
-_GRAPHQL = re.compile(r"\s*(?:\{\s*[A-Za-z_]|(?:query|fragment|mutation)\b[^{]*\{)")
+_GRAPHQL = re.compile(r"\s*(?:\{\s*[A-Za-z_]|(?:query|subscription|fragment|mutation)\b[^{]*\{)")
 
 
 def parse_body(content: bytes | str, content_type: str = "") -> Body:

@@ -1,6 +1,9 @@
-"""The requests that a run sent, in the order in which they began."""
+"""The requests and socket messages of a run, in the order in which they began."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
+
+from msgspec.structs import replace
 
 from postcond._util.data import Data
 
@@ -16,11 +19,21 @@ class Body(Data):
     """A recording kept it in a file of its own."""
 
 
+class Objection(Data):
+    """What the body of a reply holds against taking its status for a success."""
+
+    kind: Literal["no", "partly", "login", "unread"]
+    """It refuses; it refuses a part; it is a login page; or it could have refused, and was not read."""
+    words: str = ""
+
+
 class SeenRequest(Data):
+    """One request. Each hop of a redirect is a request of its own."""
+
     method: str
     url: str
     state: Literal["answered", "pending", "failed", "cancelled"] = "answered"
-    """`cancelled` got no answer because the page, or a navigation, gave it up."""
+    """`cancelled` got no answer because its page went away. The server may have received it all the same."""
     status: int | None = None
     error: str | None = None
     type: str = "other"
@@ -30,12 +43,25 @@ class SeenRequest(Data):
     page: str | None = None
     """The address of the tab when it was sent."""
     polling: bool = False
-    """Its endpoint was being polled before the action."""
+    """It keeps the rhythm of a heartbeat that was seen before the action."""
+    varies: bool = False
+    """As a heartbeat, it does not send the same thing each time."""
     only_reads: bool = False
     """It is a GraphQL query, which is posted although it changes nothing."""
     headers: dict[str, str] | None = None
     """By lower-case name. Like `set_cookies`, read only for a benchmark's tasks that ask, and never stored."""
     set_cookies: dict[str, str] | None = None
+    at: float | None = None
+    """When it began, in seconds since 1970."""
+    chain: int | None = None
+    """A number that the hops of one redirect share."""
+    answered_by: Literal["service_worker", "driver"] | None = None
+    """Who answered in the server's place."""
+    objection: Objection | None = None
+    operation: str | None = None
+    """What the body asks for, where one URL serves many purposes, as with GraphQL."""
+    retried: bool = False
+    """A later write was accepted in its place. That is read from the bodies, and noted before a receipt masks them."""
 
     @property
     def writes(self) -> bool:
@@ -43,10 +69,60 @@ class SeenRequest(Data):
 
     @property
     def has_succeeded(self) -> bool:
+        """Its status is below 400. For a write that is not enough: see `effects.fates`."""
         return self.status is not None and 200 <= self.status < 400
+
+    @property
+    def is_redirect(self) -> bool:
+        return self.status in (301, 302, 303, 307, 308)
+
+
+class SeenMessage(Data):
+    """One WebSocket message."""
+
+    direction: Literal["sent", "received"]
+    body: Body | None = None
+    """Its text, or the JSON in it, without the framing of Socket.IO, SockJS or SignalR. None if it is binary."""
+    url: str = ""
+    """Empty for a socket that was opened before watching began, whose address the browser does not repeat."""
+    socket: int = 0
+    """A number for its socket."""
+    at: float | None = None
+    only_reads: bool = False
+    """By its protocol it changes nothing: it is a heartbeat, a handshake or a subscription."""
+    ref: str | None = None
+    """The id that ties it to its answer."""
+    answered: Literal["own", "some"] | None = None
+    """For one that was sent: `own` if a reply to this very message came, `some` if only something new followed it."""
+    objection: Objection | None = None
+    """What that answer holds against it."""
 
 
 class Network(Data):
     requests: list[SeenRequest] = []
     socket_messages: int = 0
-    """WebSocket messages sent. They cannot be checked, but any of them may have changed something."""
+    """How many WebSocket messages were sent that may have been writes and are not in `messages`."""
+    messages: list[SeenMessage] = []
+    reads_gap: str | None = None
+    """Why reads, and messages received, may be missing although every write is here."""
+
+
+def joined(networks: Sequence[Network]) -> Network:
+    """What several recorders saw, as one run. Each numbers its chains and sockets from 0, so they are spread apart."""
+    many = len(networks)
+    requests = [
+        request if request.chain is None else replace(request, chain=request.chain * many + number)
+        for number, network in enumerate(networks)
+        for request in network.requests
+    ]
+    messages = [
+        replace(message, socket=message.socket * many + number)
+        for number, network in enumerate(networks)
+        for message in network.messages
+    ]
+    return Network(
+        sorted(requests, key=lambda request: request.at or 0),
+        sum(network.socket_messages for network in networks),
+        sorted(messages, key=lambda message: message.at or 0),
+        next((network.reads_gap for network in networks if network.reads_gap), None),
+    )

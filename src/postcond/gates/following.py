@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from postcond.contract import Contract
 from postcond.evidence import Evidence, Network, Signal
+from postcond.evidence.network import joined
 from postcond.evidence.verdict import VERIFIED
 from postcond.evidence.whole import answer_signal
 from postcond.live.backends.base import Backend
@@ -124,6 +125,5 @@ async def _with_all_tabs(evidence: Evidence, tabs: list[Collectors]) -> Evidence
     if not evidence.console.is_absent:
         console = [message for tab in tabs for message in tab.console.signal().so_far or ()]
         evidence = replace(evidence, console=Signal(console, evidence.console.gap or LATE))
-    messages = sum((tab.traffic.signal().so_far or Network()).socket_messages for tab in tabs)
-    exchanges = sorted((one for tab in tabs for one in tab.traffic.exchanges), key=lambda one: one.wall_time)
-    return replace(evidence, network=Signal(Network([one.request for one in exchanges], messages), LATE))
+    networks = [tab.traffic.signal().so_far or Network() for tab in tabs]
+    return replace(evidence, network=Signal(joined(networks), LATE))

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 
 from postcond._util.text import counted, cut, escape
 from postcond.checks.base import Finding, needs_of
-from postcond.effects.writes import show_request
 from postcond.evidence.verdict import FAILED, VERIFIED
 from postcond.receipt import Receipt
 
@@ -77,9 +76,9 @@ def _repeating(receipt: Receipt) -> Iterator[str]:
     else:
         # Over a whole run the first write is mostly the login, and the last ones are those that matter.
         scope = receipt.contract.scope(receipt.evidence.signals())
-        sent = [r for r in network.requests if scope.writes.may_change_something(r) and scope.writes.is_same_site(r)]
+        sent = scope.writes.to("site", "tab")
         yield "Repeating a write is not safe until you have seen what the site stored. These went out last:"
-        yield from (_quoted(show_request(request)) for request in sent[-_MOST_WRITES:])
+        yield from (_quoted(str(write)) for write in sent[-_MOST_WRITES:])
 
 
 def _line(text: str) -> str:

@@ -19,7 +19,7 @@ from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED
 from postcond.evidence.whole import NOT_CAPTURED
 from postcond.receipt.judge import judge
 from postcond.recorded.events import EventFields, events_of
-from postcond.recorded.har import KeptParts
+from postcond.recorded.network import KeptParts
 from postcond.recorded.recording import parts_kept_for, read_recording
 from postcond.runs import tasks
 from postcond.runs.benchmarks import webarena, webpagebench
@@ -209,7 +209,7 @@ class ArenaVerifiedTask:
             return is_page or any(one.is_about(request) for one in wanting)
 
         network = (
-            read_recording(run.files, KeptParts(is_asked, is_answer_asked, is_asked)).network
+            read_recording(run.files, KeptParts(is_asked, is_answer_asked, is_asked, fates=False)).network
             if expectations
             else NOT_CAPTURED["network"]
         )

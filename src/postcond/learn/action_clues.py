@@ -7,7 +7,8 @@ from urllib.parse import unquote
 
 from postcond._util.text import normalise
 from postcond.checks.base import Scope
-from postcond.evidence import Evidence, Network
+from postcond.effects.fates import Fate
+from postcond.evidence import Evidence
 from postcond.learn.clue import LONGEST_TEXT, Clue, Written, clue, phrase
 from postcond.learn.identity_clues import address
 from postcond.learn.layout import CONTROLS, Page
@@ -30,7 +31,8 @@ class Action:
         self.before = Page(kept.before or Evidence())
         self._secrets = secrets
         scope = Scope(unmasked)
-        self.sent = [r for r in (unmasked.network.so_far or Network()).requests if scope.writes.is_write(r)]
+        self._writes = [write for write in scope.writes.to("site") if write.hops]
+        self.sent = [write.hops[0] for write in self._writes]
         fields = (value for request in self.sent if request.body for value in _leaves(request.body.value))
         self.typed = {normalise(str(value)) for value in fields}
         self.after = Page(kept, self._generated(Page(kept)))
@@ -49,7 +51,7 @@ class Action:
 
     def write_clues(self) -> Iterator[Clue]:
         """A `request` check for each accepted write, with the fields that will be the same next time."""
-        done = [request for request in self.sent if request.has_succeeded]
+        done = [write.hops[0] for write in self._writes if write.fate is Fate.ACCEPTED]
         for place, request in enumerate(done[:_MOST_WRITES]):
             url = address(self.after, self._secrets.mask(request.url), with_query=False)[0]
             check = {"method": request.method, "url": url, "query": self._lasting(query_of(request.url))}

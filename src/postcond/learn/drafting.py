@@ -27,6 +27,7 @@ from postcond.learn.visit import Visit, visit_of
 from postcond.live.options import DEFAULTS, Options
 from postcond.receipt import Receipt
 from postcond.receipt.guards import failed_writes
+from postcond.receipt.secrets import Secrets
 
 Receipts: TypeAlias = Sequence[Receipt | str | os.PathLike[str]]
 Learning: TypeAlias = Generator[tuple[Contract, Options], Receipt, Draft]
@@ -95,7 +96,7 @@ def _is_worth_another_look(receipt: Receipt) -> bool:
 
 def _write_clues(action: Action, visit: Visit, unmasked: Evidence) -> list[Clue]:
     if failed := failed_writes(SURVEY.scope(unmasked)):
-        why = f"a write of the action failed: {failed[0].method} was answered {failed[0].status or 'with nothing'}"
+        why = f"a write of the action failed: {Secrets().mask(str(failed[0]))}"
         raise LearnError(Cause.SERVER_ERROR, why)
     watched = Visit(visit.name, visit.page, evidence=unmasked)
     chosen: dict[str, Clue] = {}

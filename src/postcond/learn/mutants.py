@@ -32,9 +32,9 @@ def mutants(good: Evidence) -> Iterator[tuple[str, Evidence]]:
         yield "error message", _with(good, survey, error)
         yield "empty shell", _shell(good, keeps_heading=True)
     network = good.network.so_far
-    if network and any(map(Scope(good).writes.is_write, network.requests)):
+    if network and any(write.hops for write in Scope(good).writes.to("site")):
         requests = [
-            replace(request, status=500, state="answered", response=None) if request.writes else request
+            replace(request, status=500, state="answered", response=None, retried=False) if request.writes else request
             for request in network.requests
         ]
         replies = {url: reply.map(lambda one: Reply(one.url, 404)) for url, reply in good.replies.items()}

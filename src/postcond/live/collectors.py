@@ -23,7 +23,8 @@ class Collectors:
         self, backend: Backend, tab: str, plan: Plan, wake: Callable[[], object], folder: Path | None, is_early: bool
     ) -> None:
         signals = plan.signals
-        responses = any(pattern.response is not None for pattern in plan.needs.requests)
+        # The reply to every write is read.
+        responses = is_early or any(pattern.response is not None for pattern in plan.needs.requests)
         wanted = Wanted(is_early, "console" in signals, "downloads" in signals, "resources" in signals, responses)
         self.recorder = backend.recorder(wanted, self._note)
         self.traffic = Traffic(self.recorder, plan.contract.scope(Evidence()), plan.needs, wake)

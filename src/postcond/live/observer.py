@@ -176,8 +176,11 @@ class Observer:
         more: dict[str, Any] = {}
         if collectors:
             if needs_history:
-                fetches = [(entry["name"], entry["at"] / 1000) for entry in dom.raw["resources"]]
-                collectors.traffic.note_start(tab.id, dom.raw["url"], polling.history(fetches, self.tab.steps))
+                fetches = [
+                    (entry["name"], entry["at"] / 1000, entry.get("responseStatus") or 0)
+                    for entry in dom.raw["resources"]
+                ]
+                collectors.traffic.note_start(tab.id, dom.raw["url"], polling.rhythms(fetches, self.tab.steps))
             await collectors.traffic.read_responses()
         if "resources" in signals or depth.resources:
             more["resources"] = await self._resources(dom.raw)

@@ -1,73 +1,109 @@
 """Telling a heartbeat from the action's own write.
 
-The browser remembers when each URL was fetched before watching began, but not with which method. A list that is
-polled with GET is often written to with POST at the same address, so the address alone proves nothing: a request has
-to keep the earlier rhythm too.
+Only what was seen beating before the action is a heartbeat: three fetches or more, at a steady pace. The browser
+remembers when each URL was fetched and with which status, but not with which method. A list that is polled with GET is
+often written to with POST at the same address, so a request has to keep the earlier rhythm too, and one beat explains
+one request.
 """
 
-from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
 _SLACK = 0.3
-_ON_THE_BEAT = 0.05
-_FASTEST = 0.04
+"""How far a beat may be off, as a share of the period."""
+_ON_THE_BEAT_SECONDS = 0.05
+_SHORTEST_PERIOD = 0.04
+_LEAST_BEATS = 3
+_BEATS_REMEMBERED = 8
+
+
+class Rhythm(NamedTuple):
+    """How an endpoint was fetched before the action."""
+
+    period: float
+    last: float
+    was_failing: bool
 
 
 class Beat(NamedTuple):
-    endpoint: str
+    """A request to such an endpoint during the step."""
+
+    at: float
     signature: Hashable
     """What the repeats of one poll share: the method and the names in the body."""
+    content: str
     reads: bool
-    at: float
+    has_failed: bool
 
 
 def endpoint_of(url: str) -> str:
     return url.partition("#")[0].partition("?")[0]
 
 
-def history(fetches: Iterable[tuple[str, float]], steps: Collection[tuple[float, float]]) -> dict[str, list[float]]:
-    """When each endpoint was fetched, if that was ever outside a step. A loop of actions has a rhythm too."""
-    times: dict[str, list[float]] = defaultdict(list)
-    for url, at in fetches:
-        times[endpoint_of(url)].append(at)
-    return {
-        endpoint: sorted(ats)
-        for endpoint, ats in times.items()
-        if any(not any(start <= at <= end for start, end in steps) for at in ats)
-    }
-
-
-def polls(earlier: Mapping[str, Sequence[float]], beats: Iterable[Beat]) -> set[tuple[str, Hashable]]:
-    """The endpoints and signatures that carry on a poll from before the action."""
-    groups: dict[str, dict[tuple[Hashable, bool], list[float]]] = defaultdict(lambda: defaultdict(list))
-    for beat in beats:
-        if beat.endpoint in earlier:
-            groups[beat.endpoint][beat.signature, beat.reads].append(beat.at)
-    found = set()
-    for endpoint, kinds in groups.items():
-        fitting = [kind for kind, times in kinds.items() if _carries_on(earlier[endpoint], times)]
-        # One rhythm explains one kind of request: a read if there is one, else the kind that repeats most.
-        ranked = sorted(fitting, key=lambda kind: (kind[1], len(kinds[kind])), reverse=True)
-        is_tie = len(ranked) > 1 and not ranked[0][1] and len(kinds[ranked[0]]) == len(kinds[ranked[1]])
-        if ranked and not is_tie:
-            found.add((endpoint, ranked[0][0]))
+def rhythms(fetches: Iterable[tuple[str, float, int]], steps: Collection[tuple[float, float]]) -> dict[str, Rhythm]:
+    """From the URL, time and status of each earlier fetch. A loop of watched actions has a rhythm too, and is none."""
+    by_endpoint: dict[str, list[tuple[float, int]]] = defaultdict(list)
+    for url, at, status in fetches:
+        by_endpoint[endpoint_of(url)].append((at, status))
+    found = {}
+    for endpoint, seen in by_endpoint.items():
+        latest = sorted(seen)[-_BEATS_REMEMBERED:]
+        times = [at for at, _ in latest]
+        is_by_itself = any(not any(start <= at <= end for start, end in steps) for at, _ in seen)
+        if len(times) >= _LEAST_BEATS and is_by_itself and (period := _period(times)):
+            found[endpoint] = Rhythm(period, times[-1], was_failing=not 200 <= latest[-1][1] < 400)
     return found
 
 
-def _carries_on(before: Sequence[float], during: Sequence[float]) -> bool:
-    period = _period(before[-8:])
-    if period is None:
-        return _period([*before[-1:], *during]) is not None and len(during) >= 2
-    if abs(during[0] - before[-1] - period) <= min(_ON_THE_BEAT, _SLACK * period):
+def heartbeats(rhythm: Rhythm, beats: Sequence[Beat]) -> list[int]:
+    """The places of those requests, all to one endpoint and in order of time, that carry the rhythm on."""
+    kinds: dict[tuple[bool, Hashable], list[int]] = defaultdict(list)
+    for place, beat in enumerate(beats):
+        kinds[beat.reads, beat.signature].append(place)
+    fitting = [kind for kind, places in kinds.items() if _carries_on(rhythm, [beats[place].at for place in places])]
+    # The rhythm belongs to a read if one fits it, and otherwise to the kind of write that repeats most.
+    ranked = sorted(fitting, key=lambda kind: (kind[0], len(kinds[kind])), reverse=True)
+    if not ranked or (len(ranked) > 1 and not ranked[0][0] and len(kinds[ranked[0]]) == len(kinds[ranked[1]])):
+        return []
+    places = kinds[ranked[0]]
+    if ranked[0][0]:
+        return places
+    # A beat that starts to fail, or that for once says something else, may be carrying the agent's change.
+    usual, repeats = Counter(beats[place].content for place in places).most_common(1)[0]
+    return [
+        place
+        for place in _one_to_a_beat(rhythm, places, beats)
+        if (rhythm.was_failing or not beats[place].has_failed) and (repeats == 1 or beats[place].content == usual)
+    ]
+
+
+def _carries_on(rhythm: Rhythm, times: Sequence[float]) -> bool:
+    period = rhythm.period
+    # The history has only finished fetches, so the latest beat or two may be missing from it.
+    beats_since = max(1, round((times[0] - rhythm.last) / period))
+    off = abs(times[0] - rhythm.last - beats_since * period)
+    if beats_since <= 2 and off <= min(_ON_THE_BEAT_SECONDS, _SLACK * period):
         return True
-    return any(abs(second - first - period) <= _SLACK * period for first, second in pairwise(during))
+    return any(abs(second - first - period) <= _SLACK * period for first, second in pairwise(times))
+
+
+def _one_to_a_beat(rhythm: Rhythm, places: Sequence[int], beats: Sequence[Beat]) -> list[int]:
+    """Leaves out each request that is one more than the time since the last beat has room for.
+
+    It counts over the whole step and not from beat to beat, since a busy page sends one late and the next on time.
+    """
+    kept: list[int] = []
+    for place in places:
+        if len(kept) + 1 <= (beats[place].at - rhythm.last) / rhythm.period * (1 + _SLACK / 10) + _SLACK:
+            kept.append(place)
+    return kept
 
 
 def _period(times: Sequence[float]) -> float | None:
     gaps = [second - first for first, second in pairwise(times)]
-    period = median(gaps) if gaps else 0
+    period = median(gaps)
     regular = sum(abs(gap - period) <= _SLACK * period for gap in gaps)
-    return period if period >= _FASTEST and regular >= 0.6 * len(gaps) else None
+    return period if period >= _SHORTEST_PERIOD and regular >= 0.6 * len(gaps) else None

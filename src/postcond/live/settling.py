@@ -13,10 +13,12 @@ An outage ends it from any state.
 
 - a write in flight, since the page may take back what it shows when the answer comes;
 - a document that is loading, and a navigation that has not ended;
-- a read in flight, if the contract rests on absence, since it may bring in what seems to be absent.
+- a read in flight, if the contract rests on absence, since it may bring in what seems to be absent;
+- a *prelude*, which may lead to a write: a script or a popup that is loading. One that outlasts the timeout is let go.
 
-A request that outlasts `long_poll` is taken for a long poll or a stream, and so is a read's fourth repeat. A write
-that has no answer yet never is. With a hold of 0 nothing is awaited.
+A request that outlasts `long_poll` is taken for a long poll or a stream. A write that has no answer yet never is. What
+the page repeats by itself, more than three times since the action ended, is a poll and is not awaited again. With a
+hold of 0 nothing is awaited.
 
 **The hold** counts from the end of the first look at which the checks held, and again from a new document or the end
 of an awaited request. It is over at a look that *starts* after it, so the page was seen to hold on both sides of it.
@@ -33,7 +35,7 @@ the look before it stands.
 
 from collections import Counter
 from collections.abc import Hashable, Sequence, Set
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from postcond._util.text import quote
 
@@ -56,16 +58,21 @@ class Limits(NamedTuple):
     wants_survey: bool = False
 
 
+TransitKind = Literal["write", "read", "prelude"]
+
+
 class Transit(NamedTuple):
     """A request of the step that may be awaited. Times are by the clock that the looks use."""
 
     shown: str
-    is_write: bool
+    kind: TransitKind
     started: float
     ended: float | None = None
     is_answered: bool = False
     key: Hashable = None
-    """What a read shares with its repeats."""
+    """What it shares with its repeats. None if each one counts."""
+    patience: float | None = None
+    """For how long it is awaited, in place of `long_poll`."""
 
 
 class LookSummary(NamedTuple):
@@ -112,6 +119,7 @@ class _Awaited(NamedTuple):
     """When the last awaited request ended."""
     expires: float | None = None
     """When a request in flight stops being awaited."""
+    has_prelude: bool = False
 
 
 class Settling:
@@ -123,6 +131,7 @@ class Settling:
         self.old_aborts = old_aborts
         """Those that have held ever since before the action."""
         self._limits = limits
+        self._began = now
         self._old_document = self._document = old_document
         self._pace = _Pace(now)
         self._held_since: float | None = None
@@ -147,7 +156,7 @@ class Settling:
         self._fallback, self._must_survey = None, False
         holds = look.holds and not look.outage
         awaited = self._awaited(look)
-        is_busy = bool(awaited.write or (awaited.read and self._limits.awaits_reads))
+        is_busy = bool(awaited.write or awaited.has_prelude or (awaited.read and self._limits.awaits_reads))
         self._note_holding(look, holds)
         due, is_settled = (None, False) if self._is_aborted(look) else self._due(look, is_busy, awaited.quiet_since)
 
@@ -196,24 +205,25 @@ class Settling:
 
     def _awaited_requests(self, requests: Sequence[Transit], now: float) -> _Awaited:
         write = read = expires = None
-        quiet_since = 0.0
+        quiet_since, has_prelude = 0.0, False
         repeats: Counter[Hashable] = Counter()
         for request in requests:
-            limit = request.started + self._limits.long_poll
-            if request.is_write:
-                # Once a write is answered, a body that goes on and on is a stream.
-                if request.ended is None and (not request.is_answered or now < limit):
-                    write = f"a write is still in flight: {request.shown}"
-                    expires = limit if request.is_answered else expires
-            else:
+            if request.key is not None and request.started >= self._began:
                 repeats[request.key] += 1
-                is_poll = repeats[request.key] > _REPEATS_OF_A_POLL or (request.ended or now) >= limit
-                if is_poll or not self._limits.awaits_reads:
-                    continue
-                if request.ended is None:
-                    read, expires = f"a read is still in flight: {request.shown}", limit
-            quiet_since = max(quiet_since, request.ended or 0)
-        return _Awaited(write, read, quiet_since, expires)
+            if repeats[request.key] > _REPEATS_OF_A_POLL or (request.kind == "read" and not self._limits.awaits_reads):
+                continue
+            limit = request.started + (request.patience or self._limits.long_poll)
+            # Once a write is answered, a body that goes on and on is a stream.
+            has_limit = request.kind != "write" or request.is_answered
+            if request.ended is not None:
+                is_long_poll = request.kind != "write" and request.ended >= limit
+                quiet_since = quiet_since if is_long_poll else max(quiet_since, request.ended)
+            elif now < limit or not has_limit:
+                expires = min(expires or limit, limit) if has_limit else expires
+                has_prelude |= request.kind == "prelude"
+                write = f"a write is still in flight: {request.shown}" if request.kind == "write" else write
+                read = f"a read is still in flight: {request.shown}" if request.kind == "read" else read
+        return _Awaited(write, read, quiet_since, expires, has_prelude)
 
     def _done(self, look: LookSummary, awaited: _Awaited, *, is_cut_short: bool) -> Done:
         holds = self._held_since is not None

@@ -16,6 +16,7 @@ from postcond.live.observer import Caller, Look, Observer
 from postcond.live.options import Options, refuse_unknown, seconds
 from postcond.live.plan import Plan
 from postcond.live.settling import Done, Limits, LookSummary, Settling
+from postcond.live.transits import transits
 from postcond.receipt import Receipt, issue
 from postcond.receipt.judge import Judgement, judge
 
@@ -98,7 +99,7 @@ class Verification:
         """One cheap look, with no waiting and no diagnosis."""
         now = time.monotonic()
         look = await self._look(Depth(), now + self._limits.timeout + PATIENCE, now, amend)
-        return judge(self._contract, replace(look.evidence, before=self.before)).verdict is VERIFIED
+        return judge(self._contract, self._in_context(look.evidence)).verdict is VERIFIED
 
     async def close(self) -> None:
         """Stop recording, and let go of the browser."""
@@ -114,7 +115,7 @@ class Verification:
                 evidence = replace(evidence, screenshot=Signal(await self.observer.screenshot()))
             except BrowserError as error:
                 evidence = replace(evidence, screenshot=absent(str(error)))
-        # The look was judged without its timing, which matters only if something was still under way.
+        # The look was judged before the wait had ended, which matters only if something was still under way.
         self.last_receipt = issue(self._contract, evidence, None if done.unsettled or done.arriving else judgement)
         return self.last_receipt
 
@@ -125,7 +126,7 @@ class Verification:
             started = time.monotonic()
             depth = (_WHOLE_PAGE if settling.surveys(started) else Depth())._replace(listen=settling.waits)
             look = await self._look(depth, max(settling.deadline, started) + patience, settling.deadline, amend)
-            evidence = replace(look.evidence, before=self.before)
+            evidence = self._in_context(look.evidence)
             judgement = judge(self._contract, evidence)
             judged = [*judged[-1:], (evidence, judgement)]
             order = settling.after(self._summary(started, look, judgement))
@@ -133,6 +134,10 @@ class Verification:
                 self._old_aborts = settling.old_aborts
                 return *judged[0 if order.uses_look_before else -1], order
             await self.observer.wait(look, order.earliest, order.latest)
+
+    def _in_context(self, evidence: Evidence) -> Evidence:
+        """With what the judge has to know beyond one look. How the wait ended is added when it has."""
+        return replace(evidence, before=self.before, timing=Timing(self._watched, 0, self._limits.hold, self._looks))
 
     async def _look(
         self, depth: Depth, until: float, dialog_until: float, amend: Amend | None, before_action: bool = False
@@ -164,7 +169,9 @@ class Verification:
             holds=judgement.verdict is VERIFIED,
             aborts=judgement.aborts,
             document=look.document,
-            requests=collectors.traffic.transits(self._contract.scope(evidence)) if collectors else (),
+            requests=transits(collectors.traffic, self._contract.scope(evidence), self._limits.awaits_reads)
+            if collectors
+            else (),
             is_loading=bool(document and document.loading),
             navigation=self.observer.tab.navigation,
             outage=evidence.outage,

@@ -1,184 +1,270 @@
-"""The requests and socket messages of one step, from a recorder's events."""
+"""The requests and socket messages of one step, from a recorder's events.
 
+Memory is bounded, and writes come first: a long run forgets its oldest reads, and then the bodies of writes that were
+accepted, long before it would lose a write.
+"""
+
+import asyncio
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from itertools import count
 
 from msgspec.structs import replace
 
 from postcond.checks.base import Needs, Scope
-from postcond.effects.writes import show_request
+from postcond.effects.operations import with_body
+from postcond.effects.replies import is_worth_reading, objection_to
 from postcond.evidence import Body, Network, SeenRequest, Signal
-from postcond.evidence.bodies import graphql_operation, parse_body
-from postcond.evidence.verdict import FAILED
+from postcond.evidence.bodies import parse_body
 from postcond.live import polling
 from postcond.live.backends import events
 from postcond.live.backends.base import Recorder
-from postcond.live.settling import Transit
+from postcond.live.errors import BrowserError
+from postcond.live.messages import SocketLog
 from postcond.live.tasks import soon
 
-MOST_REQUESTS = 5_000
+MOST_READS = 5_000
+MOST_WRITES = 100_000
+BODY_BYTES = 32 << 20
+"""How much of the bodies of accepted writes is kept. As much again is kept of those that the contract asks about."""
+REPLY_SECONDS = 2.0
 
-_AWAITED_READS = frozenset({"document", "fetch", "xhr", "script"})
+MAY_CHANGE_THE_PAGE = frozenset({"document", "fetch", "xhr", "script"})
+"""The types of read that the page's content may wait for."""
+
 _STREAMS = ("text/event-stream", "application/x-ndjson", "application/stream+json", "multipart/x-mixed-replace")
 _ABORT_BEFORE_NAVIGATION = 0.5
 
 
-@dataclass
+@dataclass(slots=True, eq=False)
 class Exchange:
     """One hop of a request. `started` and `ended` are when we heard of it, by the monotonic clock."""
 
     request: SeenRequest
     id: str
+    tab: str
     started: float
-    wall_time: float
+    write: "Exchange | None" = None
+    """The first hop, if that had a method that writes."""
     ended: float | None = None
     content_type: str = ""
     answered_by: events.Answerer | None = None
-    is_aborted: bool = False
-
-    @property
-    def signature(self) -> tuple[Any, ...]:
-        value = self.request.body.value if self.request.body else None
-        return self.request.method, *(sorted(value) if isinstance(value, dict) else ())
+    body_bytes: int = 0
+    is_reply_awaited: bool = False
 
 
 class Traffic:
-    """Collects the `network` signal, and tells settling which requests may be awaited."""
+    """Collects the `network` signal."""
 
     def __init__(self, recorder: Recorder, scope: Scope, needs: Needs, wake: Callable[[], object]) -> None:
         self.exchanges: list[Exchange] = []
+        self.sockets = SocketLog(wake)
+        self.tab: str | None = None
+        """The id of the watched tab."""
         self._recorder = recorder
-        self._scope = scope
+        self._rule = scope.writes.rule
         self._needs = needs
         self._wake = wake
         self._gap: str | None = None
+        self._reads_gap: str | None = None
         self._pages: dict[str, str] = {}
-        self._earlier: Mapping[str, Sequence[float]] = {}
+        self._rhythms: Mapping[str, polling.Rhythm] = {}
         self._open: dict[str, Exchange] = {}
-        self._socket_messages = 0
-        self._reads_responses = any(pattern.response is not None for pattern in needs.requests)
+        self._aborted: list[Exchange] = []
+        self._reading: set[asyncio.Task[None]] = set()
+        self._unread: list[Exchange] = []
+        self._chains = count()
+        self._reads = self._writes = 0
+        self._body_bytes = {True: 0, False: 0}
+        """Of the bodies kept so far, by whether the contract asks about them."""
 
-    def note_start(self, tab: str, url: str, earlier: Mapping[str, Sequence[float]]) -> None:
-        """Take in what the first look found: the tab's address, and when each endpoint was fetched before."""
+    def note_start(self, tab: str, url: str, rhythms: Mapping[str, polling.Rhythm]) -> None:
+        """Take in what the first look found: the tab's address, and what was beating before the action."""
+        self.tab, self._rhythms = tab, rhythms
         self._pages.setdefault(tab, url)
-        self._earlier = earlier
 
     def note(self, event: events.BrowserEvent) -> None:
         match event:
             case events.RequestBegan():
-                self._begin(event, event.type, self._pages.get(event.tab))
+                self._begin(event, event.type, event.tab, None)
             case events.RequestRedirected() if hop := self._open.get(event.id):
-                hop.request = replace(hop.request, state="answered", status=event.status, response=Body("none"))
+                self._take_status(hop, event.status, event.by)
+                hop.request = replace(hop.request, response=Body("none"))
                 self._end(hop)
-                self._begin(event, hop.request.type, hop.request.page)
+                self._begin(event, hop.request.type, hop.tab, hop.write)
             case events.RequestAnswered() if exchange := self._open.get(event.id):
                 self._answered(exchange, event)
             case events.RequestEnded() if exchange := self._open.get(event.id):
                 self._ended(exchange, event)
-            case events.SocketMessage(direction="sent"):
-                self._socket_messages += 1
+            case events.SocketMessage():
+                self.sockets.note(event)
             case events.NavigationBegan():
-                self._blame_navigation()
+                self._blame_navigation(event.tab)
             case events.Navigated(frame=events.TOP):
                 self._pages[event.tab] = event.url
 
     def signal(self) -> Signal[Network]:
-        polls = polling.polls(self._earlier, (self._beat(exchange) for exchange in self.exchanges))
-        for exchange in self.exchanges if self._earlier else ():
-            is_poll = (polling.endpoint_of(exchange.request.url), exchange.signature) in polls
-            is_poll = is_poll and graphql_operation(exchange.request.body) != "mutation"
-            is_poll = is_poll and not self._is_named(exchange.request)
-            if is_poll != exchange.request.polling:
-                exchange.request = replace(exchange.request, polling=is_poll)
-        return Signal(Network([exchange.request for exchange in self.exchanges], self._socket_messages), self._gap)
-
-    def transits(self, scope: Scope) -> list[Transit]:
-        """The writes, and the reads that could change the page. Call `signal` first, which marks the polls."""
-        found = []
-        for exchange in self.exchanges:
-            request = exchange.request
-            is_write = scope.writes.is_write(request)
-            if is_write or (self._needs.rests_on_absence and _may_change_the_page(request, scope)):
-                shown = show_request(request) if exchange.ended is None else ""
-                key = None if is_write else (request.url, str(request.body))
-                is_answered = request.status is not None
-                found.append(Transit(shown, is_write, exchange.started, exchange.ended, is_answered, key))
-        return found
+        self._mark_heartbeats()
+        requests, sockets = [exchange.request for exchange in self.exchanges], self.sockets
+        network = Network(requests, 0, sockets.messages, self._reads_gap or sockets.reads_gap)
+        return Signal(network, self._gap or sockets.gap)
 
     async def read_responses(self) -> None:
-        """Fetch the bodies that the contract needs, and that were not to be had when their requests ended."""
-        for exchange in self.exchanges if self._reads_responses else ():
-            await self._read_response(exchange)
+        """Let the bodies that are being fetched come in, and ask again for those that the contract still lacks."""
+        unread, self._unread = self._unread, []
+        for exchange in unread:
+            self._read_soon(exchange)
+        if self._reading:
+            await asyncio.wait(self._reading)
 
-    def _is_named(self, request: SeenRequest) -> bool:
-        naming = (pattern for pattern in self._scope.asked.requests if pattern.url is not None)
-        return any(pattern.is_about(request, self._scope.urls) is not FAILED for pattern in naming)
+    def _mark_heartbeats(self) -> None:
+        by_endpoint: defaultdict[str, list[Exchange]] = defaultdict(list)
+        for exchange in self.exchanges if self._rhythms else ():
+            if (endpoint := polling.endpoint_of(exchange.request.url)) in self._rhythms:
+                by_endpoint[endpoint].append(exchange)
+        for endpoint, exchanges in by_endpoint.items():
+            beats = [_as_beat(exchange.request) for exchange in exchanges]
+            places = set(polling.heartbeats(self._rhythms[endpoint], beats))
+            # An empty body says nothing new. Any other has to be seen twice to be known for the same.
+            contents = [beats[place].content for place in places]
+            varies = any(contents) and (len(contents) < 2 or len(set(contents)) > 1)
+            for place, exchange in enumerate(exchanges):
+                request = exchange.request
+                is_mutation = (request.operation or "").startswith("mutation")
+                is_beat = place in places and not is_mutation and not self._rule.names(request)
+                if (is_beat, is_beat and varies) != (request.polling, request.varies):
+                    exchange.request = replace(request, polling=is_beat, varies=is_beat and varies)
 
-    def _beat(self, exchange: Exchange) -> polling.Beat:
-        request = exchange.request
-        return polling.Beat(
-            polling.endpoint_of(request.url), exchange.signature, not request.writes, exchange.wall_time
-        )
-
-    def _begin(self, hop: events.RequestBegan | events.RequestRedirected, kind: str, page: str | None) -> None:
-        if len(self.exchanges) >= MOST_REQUESTS:
-            self._gap = f"only the first {MOST_REQUESTS} requests were recorded"
-            return
-        request = SeenRequest(hop.method, hop.url, "pending", type=kind, page=page)
-        exchange = self._open[hop.id] = Exchange(request, hop.id, time.monotonic(), hop.at)
+    def _begin(
+        self, hop: events.RequestBegan | events.RequestRedirected, kind: str, tab: str, write: Exchange | None
+    ) -> None:
+        request = SeenRequest(hop.method, hop.url, "pending", type=kind, page=self._pages.get(tab), at=hop.at)
+        exchange = Exchange(request, hop.id, tab, time.monotonic(), write)
+        if write or request.writes:
+            if self._writes >= MOST_WRITES:
+                self._gap = f"only the first {MOST_WRITES:,} writes were recorded"
+                return
+            self._writes += 1
+            exchange.write = write or exchange
+            exchange.request = replace(request, chain=write.request.chain if write else next(self._chains))
+        else:
+            self._make_room_for_a_read()
+        self._open[hop.id] = exchange
         self.exchanges.append(exchange)
         content_type = hop.headers.get("content-type", "")
         if hop.body == b"":
-            exchange.request = replace(request, body=Body("none"))
+            exchange.request = replace(exchange.request, body=Body("none"))
         elif "content-encoding" in hop.headers:
             pass
         elif hop.body is None:
             soon(self._read_body(exchange, content_type))
         else:
             self._set_body(exchange, hop.body, content_type)
+        if exchange.write:
+            self._wake()
+
+    def _make_room_for_a_read(self) -> None:
+        """Forgets half of the reads at a time, so that the work for each stays constant."""
+        self._reads += 1
+        if self._reads > MOST_READS:
+            reads = [one for one in self.exchanges if not (one.write and one.write.request.writes)]
+            forgotten = set(reads[: len(reads) - MOST_READS // 2])
+            self.exchanges = [exchange for exchange in self.exchanges if exchange not in forgotten]
+            self._open = {id: exchange for id, exchange in self._open.items() if exchange not in forgotten}
+            self._reads = len(reads) - len(forgotten) + 1
+            self._reads_gap = f"there were more than {MOST_READS:,} reads, and only the latest were kept"
 
     def _set_body(self, exchange: Exchange, content: bytes | str, content_type: str) -> None:
-        body = parse_body(content, content_type)
-        exchange.request = replace(exchange.request, body=body, only_reads=graphql_operation(body) == "query")
+        exchange.request = with_body(exchange.request, parse_body(content, content_type))
+        exchange.body_bytes = len(content)
+        if exchange.request.only_reads and exchange.write is exchange:
+            self._writes -= 1
+            self._make_room_for_a_read()
 
     async def _read_body(self, exchange: Exchange, content_type: str) -> None:
         if content := await self._recorder.request_body(exchange.id):
             self._set_body(exchange, content, content_type)
             self._wake()
 
-    async def _read_response(self, exchange: Exchange) -> None:
-        request = exchange.request
-        is_unread = request.response is None and request.status is not None and exchange.ended is not None
-        if is_unread and self._needs.keeps_response(request, self._scope.urls):
-            content = "" if request.status == 204 else await self._recorder.response_body(exchange.id)
-            if content is not None:
-                exchange.request = replace(exchange.request, response=parse_body(content, exchange.content_type))
-                self._wake()
+    def _take_status(self, exchange: Exchange, status: int, by: events.Answerer) -> None:
+        exchange.answered_by = by
+        stand_in = by if by in ("service_worker", "driver") and exchange.request.writes else None
+        exchange.request = replace(exchange.request, state="answered", status=status, answered_by=stand_in)
 
     def _answered(self, exchange: Exchange, event: events.RequestAnswered) -> None:
-        exchange.request = replace(exchange.request, state="answered", status=event.status)
-        exchange.content_type, exchange.answered_by = event.content_type, event.by
-        if event.content_type.startswith(_STREAMS) or event.length == 0:
+        self._take_status(exchange, event.status, event.by)
+        kind = exchange.content_type = event.content_type.lower()
+        write = exchange.write.request if exchange.write else None
+        if kind.startswith(_STREAMS) or event.length == 0:
             exchange.ended = time.monotonic()
+        elif write and write.writes and not self._rule.excuse_for(write) and is_worth_reading(exchange.request, kind):
+            # Until it has been read, the reply may yet say no.
+            exchange.is_reply_awaited = True
+            exchange.request = replace(exchange.request, objection=objection_to(write, exchange.request, None, kind))
         self._wake_for(exchange)
 
     def _ended(self, exchange: Exchange, event: events.RequestEnded) -> None:
         if exchange.request.status is None and event.how != "finished":
             state = "cancelled" if event.how == "cut_off" else "failed"
             exchange.request = replace(exchange.request, state=state, error=event.error)
-            exchange.is_aborted = event.how == "aborted"
+            if event.how == "aborted":
+                self._aborted = [*self._recently_aborted(), exchange]
         self._end(exchange)
-        if event.how == "finished" and self._reads_responses:
-            # Now, since a navigation would discard it.
-            soon(self._read_response(exchange))
+        if exchange.is_reply_awaited or self._lacks_response(exchange):
+            self._read_soon(exchange)  # now, since a navigation may discard it
+        else:
+            self._limit_bodies(exchange)
 
-    def _blame_navigation(self) -> None:
-        """A page that is about to leave may abort its requests just before the browser says so."""
+    def _lacks_response(self, exchange: Exchange) -> bool:
+        request = exchange.request
+        if request.response is not None or request.status is None or not self._needs.requests:
+            return False
+        first = exchange.write.request if exchange.write else request
+        return any(self._needs.keeps_response(one, self._rule.urls) for one in (request, first))
+
+    def _read_soon(self, exchange: Exchange) -> None:
+        task = soon(self._read_reply(exchange))
+        self._reading.add(task)
+        task.add_done_callback(self._reading.discard)
+
+    async def _read_reply(self, exchange: Exchange) -> None:
+        content: bytes | str | None = "" if exchange.request.status == 204 else None
+        with suppress(TimeoutError, BrowserError):
+            async with asyncio.timeout(REPLY_SECONDS):
+                content = await self._recorder.response_body(exchange.id) if content is None else content
+        if self._lacks_response(exchange):
+            if content is not None:
+                exchange.request = replace(exchange.request, response=parse_body(content, exchange.content_type))
+            elif len(self._unread) < MOST_READS:
+                self._unread.append(exchange)
+        if exchange.is_reply_awaited and exchange.write:
+            objection = objection_to(exchange.write.request, exchange.request, content, exchange.content_type)
+            exchange.request = replace(exchange.request, objection=objection)
+            exchange.is_reply_awaited = False
+            self._limit_bodies(exchange)
+        if content is not None or exchange not in self._unread:
+            self._wake()
+
+    def _limit_bodies(self, exchange: Exchange) -> None:
+        """Drops the body of a write that has ended, once the bodies before it have used up their room."""
+        if write := exchange.write:
+            request = write.request
+            matters = not exchange.request.has_succeeded or self._needs.keeps_body(request, self._rule.urls)
+            self._body_bytes[matters] += write.body_bytes
+            if write.body_bytes and self._body_bytes[matters] > BODY_BYTES:
+                write.request, write.body_bytes = replace(request, body=None), 0
+
+    def _recently_aborted(self) -> list[Exchange]:
         recent = time.monotonic() - _ABORT_BEFORE_NAVIGATION
-        for exchange in self.exchanges:
-            if exchange.is_aborted and (exchange.ended or 0) > recent:
+        return [exchange for exchange in self._aborted[-100:] if (exchange.ended or 0) > recent]
+
+    def _blame_navigation(self, tab: str) -> None:
+        """A page that is about to leave may abort its requests just before the browser says so."""
+        for exchange in self._recently_aborted():
+            if exchange.tab == tab:
                 exchange.request = replace(exchange.request, state="cancelled")
 
     def _end(self, exchange: Exchange) -> None:
@@ -187,11 +273,12 @@ class Traffic:
         self._wake_for(exchange)
 
     def _wake_for(self, exchange: Exchange) -> None:
-        if exchange.request.type in _AWAITED_READS or exchange.request.writes:
+        if exchange.request.type in MAY_CHANGE_THE_PAGE or exchange.write:
             self._wake()
 
 
-def _may_change_the_page(request: SeenRequest, scope: Scope) -> bool:
-    if request.type not in _AWAITED_READS or request.writes or request.polling:
-        return False
-    return scope.writes.is_same_site(request) and not scope.writes.is_ignored(request)
+def _as_beat(request: SeenRequest) -> polling.Beat:
+    value = request.body.value if request.body else None
+    signature = request.method, *(sorted(value) if isinstance(value, dict) else ())
+    has_failed = request.state == "failed" or (request.status or 0) >= 400
+    return polling.Beat(request.at or 0, signature, str(value or ""), not request.writes, has_failed)

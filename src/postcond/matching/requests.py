@@ -1,11 +1,13 @@
-"""Whether a request is the one that a check describes."""
+"""Whether a request or a socket message is the one that a check describes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from postcond._util.text import quote
-from postcond.evidence import Body, SeenRequest
-from postcond.evidence.verdict import FAILED, UNRESOLVED, Verdict, every, holds
+from postcond.evidence import Body, SeenMessage, SeenRequest
+from postcond.evidence.network import READ_METHODS
+from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every, some
 from postcond.matching.urls import Comparer, query_of
 from postcond.matching.values import AS_TEXT, PLAIN, Spec, field_name, is_operator, match
 
@@ -39,23 +41,59 @@ class RequestPattern:
         if self.body is not None:
             yield "body", match_body(self.body, request.body)
 
-    def as_answered(self, request: SeenRequest, by_default: bool) -> Iterator[tuple[str, Verdict]]:
-        """How each part of the answer matches. `by_default` demands a success where no status is named."""
-        if request.status is None and (by_default or self.status is not None or self.response is not None):
+    def as_answered(self, hops: Sequence[SeenRequest]) -> Iterator[tuple[str, Verdict]]:
+        """How the status and the response match, where they are named. A write is given with all its redirects."""
+        answered = [hop for hop in hops if hop.writes] or hops
+        last = answered[-1]
+        if last.status is None and (self.status is not None or self.response is not None):
             # The server may yet answer a request in flight, and may have acted on one that was given up.
             failed = match(self.status, 0) if self.status is not None else FAILED
-            yield "status", failed if request.state == "failed" else UNRESOLVED
+            yield "status", failed if last.state == "failed" else UNRESOLVED
             return
         if self.status is not None:
-            yield "status", match(self.status, request.status)
-        elif by_default:
-            yield "status", holds(request.has_succeeded)
+            yield "status", match(self.status, last.status)
         if self.response is not None:
-            yield "response", match_body(self.response, request.response)
+            yield "response", match_body(self.response, last.response)
+
+    def expects_the_answer(self, hops: Sequence[SeenRequest]) -> bool:
+        """Whether it asks for the very way in which this went wrong: an error status, or the reply's own words."""
+        is_error = any(not hop.has_succeeded for hop in hops if hop.writes)
+        if self.response is None and not (is_error and self.status is not None):
+            return False
+        return every(verdict for _, verdict in self.as_answered(hops)) is VERIFIED
+
+    @property
+    def may_read(self) -> bool:
+        """Whether a GET could match."""
+        return self.method is None or some(match(self.method, method) for method in READ_METHODS) is not FAILED
 
     def is_about(self, request: SeenRequest, urls: Comparer) -> Verdict:
         """Whether this is the request meant, whatever became of it."""
         return every(verdict for _, verdict in self.as_sent(request, self.comparer(urls)))
+
+
+@dataclass(frozen=True)
+class MessagePattern:
+    """A matcher for a socket message. What is None does not matter."""
+
+    direction: Literal["sent", "received"] | None = None
+    content: Spec = None
+    url: Spec = None
+    count: Spec = None
+
+    def matches(self, message: SeenMessage, urls: Comparer) -> Verdict:
+        if self.direction not in (None, message.direction):
+            return FAILED
+        if self.content is None and message.only_reads:
+            return FAILED  # a heartbeat is not what anyone means by "a message"
+        content = VERIFIED if self.content is None else match_body(self.content, message.body)
+        if self.url is None or content is FAILED:
+            return content
+        if not message.url:
+            return UNRESOLVED
+        # A path is relative to the contract's site, whose scheme is http.
+        spellings = (message.url, "http" + message.url.removeprefix("ws"))
+        return every([content, some(replace(urls, any_query=True).match(self.url, url) for url in spellings)])
 
 
 def match_body(spec: Spec, body: Body | None) -> Verdict:

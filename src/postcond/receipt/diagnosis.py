@@ -7,9 +7,8 @@ from typing import Literal
 
 from postcond._util.data import Data
 from postcond._util.text import quote
-from postcond.checks.base import Cause, Finding, Scope, cause_of_status
+from postcond.checks.base import Cause, Finding, Scope, cause_of_status, cause_of_write
 from postcond.effects.document import has_left_its_document
-from postcond.effects.writes import show_request
 from postcond.evidence import Evidence, SeenElement, Survey
 from postcond.evidence.verdict import FAILED, VERIFIED
 from postcond.matching.urls import parse, site_of
@@ -24,6 +23,7 @@ from postcond.matching.vocabulary.causes import (
     WAY_ON,
 )
 from postcond.receipt.guards import failed_writes
+from postcond.receipt.repeating import is_safe_to_repeat
 
 
 class NextStep(StrEnum):
@@ -86,7 +86,7 @@ Guess = tuple[Cause, str]
 def diagnose(findings: Sequence[Finding], scope: Scope) -> Diagnosis:
     unmet = sorted((f for f in findings if f.verdict is not VERIFIED), key=lambda f: f.verdict is not FAILED)
     cause, summary = next(_guesses(unmet, scope))
-    repeat, reason = _repeat(scope)
+    repeat, reason = is_safe_to_repeat(scope)
     passing = list(dict.fromkeys(finding.kind for finding in findings if finding.verdict is VERIFIED))
     failing = list(dict.fromkeys(finding.kind for finding in unmet))
     return Diagnosis(cause, summary, passing, failing, *_NEXT[cause], repeat, reason)
@@ -113,14 +113,14 @@ def _guesses(unmet: Sequence[Finding], scope: Scope) -> Iterator[Guess]:
     if evidence.timing and evidence.timing.taken_back and not off_route:
         yield (
             Cause.ROLLED_BACK,
-            "the contract held, then stopped holding" + (f": {show_request(failed[0])}" if failed else ""),
+            "the contract held, then stopped holding" + (f": {failed[0]}" if failed else ""),
         )
     document = evidence.document.whole
     if document and not has_left_its_document(evidence) and (cause := cause_of_status(document.status)):
         yield cause, f"the document was answered {document.status}"
     yield from ((f.cause, f.observed) for f in unmet if f.kind == "guard" and f.verdict is FAILED and f.cause)
     yield from _refused_input(evidence.survey.so_far)
-    yield from ((cause_of_status(request.status) or Cause.SERVER_ERROR, show_request(request)) for request in failed)
+    yield from ((cause_of_write(write) or Cause.SERVER_ERROR, str(write)) for write in failed)
     if not off_route:
         yield from suggested(Cause.COVERED)
     yield from _by_wording(evidence)
@@ -223,21 +223,3 @@ def _in_the_way(evidence: Evidence, leaves: Sequence[Finding]) -> Iterator[Guess
     ways_on = [e for e in shown if e.role in ("button", "link") and WAY_ON.match(e.name)]
     if ways_on and len(texts) <= 12 and any(f.kind == "heading" for f in leaves):
         yield Cause.INTERSTITIAL, f"a short page offers {quote(ways_on[0].name)}"
-
-
-def _repeat(scope: Scope) -> tuple[Literal["safe", "unsafe", "unknown"], str]:
-    (network, gap), timing = scope.evidence.network.read(), scope.evidence.timing
-    sent = [request for request in network.requests if scope.writes.may_change_something(request)] if network else []
-    if own := [request for request in sent if scope.writes.is_same_site(request)]:
-        return "unsafe", f"a write went out: {show_request(own[0])}"
-    if network is None or (timing is not None and not timing.watched):
-        return "unknown", "nobody was watching when the action ran"
-    if gap:
-        return "unknown", gap
-    if sent:
-        return "unknown", f"a write went to another site: {show_request(sent[0])}"
-    if network.socket_messages:
-        return "unknown", "the page sent WebSocket messages, which may have been writes"
-    if any(tab.new for tab in scope.evidence.tabs.so_far or ()):
-        return "unknown", "the action opened a tab, whose requests were not watched"
-    return "safe", "no write went out"

@@ -1,20 +1,21 @@
 """What spoils a right-looking page although no check mentions it."""
 
-from typing import Any
-
 from postcond._util.text import listing, quote
-from postcond.checks.base import Cause, Finding, Scope, cause_of_status
+from postcond.checks.base import Cause, Finding, Scope, cause_of_status, cause_of_write
 from postcond.contract import Contract
 from postcond.effects.document import has_left_its_document
-from postcond.effects.writes import show_request
-from postcond.evidence import SeenRequest
-from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, every
-from postcond.matching.urls import parse, query_of
+from postcond.effects.fates import Fate, Write
+from postcond.evidence import SeenMessage
+from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED
 from postcond.matching.values import match
-from postcond.matching.vocabulary.requests import CHANGES_BETWEEN_TRIES
 
 SIGNALS = frozenset({"url", "document", "network"})
 """What the guards read."""
+
+_SERVER_SIDE = frozenset({"replies", "supplied", "events", "answer"})
+"""The signals that show an effect without the page."""
+_NO_FAILED_WRITE = "no failed write"
+_IGNORE_IT = "if it does not matter, add its URL to ignore_requests"
 
 
 def error_page(contract: Contract, scope: Scope) -> Finding:
@@ -40,27 +41,69 @@ def status(contract: Contract, scope: Scope) -> Finding:
 
 
 def failed_write(contract: Contract, scope: Scope) -> Finding:
-    expected = "no failed write"
+    """A page may show a success whatever became of its writes."""
     failed = failed_writes(scope) if contract.active_guards.failed_write else []
     if not failed:
-        return Finding("guard", VERIFIED, expected, "")
-    fix = "if it does not matter, add its URL to ignore_requests"
-    cause = cause_of_status(failed[0].status) or Cause.SERVER_ERROR
-    return Finding("guard", UNRESOLVED, expected, listing(map(show_request, failed), 3), fix=fix, cause=cause)
+        return Finding("guard", VERIFIED, _NO_FAILED_WRITE, "")
+    observed = listing(map(str, failed), 3)
+    return Finding("guard", UNRESOLVED, _NO_FAILED_WRITE, observed, fix=_IGNORE_IT, cause=cause_of_write(failed[0]))
 
 
-def failed_writes(scope: Scope) -> list[SeenRequest]:
-    """Same-site writes that failed, were not asked for as failures, and were not retried with success."""
-    network = scope.evidence.network.so_far
-    requests = network.requests if network else []
-    failed = []
-    for place, request in enumerate(requests):
-        if request.state == "failed" or (request.status or 0) >= 400:  # noqa: SIM102 - the cheap test first
-            if scope.writes.is_write(request) and not _failure_is_expected(request, scope):
-                later = (other for other in requests[place + 1 :] if other.has_succeeded)
-                if not any(_is_retry(other, request) for other in later):
-                    failed.append(request)
-    return failed
+def unseen_write(contract: Contract, scope: Scope) -> Finding:
+    """The other half of that guard: a write whose end, or whose very sending, could not be seen."""
+    (network, gap), timing = scope.evidence.network.read(), scope.evidence.timing
+    # A check after the fact does not claim to have seen the action, and says so in a note.
+    was_watched = timing.watched if timing else bool(network and network.requests)
+    if contract.active_guards.failed_write and network:
+        if gap and was_watched:
+            observed = f"none seen, but {gap}"
+            return Finding("guard", UNRESOLVED, _NO_FAILED_WRITE, observed, cause=Cause.EVIDENCE_MISSING, blind=True)
+        if unseen := _writes_in_doubt(scope):
+            observed = listing(map(str, unseen), 3)
+            fix = f"check what the site stored, as with `http`; or {_IGNORE_IT}"
+            return Finding("guard", UNRESOLVED, _NO_FAILED_WRITE, observed, fix=fix, cause=Cause.EVIDENCE_MISSING)
+    return Finding("guard", VERIFIED, _NO_FAILED_WRITE, "")
+
+
+def failed_writes(scope: Scope) -> list[Write]:
+    """The run's writes that went wrong, were not expected to, and were not made good."""
+    writes = scope.writes
+    own = writes.to("site", "tab")
+    # With nothing of the site's own accepted, a third party that turns a write down may be where the data is kept.
+    others = [] if writes.accepted else [write for write in writes.to("other") if write.status is not None]
+    return [write for write in (*own, *others) if write.ending.is_alarming and _still_stands(write, scope)]
+
+
+def _writes_in_doubt(scope: Scope) -> list[Write]:
+    """Writes of unknown fate, where nothing else shows that the action had its effect."""
+    writes = scope.writes
+    doubts = [
+        write for write in writes.to("site", "tab") if write.fate is Fate.UNKNOWN and not write.ending.is_alarming
+    ]
+    if not doubts or scope.asked.signals & _SERVER_SIDE:
+        return []
+    doubts = [write for write in doubts if not _is_awaited(write, scope) and _still_stands(write, scope)]
+    ended_as_asked = (
+        write
+        for write in writes.counted
+        if write.fate is Fate.ACCEPTED or writes.is_expected(write, scope.asked.requests)
+    )
+    if any(writes.rule.asks_for(write) is VERIFIED for write in ended_as_asked):
+        return []
+    # A message that carries no id asks for no answer, and is in doubt only if it may be all that the action did.
+    has_accepted = bool(writes.accepted)
+    return [w for w in doubts if not (has_accepted and isinstance(w.sent, SeenMessage) and w.sent.ref is None)]
+
+
+def _is_awaited(write: Write, scope: Scope) -> bool:
+    """On a live page, settling answers for a request that is still in flight, and with no hold nothing is awaited."""
+    timing = scope.evidence.timing
+    is_pending = not write.hops or write.hops[-1].state == "pending"
+    return timing is not None and is_pending and (bool(write.hops) or not timing.hold)
+
+
+def _still_stands(write: Write, scope: Scope) -> bool:
+    return not (scope.writes.is_made_good(write) or scope.writes.is_expected(write, scope.asked.requests))
 
 
 def _status_is_expected(scope: Scope) -> bool:
@@ -68,31 +111,3 @@ def _status_is_expected(scope: Scope) -> bool:
     if document is None or document.status is None or has_left_its_document(scope.evidence):
         return False
     return any(match(spec, document.status) is VERIFIED for spec in scope.asked.statuses)
-
-
-def _failure_is_expected(request: SeenRequest, scope: Scope) -> bool:
-    return any(
-        every([pattern.is_about(request, scope.urls), *(v for _, v in pattern.as_answered(request, False))]) is VERIFIED
-        for pattern in scope.asked.requests
-        if pattern.status is not None
-    )
-
-
-def _is_retry(later: SeenRequest, failed: SeenRequest) -> bool:
-    one, other = parse(later.url), parse(failed.url)
-    if not (one and other and (later.method, one.origin, one.path) == (failed.method, other.origin, other.path)):
-        return False
-    if later.only_reads or _lasting(query_of(later.url)) != _lasting(query_of(failed.url)):
-        return False
-    # Input that was refused is corrected and sent again. After an outage the same thing is sent again, and a
-    # different body is a different write.
-    was_superseded = failed.error == "net::ERR_ABORTED"
-    if failed.status in (400, 401, 403, 409, 412, 419, 422) or was_superseded or not (later.body and failed.body):
-        return True
-    return bool(_lasting(later.body.value) == _lasting(failed.body.value))
-
-
-def _lasting(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _lasting(item) for key, item in value.items() if not CHANGES_BETWEEN_TRIES.search(key)}
-    return value

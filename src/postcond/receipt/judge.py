@@ -1,7 +1,7 @@
 """The one place where a contract and evidence become a verdict. It is pure: no browser, clock or file."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -9,8 +9,10 @@ from postcond.checks import Check
 from postcond.checks.base import Cause, Finding, Scope, needs_of
 from postcond.contract import Contract
 from postcond.evidence import Evidence, Verdict
-from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, every
+from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, every, negate
 from postcond.receipt import guards
+
+_UNSEEN_WRITE = "guards.unseen_write"
 
 
 class Judgement(NamedTuple):
@@ -21,7 +23,10 @@ class Judgement(NamedTuple):
     @property
     def findings(self) -> list[Finding]:
         """One for each check that the contract expects, then each other rule that was broken."""
-        return [f for place, f in self.by_place.items() if place.startswith("expect.") or f.verdict is not VERIFIED]
+        unmet = {place for place, finding in self.by_place.items() if finding.verdict is not VERIFIED}
+        # A write that could not be seen is worth a word only where all that could be seen is right.
+        shown = unmet - {_UNSEEN_WRITE} or unmet
+        return [finding for place, finding in self.by_place.items() if place.startswith("expect.") or place in shown]
 
     @property
     def aborts(self) -> set[str]:
@@ -33,7 +38,7 @@ def judge(contract: Contract, evidence: Evidence) -> Judgement:
     scope = contract.scope(evidence)
     found = {f"expect.{index}": check.judge(scope) for index, check in enumerate(contract.expect)}
     found |= {f"abort_if.{index}": _abort(check, scope) for index, check in enumerate(contract.abort_if or ())}
-    for guard in (guards.error_page, guards.status, guards.failed_write):
+    for guard in (guards.error_page, guards.status, guards.failed_write, guards.unseen_write):
         found[f"guards.{guard.__name__}"] = guard(contract, scope)
     found["before"] = _before(contract, evidence)
     if evidence.sealed and evidence.asked_by == contract.sha256:
@@ -54,17 +59,19 @@ def judge(contract: Contract, evidence: Evidence) -> Judgement:
 
 
 def _abort(check: Check, scope: Scope) -> Finding:
-    inner = check.judge(scope)
-    verdict = UNRESOLVED if _is_blind(inner) else FAILED if inner.verdict is VERIFIED else VERIFIED
-    cause = Cause.EVIDENCE_MISSING if verdict is UNRESOLVED else None
-    return Finding(
-        "abort_if", verdict, f"not {inner.expected}", inner.observed, line=check.line, cause=cause, box=inner.box
+    """`abort_if` is three-valued, just as `not` is."""
+    inner = check.judge(scope.negation())
+    verdict = negate(inner.verdict)
+    more: dict[str, Any] = (
+        {"fix": inner.fix, "cause": inner.cause, "blind": inner.blind} if verdict is UNRESOLVED else {}
     )
+    return Finding("abort_if", verdict, f"not {inner.expected}", inner.observed, line=check.line, box=inner.box, **more)
 
 
-def _is_blind(finding: Finding) -> bool:
-    """Unresolved because a signal was not captured at all, rather than because what it showed was in doubt."""
-    return finding.verdict is UNRESOLVED and (finding.blind or any(map(_is_blind, finding.parts)))
+def _could_not_look(finding: Finding) -> bool:
+    """Unresolved for a gap in its signal, rather than because what it showed was in doubt."""
+    is_gap = finding.cause is Cause.EVIDENCE_MISSING or any(map(_could_not_look, finding.parts))
+    return finding.verdict is UNRESOLVED and is_gap
 
 
 def _before(contract: Contract, evidence: Evidence) -> Finding:
@@ -82,8 +89,12 @@ def _before(contract: Contract, evidence: Evidence) -> Finding:
         return Finding("before", UNRESOLVED, expected, observed, fix=fix, cause=Cause.ALREADY_HELD)
     # What was covered before and is gone now did change. What could not be looked at may have held all along.
     covered = any(finding.cause is Cause.COVERED for finding in findings)
-    if verdict is UNRESOLVED and not covered and (blind := [finding for finding in findings if _is_blind(finding)]):
-        observed = f"it may have held before the action, when {blind[0].kind} saw {blind[0].observed}"
+    if (
+        verdict is UNRESOLVED
+        and not covered
+        and (unseen := [finding for finding in findings if _could_not_look(finding)])
+    ):
+        observed = f"it may have held before the action, when {unseen[0].kind} saw {unseen[0].observed}"
         return Finding("before", UNRESOLVED, expected, observed, cause=Cause.EVIDENCE_MISSING)
     return Finding("before", VERIFIED, expected, "")
 

@@ -9,20 +9,21 @@ from msgspec.structs import replace
 from postcond._util.decoding import text_of
 from postcond._util.errors import InputError
 from postcond._util.files import write_atomically
-from postcond._util.text import escape, listing, quote, to_json
+from postcond._util.text import escape, to_json
 from postcond.checks.base import Finding
 from postcond.contract import Contract, ContractError, ContractLike, load
+from postcond.effects.retries import with_retries_noted
 from postcond.evidence import Evidence, Signal, Verdict
 from postcond.evidence.verdict import VERIFIED
-from postcond.matching.urls import is_relative
 from postcond.receipt.diagnosis import Diagnosis, diagnose
 from postcond.receipt.explain import Explained, explain
 from postcond.receipt.judge import Judgement, judge
+from postcond.receipt.notes import notes_on
 from postcond.receipt.redaction import lines_of, redact, secrets_in, with_lines
 from postcond.receipt.secrets import Secrets
 from postcond.receipt.stored import StoredEvidence, as_stored
 
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 256 * 1024 * 1024
 
 
@@ -47,6 +48,8 @@ class Receipt:
     """A PNG of the viewport. Nothing in it is masked."""
     secrets: Secrets = field(default_factory=Secrets, compare=False)
     """For postcond's own use, to mask the run's other outputs. It is never saved, copied or pickled."""
+    _version: int = field(default=VERSION, compare=False)
+    """That of the file that it came from, so that saving it again changes nothing."""
 
     def __bool__(self) -> bool:
         return self.verdict is VERIFIED
@@ -83,7 +86,14 @@ class Receipt:
             self.contract_sha256, self.contract.document, lines_of(self.contract), self.contract.source
         )
         stored = _Stored(
-            VERSION, self.verdict, self.findings, self.diagnosis, self.notes, contract, self.evidence, self.screenshot
+            self._version,
+            self.verdict,
+            self.findings,
+            self.diagnosis,
+            self.notes,
+            contract,
+            self.evidence,
+            self.screenshot,
         )
         return to_json(stored)
 
@@ -110,6 +120,7 @@ class Receipt:
             stored.contract.sha256,
             stored.evidence,
             stored.screenshot,
+            _version=stored.postcond,
         )
 
 
@@ -120,7 +131,7 @@ def issue(contract: Contract, evidence: Evidence, judgement: Judgement | None = 
     change a verdict, the true one is sealed into the receipt.
     """
     judgement = judgement or judge(contract, evidence)
-    stored = as_stored(replace(evidence, sealed={}, asked_by=None))
+    stored = as_stored(replace(evidence, sealed={}, asked_by=None, network=evidence.network.map(with_retries_noted)))
     secrets = secrets_in(contract, evidence)
     masked, kept = redact(contract, stored, secrets)
     if masked is not contract or kept is not stored or evidence.sealed:
@@ -144,36 +155,19 @@ def _receipt(
     screenshot: bytes | None,
     secrets: Secrets,
 ) -> Receipt:
-    verdict, findings = judgement.verdict, judgement.findings
-    diagnosis = None if verdict is VERIFIED else diagnose(findings, contract.scope(evidence.signals()))
+    verdict, findings, scope = judgement.verdict, judgement.findings, contract.scope(evidence.signals())
+    diagnosis = None if verdict is VERIFIED else diagnose(findings, scope)
     return Receipt(
         verdict,
         findings,
         diagnosis,
-        _notes(contract, evidence, verdict),
+        list(notes_on(contract, scope, verdict)),
         contract,
         sha256,
         evidence,
         screenshot,
         secrets,
     )
-
-
-def _notes(contract: Contract, evidence: StoredEvidence, verdict: Verdict) -> list[str]:
-    notes = []
-    if contract.site is None and any(is_relative(url) for url, _ in contract.needs.addresses):
-        notes.append("the contract has no site, so the origin is unchecked")
-    if (timing := evidence.timing) and "page" not in evidence.missing:
-        if not timing.hold:
-            notes.append("judged at once, without waiting for the page to settle")
-        elif not timing.watched:
-            notes.append(f"attached after the action, so settled means only loaded and holding for {timing.hold:g} s")
-    others = [tab for tab in evidence.tabs or () if not tab.own and tab.new is not False and tab.url != "about:blank"]
-    if others and verdict is not VERIFIED:
-        notes.append(f"another tab is open: {listing((quote(tab.url) for tab in others), 3)}")
-    if "screenshot" in evidence.missing:
-        notes.append(f"no screenshot: {evidence.missing['screenshot']}")
-    return notes
 
 
 class _StoredContract(msgspec.Struct):

@@ -34,6 +34,7 @@ _SHORTEST_TOKEN = 12
 _VOCABULARY = frozenset(
     {"sight", "state", "kind", "area", "source", "from", "role", "type", "method", "level", "checked", "pressed"}
     | {"sha256", "asked_by", "sealed", "url_rule", "rule", "guards", "tag", "sign"}
+    | {"direction", "answered_by", "answered"}
 )
 """Fields that hold our own words, never a page's."""
 _CHOICES = frozenset({"signs", "of", "decimal", "date_order"})
@@ -51,6 +52,8 @@ def secrets_in(contract: Contract, evidence: Evidence) -> Secrets:
         secrets.mask(look.url.whole or "")  # only to learn the tokens in it
         for request in (look.network.so_far or Network()).requests:
             secrets.learn_from([body.value for body in (request.body, request.response) if body])
+        secrets.learn_from([one.body.value for one in (look.network.so_far or Network()).messages if one.body])
+    secrets.learn_from([pattern.content for pattern in contract.needs.messages])
     secrets.learn_from([pattern.body for pattern in contract.needs.requests])
     return secrets
 
@@ -99,7 +102,7 @@ def _mask_contract(value: Any, secrets: Secrets, needs: Needs, asks_password: bo
         return [_mask_contract(item, secrets, needs, asks_password) for item in value]
     if not isinstance(value, dict):
         return value
-    if key in ("query", "body", "response", "value", "where"):
+    if key in ("query", "body", "response", "value", "where", "sent", "received"):
         return _mask_fields(value, secrets)
     is_password = asks_password or is_secret_name(str(value.get("name", "")))
     secret_keys = needs.secret_keys | needs.control_keys if is_password else needs.secret_keys

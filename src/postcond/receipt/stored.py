@@ -23,6 +23,7 @@ from postcond.evidence import (
     SeenDownload,
     SeenElement,
     SeenEvent,
+    SeenMessage,
     SeenRequest,
     SeenTab,
     Signal,
@@ -35,6 +36,7 @@ from postcond.evidence import (
 )
 from postcond.evidence.page import Node
 from postcond.evidence.whole import NOT_CAPTURED, OF_THE_TAB
+from postcond.receipt.migrations import with_fates
 
 _PLAIN = ("url", "title", "document", "answer", "resources", "cookies", "storage", "downloads", "tabs", "console")
 """The signals whose value is stored as it is, with any gap under `missing`."""
@@ -63,6 +65,10 @@ class StoredNetwork(Data):
     requests: list[SeenRequest] = []
     gap: str | None = None
     socket_messages: int = 0
+    messages: list[SeenMessage] = []
+    reads_gap: str | None = None
+    fates: bool = False
+    """Its requests say which belong together and which were retried. Those of format 1 do not."""
 
 
 class StoredLog(Data):
@@ -127,6 +133,8 @@ class StoredEvidence(Data):
         for name, kind in (("survey", Survey), ("network", Network), ("events", EventLog)):
             stored = getattr(self, name)
             fields[name] = Signal(_recast(stored, kind), stored.gap) if stored else self._signal(name, None)
+        if self.network and not self.network.fates:
+            fields["network"] = fields["network"].map(with_fates)
         if survey and survey.signs is not None:
             fields["signs"] = Signal(survey.signs, survey.signs_gap)
         return Evidence(
@@ -168,7 +176,7 @@ def as_stored(evidence: Evidence) -> StoredEvidence:
     of_signs = {} if signs is None else {"signs": signs, "signs_gap": signs_gap}
     for name, kind, more in (
         ("survey", StoredSurvey, of_signs),
-        ("network", StoredNetwork, {}),
+        ("network", StoredNetwork, {"fates": True}),
         ("events", StoredLog, {}),
     ):
         if fields[name] is not None:

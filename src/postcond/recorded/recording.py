@@ -14,7 +14,8 @@ from postcond.evidence import Evidence, SeenRequest, Signal, absent
 from postcond.evidence.whole import NOT_CAPTURED
 from postcond.receipt import Receipt, issue
 from postcond.recorded.events import USUAL_FIELDS, EventFields, read_events
-from postcond.recorded.har import KeptParts, read_har
+from postcond.recorded.har import read_har
+from postcond.recorded.network import KeptParts
 from postcond.recorded.trace import read_trace
 
 File: TypeAlias = str | os.PathLike[str] | None

@@ -1,6 +1,7 @@
 """Playwright's `trace.zip`: its requests, and the address at which it ended."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -10,8 +11,10 @@ from postcond._util.decoding import lines, opened, utf8_chunks
 from postcond._util.errors import InputError
 from postcond.evidence import Document, Evidence, Signal, absent
 from postcond.recorded.attachments import Archive
-from postcond.recorded.har import Entry, KeptParts, network_of
+from postcond.recorded.entries import Entry
+from postcond.recorded.network import KeptParts, network_of
 
+_LONGEST_OPENING = 1 << 20
 _NO_SNAPSHOTS = "the trace was recorded without snapshots=True, so it has neither requests nor addresses"
 
 
@@ -20,6 +23,11 @@ class _Snapshot(Struct):
     frameId: str = ""
     isMainFrame: bool = False
     timestamp: float = 0
+
+
+class _Opening(Struct):
+    monotonicTime: float | None = None
+    origin: str = ""
 
 
 class _Step(Struct):
@@ -35,9 +43,15 @@ def read_trace(path: Path, kept: KeptParts) -> Evidence:
         if not archive.named(".trace"):
             raise InputError("this archive is not a Playwright trace: it has no .trace file")
         last, is_whole = _last_snapshot(archive)
+        began = _beginning(archive)
         if last is None:
+            # A chunk in which nothing was done has no snapshot either, but has the requests of the chunks before it.
             nothing = absent(_NO_SNAPSHOTS)
-            return Evidence("trace", nothing, document=nothing, network=nothing)
+            was_recording = next(_entries(archive), None) is not None
+            network = (
+                network_of(_entries(archive), kept, archive.attachment, path.name, began) if was_recording else nothing
+            )
+            return Evidence("trace", nothing, document=nothing, network=network)
         loads: list[Entry] = []
 
         def entries() -> Iterator[Entry | str]:
@@ -46,7 +60,7 @@ def read_trace(path: Path, kept: KeptParts) -> Evidence:
                     loads.append(entry)
                 yield entry
 
-        network = network_of(entries(), kept, archive.attachment, path.name)
+        network = network_of(entries(), kept, archive.attachment, path.name, began)
     if not is_whole or (network.gap and network.so_far and network.so_far.requests):
         nothing = absent(f"{path.name} is damaged")
         return Evidence("trace", nothing, document=nothing, network=network)
@@ -74,6 +88,16 @@ def _rows(archive: Archive, ending: str) -> Iterator[bytes]:
     for name in archive.named(ending):
         with archive.open(name) as member:
             yield from (line for line in lines(utf8_chunks(member)) if not line.isspace())
+
+
+def _beginning(archive: Archive) -> float | None:
+    """When this chunk of the trace began, by the clock of its requests. It holds those of earlier chunks too."""
+    times = []
+    for name in archive.named(".trace"):
+        with archive.open(name) as member, suppress(ValueError):
+            opening = msgspec.json.decode(member.readline(_LONGEST_OPENING), type=_Opening)
+            times += [opening.monotonicTime] if opening.monotonicTime and opening.origin != "testRunner" else []
+    return min(times, default=None)
 
 
 def _last_snapshot(archive: Archive) -> tuple[_Snapshot | None, bool]:

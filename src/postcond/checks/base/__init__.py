@@ -1,7 +1,7 @@
 """What all checks share. The files beside this package hold nothing but checks."""
 
 from postcond.checks.base.check import KINDS, Check, Scope, WrongState, needs_of, walk
-from postcond.checks.base.finding import Cause, Finding, cause_of_status
+from postcond.checks.base.finding import Cause, Finding, cause_of_status, cause_of_write
 from postcond.checks.base.needs import Needs
 from postcond.checks.base.reading import CHECK, CHECKS
 
@@ -16,6 +16,7 @@ __all__ = [
     "Scope",
     "WrongState",
     "cause_of_status",
+    "cause_of_write",
     "needs_of",
     "walk",
 ]

@@ -7,8 +7,8 @@ from typing import Any, ClassVar, Literal
 
 from postcond.checks.base.finding import Cause, Finding
 from postcond.checks.base.needs import Needs, merged
-from postcond.effects.writes import WriteRule
-from postcond.evidence import Evidence, Verdict
+from postcond.effects.writes import WriteRule, Writes
+from postcond.evidence import Evidence, Network, Verdict
 from postcond.evidence.verdict import UNRESOLVED, VERIFIED
 from postcond.matching.urls import Comparer
 from postcond.matching.values import Spec, uses
@@ -40,8 +40,10 @@ class Scope:
     """The contract wants this check to fail."""
 
     @cached_property
-    def writes(self) -> WriteRule:
-        return WriteRule(self.urls, self.ignore_requests, self.evidence.url.whole)
+    def writes(self) -> Writes:
+        """The writes that were seen. What rests on there being no others has to mind the network's gap."""
+        rule = WriteRule(self.urls, self.ignore_requests, self.asked.requests, self.asked.messages, self.asked.landings)
+        return Writes(self.evidence.network.so_far or Network(), rule, self.evidence.url.whole)
 
     def negation(self) -> "Scope":
         """The scope under a `not`."""

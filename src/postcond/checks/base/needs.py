@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 from postcond.evidence import Evidence, Passage, Resource, SeenElement, SeenRequest, Verdict
 from postcond.evidence.verdict import FAILED
 from postcond.matching.queries import PageQuery
-from postcond.matching.requests import RequestPattern
+from postcond.matching.requests import MessagePattern, RequestPattern
 from postcond.matching.urls import Comparer
 from postcond.matching.values import Spec
 
@@ -42,10 +42,14 @@ class Needs(NamedTuple):
     queries: tuple[PageQuery, ...] = ()
     requests: tuple[RequestPattern, ...] = ()
     """The requests that it is about. Their bodies and responses are read if the pattern names them."""
+    messages: tuple[MessagePattern, ...] = ()
+    """The socket messages that it is about."""
     every_body: bool = False
     """It reads the body of any request."""
     statuses: tuple[Spec, ...] = ()
     """The document statuses that it asks for, which the guards then allow."""
+    landings: tuple[Spec, ...] = ()
+    """The addresses at which it wants the tab. A write may then lead there, even if that is a login page."""
     read_backs: tuple[str, ...] = ()
     """URLs to GET with the browser's cookies."""
     functions: tuple[str, ...] = ()

@@ -14,3 +14,6 @@ PASSING_PARAMETER = re.compile(
     r"^(_|_?t|ts|r|rand\w*|cb|cache\w*|time(stamp)?|ref|referr?er|flash|notice|msg|saved|_ga|_gid)$", re.I
 )
 """Does not say which page this is. A learned contract ignores a match, and says so; any other parameter counts."""
+
+RENEWED_FOR_A_RETRY = re.compile(r"passw|pwd|otp|^_?(version|etag|rev|revision|lock_version)$", re.I)
+"""What a refusal asks to be put right while the write stays the same: a password, or the version of a record."""

@@ -1,0 +1,133 @@
+"""From a recording's entries to its network."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from postcond.effects.operations import with_body
+from postcond.evidence import Network, SeenRequest, Signal
+from postcond.evidence.network import READ_METHODS
+from postcond.recorded.attachments import Attachments
+from postcond.recorded.entries import EMPTY, Entry, SentPart, pairs, response_body, sent_body
+from postcond.recorded.writes import Recorded, followed_to_their_ends, socket_messages
+
+_ALWAYS_KEPT_BYTES = 64 << 10
+_DESTINATIONS = {"document": "document", "iframe": "document", "empty": "fetch", "style": "stylesheet"}
+
+
+class KeptParts(NamedTuple):
+    """Which of a request's costly parts to keep. Each function is given the request without them."""
+
+    body: Callable[[SeenRequest], bool] = lambda _: True
+    response: Callable[[SeenRequest], bool] = lambda _: True
+    headers: Callable[[SeenRequest], bool] = lambda _: False
+    fates: bool = True
+    """Follow each write to its end, which means reading its body and its reply. Otherwise entries stay as they are."""
+
+
+def network_of(
+    entries: Iterable[Entry | str], kept: KeptParts, attachment: Attachments, name: str, since: float | None = None
+) -> Signal[Network]:
+    """A text in place of an entry says what is wrong with it. Entries from before `since` belong to another run."""
+    recorded: dict[object, Recorded] = {}
+    sockets: list[Entry] = []
+    gap, is_empty = None, True
+    for number, entry in enumerate(entries):
+        if isinstance(entry, str):
+            gap = gap or f"{name} is damaged: {entry}"
+            continue
+        is_empty = is_empty and not entry.request.url.startswith(("http:", "https:"))
+        # A test's own `request.post()` is not something that the page did.
+        if (since is not None and (entry.clock or since) < since) or (kept.fates and entry.is_the_drivers):
+            continue
+        if entry.request.url.startswith(("ws:", "wss:")):
+            sockets.append(entry)
+        elif entry.request.url.startswith(("http:", "https:")):
+            # A trace writes an entry again when it learns more about it.
+            key = (entry.clock, entry.request.method, entry.request.url) if entry.clock else number
+            recorded[key] = Recorded(_filled(_request(entry), entry, kept, attachment), entry)
+    if is_empty and not gap:
+        gap = f"{name} holds no request at all, so nothing was being recorded"
+    ordered = _with_pages(_as_begun(list(recorded.values())))
+    if not kept.fates:
+        return Signal(Network([one.request for one in ordered]), gap)
+    requests, missed = followed_to_their_ends(ordered, attachment)
+    messages, unrecorded = socket_messages(sockets, attachment)
+    return Signal(Network(requests, unrecorded, messages), gap or missed)
+
+
+def _as_begun(recorded: list[Recorded]) -> list[Recorded]:
+    """Some exporters write an entry when it ends."""
+    with suppress(TypeError):  # an entry with no time
+        return sorted(recorded, key=lambda one: one.entry.clock or one.request.at)  # type: ignore[arg-type,return-value]
+    return recorded
+
+
+def _with_pages(recorded: list[Recorded]) -> list[Recorded]:
+    """Gives each request the address of its tab. A tab's first document shows which frame is its top one."""
+    tops: dict[str | None, str | None] = {}
+    pages: dict[str | None, str] = {}
+    for one in recorded:
+        request, tab, frame = one.request, one.entry.pageref, one.entry.frame
+        if page := pages.get(tab):
+            one.request = replace(request, page=page)
+        # Where frames are not named, a later document may be an advert's, so the first has to do.
+        if request.type == "document" and (
+            tab not in tops or (frame and frame == tops[tab] and not request.is_redirect)
+        ):
+            tops[tab], pages[tab] = frame, request.url
+    return recorded
+
+
+def _request(entry: Entry) -> SeenRequest:
+    sent, reply = entry.request, entry.response
+    method, kind = sent.method.upper(), entry.type.lower() if entry.type else _type_of(sent)
+    body = EMPTY if sent.postData is None and method in READ_METHODS else None
+    url, at = sent.url.partition("#")[0], _seconds(entry.startedDateTime)
+    if reply and reply.status and reply.status > 0:
+        return SeenRequest(method, url, "answered", reply.status, None, kind, body, at=at)
+    error = reply and (reply.failure or reply.error)
+    error = str(error.get("message", error) if isinstance(error, dict) else error) if error else None
+    was_dropped = error is not None and ("ABORTED" in error or "cancel" in error.lower())
+    return SeenRequest(
+        method, url, "cancelled" if was_dropped else "failed" if error else "pending", None, error, kind, body, at=at
+    )
+
+
+def _seconds(time: str | None) -> float | None:
+    try:
+        parsed = datetime.fromisoformat(time or "")
+    except ValueError:
+        return None
+    return (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
+
+
+def _type_of(sent: SentPart) -> str:
+    written = bytes(sent.headers).lower()
+    if b"text/html" not in written and b"sec-fetch-dest" not in written:
+        return "other"
+    headers = pairs(sent.headers)
+    if destination := headers.get("sec-fetch-dest"):
+        return _DESTINATIONS.get(destination, destination)
+    return "document" if headers.get("accept", "").startswith("text/html") else "other"
+
+
+def _filled(request: SeenRequest, entry: Entry, kept: KeptParts, attachment: Attachments) -> SeenRequest:
+    """With the costly parts that are wanted."""
+    if request.body is None:
+        is_kept = kept.fates or kept.body(request)
+        posted = entry.request.postData
+        # Even a body that is not kept has to be read if it may be a GraphQL query, which is no write.
+        if is_kept or (posted and (posted.file or posted.sha1 or b"query" in memoryview(posted.text)[:4096].tobytes())):
+            request = with_body(request, body := sent_body(entry.request, attachment))
+            is_large = posted is not None and len(posted.text) > _ALWAYS_KEPT_BYTES
+            request = replace(request, body=body if (kept.fates and not is_large) or kept.body(request) else None)
+    if entry.response and request.status and kept.response(request):
+        request = replace(request, response=response_body(entry.response, attachment))
+    if kept.headers(request):
+        cookies = pairs(entry.response.cookies, lower=False) if entry.response else {}
+        request = replace(request, headers=pairs(entry.request.headers), set_cookies=cookies)
+    return request
