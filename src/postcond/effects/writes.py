@@ -61,7 +61,7 @@ class WriteRule:
 
     @cached_property
     def _any_query(self) -> Comparer:
-        return replace(self.urls, any_query=True)
+        return replace(self.urls, any_query=True, any_origin=True)
 
 
 class _Sorted(NamedTuple):
