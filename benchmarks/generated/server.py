@@ -84,7 +84,7 @@ class Server(ThreadingHTTPServer):
         truth = self.runs[socket.request.path.strip("/")]
         with suppress(ConnectionClosed):
             for message in socket:
-                if "ping" in message:
+                if message == '{"type":"ping"}':
                     socket.send('{"type":"pong"}')
                     continue
                 truth.received += 1
