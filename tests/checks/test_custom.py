@@ -179,3 +179,20 @@ def test_commands_find_it_by_its_entry_point_and_a_receipt_opens_without_it(tota
     del KINDS["total_adds_up"]
     stored = postcond.Receipt.load(tmp_path / "r.json")
     assert (stored.verdict, stored.judge().verdict) == ("verified", "unresolved")
+
+
+def test_a_body_that_has_no_fields_is_not_taken_for_an_empty_one(total_adds_up):
+    batch = SeenRequest("POST", "https://a.test/", status=201, body=Body("json", [{"amount": 5}]))
+    assert (
+        verdict_of([total_adds_up()], network=Network([*sent(30).requests, batch]), survey=showing("Total 30"))
+        == "unresolved"
+    )
+
+
+def test_the_check_that_shows_newcomers_the_way(tmp_path):
+    example("docs/development.md", "python", label="check").run(__name__=__name__)
+    (tmp_path / "c.yaml").write_text(example("docs/development.md", "yaml", label="check").code)
+    plain = Network([SeenRequest("GET", "http://a.test/", status=200)])
+    networks = [sent(1), plain, Signal(sent(1), "cut"), Network([], reads_gap="dropped")]
+    verdicts = [verdict_of(postcond.load(tmp_path / "c.yaml"), network=network) for network in networks]
+    assert verdicts == ["verified", "failed", "unresolved", "unresolved"]

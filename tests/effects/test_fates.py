@@ -154,6 +154,14 @@ def test_a_write_that_was_cut_off_is_a_write():
     assert [bool(run([post(), cut], *named)) for named in ([], [{"request": SAVE}])] == [False, True]
 
 
+def test_the_agents_own_answer_does_not_vouch_for_a_write():
+    network, timing = Network([lost(None, "cancelled")]), Timing(True, 1, 0.1, 2)
+    contracts = ([SAVED, {"answer": "done"}], [{"answer": "done"}])
+    assert [
+        bool(receipt_of(one, title="Saved", answer="done", network=network, timing=timing)) for one in contracts
+    ] == [False, True]
+
+
 def test_the_sites_that_a_contract_names_are_its_own():
     api = {"request": {"method": "POST", "url": "https://api.b.test/orders"}}
     requests = [post(path="https://api.b.test/orders"), post(500, path="https://api.b.test/wipe")]

@@ -127,3 +127,22 @@ def test_a_sealed_verdict_does_not_speak_for_another_answer(tmp_path, answer, ve
     assert receipt.evidence.sealed == {"expect.0": "verified"}
     receipt.save(tmp_path / "r.json")
     assert postcond.check_recording(contract, receipt=tmp_path / "r.json", answer=answer).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("before", "verdict"),
+    [
+        pytest.param(Signal(Found()), "verified", id="it was not there"),
+        pytest.param(Signal(Found(unrendered=True), "the page is blank"), "verified", id="it was not rendered"),
+        pytest.param(Signal(Found(), "a frame did not answer"), "unresolved", id="it may have been there"),
+    ],
+)
+def test_a_gap_before_the_action_may_hide_that_the_contract_already_held(before, verdict):
+    key, shown = Text("x").page_query.key, Signal(Found(passages=[Passage([("", "x", "")])]))
+    assert verdict_of({"text": "x"}, found={key: shown}, before=Evidence(found={key: before})) == verdict
+
+
+def test_a_gap_in_abort_if_before_the_action_is_no_proof_of_a_change():
+    contract = {"expect": [{"title": "Done"}], "abort_if": [{"text": "Declined"}]}
+    before = Evidence(title=Signal("Done"), survey=Signal(Survey(), "cut"))
+    assert verdict_of(contract, title="Done", survey=Survey(), before=before) == "unresolved"

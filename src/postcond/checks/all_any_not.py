@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from postcond.checks.base import CHECK, CHECKS, Cause, Check, Finding, Needs, Scope, WrongState
-from postcond.evidence.verdict import FAILED, VERIFIED, Verdict, every, negate, some
+from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every, negate, some
 from postcond.schema.declared import about
 
 
@@ -32,7 +32,8 @@ class _Group(Check):
 
     def _of(self, parts: list[Finding], verdict: Verdict) -> Finding:
         held = sum(part.verdict is VERIFIED for part in parts)
-        return self._finding(verdict, f"{held} held", parts=parts)
+        is_blind = verdict is UNRESOLVED and all(part.blind for part in parts if part.verdict is UNRESOLVED)
+        return self._finding(verdict, f"{held} held", parts=parts, blind=is_blind)
 
 
 @dataclass(frozen=True)

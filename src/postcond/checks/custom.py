@@ -16,6 +16,7 @@ from postcond.checks.base import Cause, Check, Finding, Needs, Scope
 from postcond.effects.document import has_left_its_document
 from postcond.evidence import Evidence, Signal, Survey, absent
 from postcond.evidence.verdict import UNRESOLVED, Verdict, agreed, holds
+from postcond.evidence.whole import SignalName
 from postcond.schema.declared import about
 from postcond.schema.errors import ContractError
 from postcond.schema.scalars import typed
@@ -40,13 +41,15 @@ def _status(evidence: Evidence, _: Sequence[str]) -> Signal[Any]:
 
 
 def _requests(evidence: Evidence, fields: Sequence[str]) -> Signal[Any]:
-    network, gap = evidence.network.read()
+    network, gap = evidence.all_requests.read()
     if network is None:
         return Signal(None, gap)
-    requests, gap = [], gap or network.reads_gap
+    requests = []
     for request in network.requests:
         if fields and request.body is None:
             gap = gap or f"the body sent to {quote(request.url)} was not recorded"
+        elif fields and request.body and request.body.kind != "none" and not isinstance(request.body.value, dict):
+            gap = gap or f"the body sent to {quote(request.url)} has no fields that can be read"
         body = _only(fields, request.body and request.body.value)
         requests.append({"method": request.method, "url": request.url, "status": request.status, "body": body})
     return Signal(requests, gap)
@@ -63,7 +66,7 @@ def _events(evidence: Evidence, fields: Sequence[str]) -> Signal[Any]:
     return Signal([{"name": event.name, "data": _only(fields, event.data)} for event in log.events], gap)
 
 
-_SIGNALS: Mapping[str, tuple[str, Callable[[Evidence, Sequence[str]], Signal[Any]]]] = {
+_SIGNALS: Mapping[str, tuple[SignalName, Callable[[Evidence, Sequence[str]], Signal[Any]]]] = {
     "url": ("url", lambda evidence, _: evidence.url),
     "title": ("title", lambda evidence, _: evidence.title),
     "status": ("document", _status),

@@ -31,7 +31,7 @@ class NoOtherWrites(Check):
         return "no write beyond the requests asked for"
 
     def judge(self, scope: Scope) -> Finding:
-        network, gap = scope.evidence.network.read()
+        network, gap = scope.evidence.all_messages.read()
         if network is None:
             return self._unseen(gap, scope, WATCH_FIRST)
         writes = scope.writes
@@ -41,8 +41,6 @@ class NoOtherWrites(Check):
             return self._finding(FAILED, listing(map(str, others), 3))
         if doubts := [write for write in sent if asked[write] is UNRESOLVED]:
             return self._finding(UNRESOLVED, f"{doubts[0]}, whose body was not recorded", cause=Cause.EVIDENCE_MISSING)
-        if network.socket_messages:
-            gap = gap or "socket messages were sent and not recorded"
         if gap:
             return self._finding(UNRESOLVED, f"none seen, but {gap}", fix=WATCH_FIRST, cause=Cause.EVIDENCE_MISSING)
         return self._finding(VERIFIED, f"{counted(len(sent), 'write')}, all asked for" if sent else "no write")

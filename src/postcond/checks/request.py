@@ -88,9 +88,7 @@ class Request(Happening):
         return ", ".join([" ".join(words), *(f"{key} {describe(spec)}" for key, spec in named if spec is not None)])
 
     def _network(self, scope: Scope) -> Signal[Network]:
-        network = scope.evidence.network
-        reads_gap = network.so_far.reads_gap if network.so_far else None
-        return network.with_gap(reads_gap if reads_gap and self._pattern.may_read else None)
+        return scope.evidence.all_requests if self._pattern.may_read else scope.evidence.network
 
     def _meant(self, scope: Scope, requests: Sequence[SeenRequest]) -> Iterator[_Meant]:
         """Each request that may match. A write is given once, however many of its redirects do."""

@@ -57,13 +57,11 @@ class Socket(Listed):
         )
 
     def _entries(self, evidence: Evidence) -> Signal[list[SeenMessage]]:
-        network, gap = evidence.network.read()
+        network, gap = evidence.all_messages.read()
         if network is None:
             return Signal(None, gap)
         if self._pattern.direction == "received":
-            gap = gap or network.reads_gap
-        if network.socket_messages:
-            gap = gap or "some socket messages were not recorded"
+            gap = gap or evidence.all_requests.gap
         return Signal([one for one in network.messages if one.direction == self._pattern.direction], gap)
 
     def _aspects(self, entry: SeenMessage, scope: Scope) -> Iterable[tuple[str, Verdict]]:

@@ -101,7 +101,7 @@ class SeenMessage(Data):
 class Network(Data):
     requests: list[SeenRequest] = []
     socket_messages: int = 0
-    """How many WebSocket messages were sent that may have been writes and are not in `messages`."""
+    """Above 0 if the page used a WebSocket whose messages are not in `messages`. Some recordings keep none."""
     messages: list[SeenMessage] = []
     reads_gap: str | None = None
     """Why reads, and messages received, may be missing although every write is here."""

@@ -123,6 +123,8 @@ class Found(Data):
     elements: list[SeenElement] = []
     passages: list[Passage] = []
     count: int | None = None
+    unrendered: bool = False
+    """Its gap is only that the page holds more than it has rendered, as a blank page or a windowed list does."""
 
 
 class Survey(Data):

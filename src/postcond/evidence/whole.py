@@ -1,7 +1,7 @@
 """All that was observed of one run."""
 
 from collections.abc import Mapping
-from typing import Any, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 from msgspec.structs import replace
 
@@ -24,6 +24,12 @@ from postcond.evidence.signal import Signal, absent
 from postcond.evidence.verdict import Verdict
 
 T = TypeVar("T")
+
+SignalName = Literal[
+    "url", "title", "document", "found", "survey", "signs", "network", "events", "answer", "resources", "cookies",
+    "storage", "downloads", "tabs", "console", "replies", "supplied", "pixels",
+]  # fmt: skip
+"""The fields of `Evidence` that a check may need."""
 
 OF_THE_TAB = (
     *("url", "title", "document", "survey", "signs", "network", "resources"),
@@ -71,6 +77,7 @@ class Evidence(Data):
     signs: Signal[list[SeenElement]] = NOT_CAPTURED["signs"]
     """The signs of trouble that the survey came upon."""
     network: Signal[Network] = NOT_CAPTURED["network"]
+    """Whole if it has every HTTP write. See `all_requests` and `all_messages`."""
     events: Signal[EventLog] = NOT_CAPTURED["events"]
     answer: Signal[str] = NOT_CAPTURED["answer"]
     """What the agent gave as its result."""
@@ -115,6 +122,20 @@ class Evidence(Data):
         """The same run, with these signals from another source."""
         changed = {name for name, signal in signals.items() if signal != getattr(self, name)}
         return replace(self, **signals, replaced=self.replaced | changed) if changed else self
+
+    @property
+    def all_requests(self) -> Signal[Network]:
+        """The network, for whoever needs every read too. Its own gap is only about writes."""
+        network = self.network.so_far
+        return self.network.with_gap(network.reads_gap if network else None)
+
+    @property
+    def all_messages(self) -> Signal[Network]:
+        """The network, for whoever needs every socket message that was sent."""
+        network = self.network.so_far
+        return self.network.with_gap(
+            "socket messages were not recorded" if network and network.socket_messages else None
+        )
 
     def among(self, signals: Mapping[str, Signal[T]], key: str, otherwise: str) -> Signal[T]:
         """One of `replies`, `supplied` or `pixels`. `otherwise` is the gap if nobody asked for it."""

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from postcond._util.errors import InputError
 from postcond._util.text import quote
+from postcond.checks.base import needs_of
 from postcond.evidence.verdict import VERIFIED
 from postcond.gates.reason import reason_for
 from postcond.receipt import Receipt
@@ -113,5 +114,10 @@ def _is_beyond_the_agent(receipt: Receipt) -> bool:
     """Whether only our own blind spots stand in the way. A refusal would then make the agent do its work twice."""
     if receipt.evidence.signals().outage:
         return False
-    unmet = [finding for finding in receipt.findings if finding.verdict is not VERIFIED]
-    return all(finding.kind == "before" or (finding.blind and finding.kind != "answer") for finding in unmet)
+    expect = receipt.contract.expect
+    return all(
+        # The one signal that the agent itself can supply is its answer.
+        finding.kind == "before" or (finding.blind and "answer" not in needs_of(expect[place : place + 1]).signals)
+        for place, finding in enumerate(receipt.findings)
+        if finding.verdict is not VERIFIED
+    )

@@ -12,14 +12,14 @@ from postcond.matching.values import match
 SIGNALS = frozenset({"url", "document", "network"})
 """What the guards read."""
 
-_SERVER_SIDE = frozenset({"replies", "supplied", "events", "answer"})
+_SERVER_SIDE = frozenset({"replies", "supplied", "events"})
 """The signals that show an effect without the page."""
 _NO_FAILED_WRITE = "no failed write"
 _IGNORE_IT = "if it does not matter, add its URL to ignore_requests"
 
 
 def error_page(contract: Contract, scope: Scope) -> Finding:
-    expected, document = "a page from the site", scope.evidence.document.whole
+    expected, document = "a page from the site", scope.evidence.document.so_far
     if not (contract.active_guards.error_page and document and document.error) or _status_is_expected(scope):
         return Finding("guard", VERIFIED, expected, "")
     observed = f"the browser's own error page ({quote(document.error)[1:-1]})"
@@ -27,7 +27,7 @@ def error_page(contract: Contract, scope: Scope) -> Finding:
 
 
 def status(contract: Contract, scope: Scope) -> Finding:
-    expected, document = "a document status below 400", scope.evidence.document.whole
+    expected, document = "a document status below 400", scope.evidence.document.so_far
     if (
         not (contract.active_guards.status and document and document.status and document.status >= 400)
         or (document.error and contract.active_guards.error_page)
@@ -54,7 +54,7 @@ def unseen_write(contract: Contract, scope: Scope) -> Finding:
     (network, gap), timing = scope.evidence.network.read(), scope.evidence.timing
     # A check after the fact does not claim to have seen the action, and says so in a note.
     was_watched = timing.watched if timing else bool(network and network.requests)
-    if contract.active_guards.failed_write and network:
+    if contract.active_guards.failed_write:
         if gap and was_watched:
             observed = f"none seen, but {gap}"
             return Finding("guard", UNRESOLVED, _NO_FAILED_WRITE, observed, cause=Cause.EVIDENCE_MISSING, blind=True)
@@ -80,7 +80,8 @@ def _writes_in_doubt(scope: Scope) -> list[Write]:
     doubts = [
         write for write in writes.to("site", "tab") if write.fate is Fate.UNKNOWN and not write.ending.is_alarming
     ]
-    if not doubts or scope.asked.signals & _SERVER_SIDE:
+    # A contract that asks only for an answer claims no effect.
+    if not doubts or scope.asked.signals & _SERVER_SIDE or scope.asked.signals == {"answer"}:
         return []
     doubts = [write for write in doubts if not _is_awaited(write, scope) and _still_stands(write, scope)]
     ended_as_asked = (
@@ -96,7 +97,7 @@ def _writes_in_doubt(scope: Scope) -> list[Write]:
 
 
 def _is_awaited(write: Write, scope: Scope) -> bool:
-    """On a live page, settling answers for a request that is still in flight, and with no hold nothing is awaited."""
+    """A request in flight on a live page is reported by settling, not here. With no hold, nothing is waited for."""
     timing = scope.evidence.timing
     is_pending = not write.hops or write.hops[-1].state == "pending"
     return timing is not None and is_pending and (bool(write.hops) or not timing.hold)

@@ -8,7 +8,7 @@ import msgspec
 from postcond.checks import Check
 from postcond.checks.base import Cause, Finding, Scope, needs_of
 from postcond.contract import Contract
-from postcond.evidence import Evidence, Verdict
+from postcond.evidence import Evidence, Signal, Verdict
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, every, negate
 from postcond.receipt import guards
 
@@ -78,7 +78,9 @@ def _before(contract: Contract, evidence: Evidence) -> Finding:
     expected, before = "a change brought about by the action", evidence.before
     if before is None or contract.allow_already_held:
         return Finding("before", VERIFIED, expected, "")
-    scope = contract.scope(before)
+    # What the page had not rendered was not shown, so showing it now is a change.
+    rendered = {key: Signal(found) for key, one in before.found.items() if (found := one.so_far) and found.unrendered}
+    scope = contract.scope(msgspec.structs.replace(before, found=before.found | rendered))
     findings = [check.judge(scope) for check in contract.expect]
     spoiled = [guard(contract, scope) for guard in (guards.error_page, guards.status)]
     spoiled += [_abort(check, scope) for check in contract.abort_if or ()]
@@ -92,7 +94,7 @@ def _before(contract: Contract, evidence: Evidence) -> Finding:
     if (
         verdict is UNRESOLVED
         and not covered
-        and (unseen := [finding for finding in findings if _could_not_look(finding)])
+        and (unseen := [finding for finding in findings + spoiled if _could_not_look(finding)])
     ):
         observed = f"it may have held before the action, when {unseen[0].kind} saw {unseen[0].observed}"
         return Finding("before", UNRESOLVED, expected, observed, cause=Cause.EVIDENCE_MISSING)

@@ -23,6 +23,8 @@ def notes_on(contract: Contract, scope: Scope, verdict: Verdict) -> Iterator[str
             yield "judged at once, without waiting for the page to settle"
         elif not timing.watched:
             yield f"attached after the action, so settled means only loaded and holding for {timing.hold:g} s"
+    if (network := evidence.network.so_far) and network.socket_messages:
+        yield "the page used a WebSocket whose messages were not recorded"
     yield from _excused(scope)
     tabs = evidence.tabs.so_far or ()
     others = [tab for tab in tabs if not tab.own and tab.new is not False and tab.url != "about:blank"]

@@ -9,7 +9,7 @@ from postcond.evidence import SeenRequest
 
 def is_safe_to_repeat(scope: Scope) -> tuple[Literal["safe", "unsafe", "unknown"], str]:
     """The answer, and the reason for it."""
-    (network, gap), timing, writes = scope.evidence.network.read(), scope.evidence.timing, scope.writes
+    (network, gap), timing, writes = scope.evidence.all_messages.read(), scope.evidence.timing, scope.writes
     sent = {write: owner for write, owner in writes.counted.items() if write.fate is not Fate.NEVER_SENT}
     if own := [write for write, owner in sent.items() if owner != "other"]:
         return "unsafe", f"a write went out: {own[0]}"
@@ -24,8 +24,6 @@ def is_safe_to_repeat(scope: Scope) -> tuple[Literal["safe", "unsafe", "unknown"
         varies = isinstance(write.sent, SeenRequest) and write.sent.varies
         if (excuse == "a beacon" or (excuse == "a heartbeat" and varies)) and write.fate is not Fate.NEVER_SENT:
             return "unknown", f"{excuse} went out, which may have been a write: {write}"
-    if network.socket_messages:
-        return "unknown", "the page sent WebSocket messages, which may have been writes"
     if any(tab.new for tab in scope.evidence.tabs.so_far or ()):
         return "unknown", "a tab was opened meanwhile, which may not have been watched"
     if timing is None:

@@ -47,6 +47,7 @@ class StoredFound(Data):
     elements: list[SeenElement] = []
     passages: list[Passage] = []
     count: int | None = None
+    unrendered: bool = False
     gap: str | None = None
 
 

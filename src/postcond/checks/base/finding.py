@@ -41,7 +41,7 @@ class Finding(Data):
     cause: Cause | None = None
     """What this finding alone suggests. The receipt's diagnosis weighs them all."""
     blind: bool = False
-    """Its signal was absent, not merely partial. This only reports that: the gap is what made it unresolved."""
+    """It is unresolved because of how the run was watched, which nothing that the agent does can change."""
     box: Box | None = None
     parts: "list[Finding]" = []
 

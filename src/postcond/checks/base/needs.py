@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from postcond.evidence import Evidence, Passage, Resource, SeenElement, SeenRequest, Verdict
 from postcond.evidence.verdict import FAILED
+from postcond.evidence.whole import SignalName
 from postcond.matching.queries import PageQuery
 from postcond.matching.requests import MessagePattern, RequestPattern
 from postcond.matching.urls import Comparer
@@ -36,8 +37,10 @@ class Picture(NamedTuple):
 
 
 class Needs(NamedTuple):
+    """What has to be observed for a check, what a receipt keeps for it, and what it gets at."""
+
     # What to observe.
-    signals: frozenset[str] = frozenset()
+    signals: frozenset[SignalName] = frozenset()
     """The fields of `Evidence` that it reads."""
     queries: tuple[PageQuery, ...] = ()
     requests: tuple[RequestPattern, ...] = ()

@@ -99,7 +99,10 @@ function answer(asked, milliseconds) {
   // Where one sure match decides, it does not matter what else the page holds.
   const isSettled = found.isSettled ||
     (window === top && found.passages?.some(({ sure, sight }) => sure && !sight));
-  if (!isSettled) budget.cutShort(whyUnread({ query, css: asked.css, signs: asked.signs }));
+  if (!isSettled && !budget.gap) {
+    budget.cutShort(whyUnread({ query, css: asked.css, signs: asked.signs }));
+    if (budget.gap) found.unrendered = true;
+  }
   return { ...found, gap: budget.gap };
 }
 
