@@ -64,13 +64,13 @@ def states(name):
 def test_a_receipt_loses_no_gap_and_makes_none_up(signals, keyed, found):
     evidence = Evidence(**signals, **{name: {"key": one} for name, one in keyed.items()}, found={"key": found})
     written = msgspec.json.encode(as_stored(evidence))
-    assert msgspec.json.decode(written, type=StoredEvidence).signals() == evidence
+    assert msgspec.json.decode(written, type=StoredEvidence).as_evidence() == evidence
 
 
 def test_an_outage_is_the_gap_of_all_that_the_tab_would_give():
     evidence = Evidence.of_outage("the tab crashed")
     assert as_stored(evidence).missing == {"page": "the tab crashed"}
-    read_back = as_stored(evidence).signals()
+    read_back = as_stored(evidence).as_evidence()
     assert {getattr(read_back, name).gap for name in VALUES.keys() - {"events", "answer"}} == {"the tab crashed"}
 
 

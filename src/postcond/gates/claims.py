@@ -112,7 +112,7 @@ class Claims:
 
 def _is_beyond_the_agent(receipt: Receipt) -> bool:
     """Whether only our own blind spots stand in the way. A refusal would then make the agent do its work twice."""
-    if receipt.evidence.signals().outage:
+    if receipt.evidence.as_evidence().outage:
         return False
     expect = receipt.contract.expect
     return all(

@@ -154,7 +154,7 @@ class Hook:
             why = f"the gate failed: {quote(str(error), 300)}"
             return issue(contract, Evidence.of_outage(why).replacing(answer=absent(why)))
         if receipt and self._kept.held_before:
-            evidence = receipt.evidence.signals()
+            evidence = receipt.evidence.as_evidence()
             return issue(receipt.contract, replace(evidence, before=evidence))
         return receipt
 

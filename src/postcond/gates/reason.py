@@ -75,7 +75,7 @@ def _repeating(receipt: Receipt) -> Iterator[str]:
         yield _quoted(diagnosis.repeat_reason)
     else:
         # Over a whole run the first write is mostly the login, and the last ones are those that matter.
-        scope = receipt.contract.scope(receipt.evidence.signals())
+        scope = receipt.contract.scope(receipt.evidence.as_evidence())
         sent = scope.writes.to("site", "tab")
         yield "Repeating a write is not safe until you have seen what the site stored. These went out last:"
         yield from (_quoted(str(write)) for write in sent[-_MOST_WRITES:])

@@ -61,7 +61,7 @@ def from_page(
     receipt = first if first is not None else (yield SURVEY, Options(timeout=timeout, survey=True))
     while _is_worth_another_look(receipt) and not unmasked and (left := deadline - time.monotonic()) > 0:
         receipt = yield SURVEY, Options(timeout=left, hold=min(left, 0.25), survey=True)
-    evidence = receipt.evidence.signals()
+    evidence = receipt.evidence.as_evidence()
     refusing.refuse_unfit(evidence)
     action = Action(evidence, unmasked, receipt.secrets) if unmasked else None
     visit = visit_of("the page", _as_seen(evidence), action)
@@ -70,7 +70,7 @@ def from_page(
     # A second look leaves out whatever has changed meanwhile, and whatever the survey saw differently.
     if visit.clues:
         again = yield visit.contract([one.check for one in visit.clues]), _ONE_LOOK
-        refusing.refuse_unfit(replace(again.evidence.signals(), survey=evidence.survey, signs=evidence.signs))
+        refusing.refuse_unfit(replace(again.evidence.as_evidence(), survey=evidence.survey, signs=evidence.signs))
         visit.clues = [one for one, f in zip(visit.clues, again.findings, strict=False) if f.verdict is VERIFIED]
     writes = _write_clues(action, visit, unmasked) if action and unmasked else []
     draft, clues = _draft([visit, *others], wrong, writes, warnings)
@@ -90,7 +90,7 @@ def from_page(
 
 
 def _is_worth_another_look(receipt: Receipt) -> bool:
-    evidence = receipt.evidence.signals()
+    evidence = receipt.evidence.as_evidence()
     return refusing.is_blank(evidence) or refusing.ran_out_of_time(evidence)
 
 
@@ -138,7 +138,7 @@ def _visits(receipts: Receipts, kind: str) -> list[Visit]:
     visits = []
     for place, given in enumerate([receipts] if isinstance(receipts, str | os.PathLike | Receipt) else receipts, 1):
         name = f"{kind} receipt {place}" if isinstance(given, Receipt) else os.fspath(given)
-        evidence = _as_seen((given if isinstance(given, Receipt) else Receipt.load(given)).evidence.signals())
+        evidence = _as_seen((given if isinstance(given, Receipt) else Receipt.load(given)).evidence.as_evidence())
         if evidence.survey.is_absent:
             raise InputError(escape(f"{name} did not keep the page; save it with `check -o`, or with survey=True"))
         visits.append(Visit(name, Page(evidence), evidence=replace(evidence, timing=None)))

@@ -69,7 +69,7 @@ def _tried(contract: Contract, receipt: Receipt) -> Iterator[tuple[str, bool]]:
         raise InputError("the receipt did not keep the page; save it with `check -o`, or with survey=True")
     # A check that rests on a masked value cannot be tried, and is taken to hold.
     sealed = judged.evidence.sealed
-    for name, mutant in mutants(judged.evidence.signals()):
+    for name, mutant in mutants(judged.evidence.as_evidence()):
         findings = judge(judged.contract, mutant).by_place
         yield (
             name,

@@ -71,7 +71,7 @@ class Receipt:
 
     def judge(self, contract: ContractLike | None = None) -> "Receipt":
         """Judge the stored evidence again, with no browser: against its own contract, or against another."""
-        other, evidence = None if contract is None else load(contract), self.evidence.signals()
+        other, evidence = None if contract is None else load(contract), self.evidence.as_evidence()
         if other is None or other.sha256 == self.contract_sha256:
             own = self.contract if other is None else with_lines(self.contract.document, lines_of(other), other.source)
             return _receipt(
@@ -135,7 +135,7 @@ def issue(contract: Contract, evidence: Evidence, judgement: Judgement | None = 
     secrets = secrets_in(contract, evidence)
     masked, kept = redact(contract, stored, secrets)
     if masked is not contract or kept is not stored or evidence.sealed:
-        after_masking = judge(masked, kept.signals()).by_place
+        after_masking = judge(masked, kept.as_evidence()).by_place
         sealed = {
             place: finding.verdict
             for place, finding in judgement.by_place.items()
@@ -143,7 +143,7 @@ def issue(contract: Contract, evidence: Evidence, judgement: Judgement | None = 
         }
         if sealed:
             kept = replace(kept, sealed=sealed, asked_by=masked.sha256)
-        judgement = judge(masked, kept.signals()) if sealed else Judgement(judgement.verdict, after_masking)
+        judgement = judge(masked, kept.as_evidence()) if sealed else Judgement(judgement.verdict, after_masking)
     return _receipt(masked, contract.sha256, kept, judgement, evidence.screenshot.whole, secrets)
 
 
@@ -155,7 +155,7 @@ def _receipt(
     screenshot: bytes | None,
     secrets: Secrets,
 ) -> Receipt:
-    verdict, findings, scope = judgement.verdict, judgement.findings, contract.scope(evidence.signals())
+    verdict, findings, scope = judgement.verdict, judgement.findings, contract.scope(evidence.as_evidence())
     diagnosis = None if verdict is VERIFIED else diagnose(findings, scope)
     return Receipt(
         verdict,

@@ -1,7 +1,7 @@
 """Evidence as a receipt stores it, which is also what `receipt.evidence` shows.
 
-The format has a key for each gap, beside the value or under `missing`. Nothing is judged in this form: `signals` puts
-each value together with its gap again.
+The format has a key for each gap, beside the value or under `missing`. Nothing is judged in this form:
+`as_evidence` puts each value together with its gap again.
 """
 
 from typing import Any
@@ -127,7 +127,7 @@ class StoredEvidence(Data):
     asked_by: str | None = None
     sealed: dict[str, Verdict] = {}
 
-    def signals(self) -> Evidence:
+    def as_evidence(self) -> Evidence:
         """The evidence to judge."""
         survey = self.survey
         fields: dict[str, Any] = {name: self._signal(name, getattr(self, name)) for name in _PLAIN}
@@ -149,7 +149,7 @@ class StoredEvidence(Data):
             outage=self.missing.get("page"),
             width=self.width,
             timing=self.timing,
-            before=self.before.signals() if self.before else None,
+            before=self.before.as_evidence() if self.before else None,
             sealed=self.sealed,
             asked_by=self.asked_by,
         )

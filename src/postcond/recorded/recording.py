@@ -40,7 +40,7 @@ class FileKind(NamedTuple):
 
 
 def _receipt(path: Path, *_: object) -> Evidence:
-    return Receipt.load(path).evidence.signals()
+    return Receipt.load(path).evidence.as_evidence()
 
 
 def _trace(path: Path, kept: KeptParts | None, _: object) -> Evidence:

@@ -94,7 +94,7 @@ def attempt(task: Task, name: str, rules: Rules, browsers: Browsers) -> RunRecor
 
 
 def _open(endpoint: str, url: str) -> None:
-    evidence = watching.visit(endpoint, url, _SETTLED).evidence.signals()
+    evidence = watching.visit(endpoint, url, _SETTLED).evidence.as_evidence()
     why = evidence.outage
     # A login wall or a 404 may be part of the task.
     if (document := evidence.document.whole) and (document.status or 500) >= 500:
