@@ -92,3 +92,32 @@ def raise_version(path):
             database.execute("PRAGMA user_version = 99")
     else:
         path.write_text(re.sub(r'(postcond"?: ?)1', r"\g<1>99", path.read_text("utf-8"), count=1), "utf-8")
+
+
+@pytest.mark.parametrize("verdict", ["verified", "failed"])
+def test_a_receipt_of_format_2(verdict):
+    folder = Path(__file__).with_name("v2")
+    stored, receipt = (
+        json.loads((folder / f"{verdict}.json").read_bytes()),
+        postcond.Receipt.load(folder / f"{verdict}.json"),
+    )
+    assert (stored["postcond"], json.loads(receipt.to_json())) == (2, stored)
+    judged = receipt.judge(folder / "contract.yaml")
+    assert [one.verdict for one in judged.findings] == [one["verdict"] for one in stored["findings"]]
+    assert (judged.verdict, judged.notes) == (verdict, stored["notes"])
+
+
+@pytest.mark.parametrize(("last", "verdict"), [(200, "verified"), (500, "unresolved")])
+def test_the_writes_of_a_receipt_of_format_1_get_their_fates(last, verdict):
+    """That format linked no redirect to its next hop, and noted no retry before it masked the bodies."""
+    stored = json.loads(Path("verified.json").read_bytes())
+    post = {
+        "method": "POST",
+        "url": "http://shop.test/note",
+        "type": "fetch",
+        "body": {"kind": "json", "value": "‹masked›"},
+    }
+    landing = {"method": "GET", "url": "http://shop.test/note/1", "type": "fetch", "status": last}
+    stored["evidence"]["network"]["requests"] += [post | {"status": 503}, post | {"status": 303}, landing]
+    Path("more.json").write_text(json.dumps(stored))
+    assert postcond.Receipt.load("more.json").judge().verdict == verdict

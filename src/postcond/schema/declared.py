@@ -45,9 +45,7 @@ class Declared:
     def read(cls, value: object, **given: Any) -> Self:
         """From what a file has: a mapping of keys, or a bare value for `short`. `given` are fields of no file."""
         fields = declared_fields(cls)
-        # A mapping of matchers, such as {$contains: ...}, is a bare value.
-        is_long = isinstance(value, Mapping) and not any(str(key).startswith("$") for key in value)
-        if cls.short and (cls.only_short or not is_long):
+        if cls.short and cls._is_bare(value):
             try:
                 return cls(**{fields[cls.short].name: value}, **given)
             except ContractError as error:
@@ -72,7 +70,14 @@ class Declared:
             for key, field in declared_fields(type(self)).items()
             if (value := getattr(self, field.name)) != field.default
         }
-        return written[self.short] if self.short and list(written) == [self.short] else written
+        if self.short and list(written) == [self.short] and self._is_bare(written[self.short]):
+            return written[self.short]
+        return written
+
+    @classmethod
+    def _is_bare(cls, value: object) -> bool:
+        """Whether a value is one for `short`, and not the long form. A matcher such as {$contains: ...} is."""
+        return cls.only_short or not isinstance(value, Mapping) or any(str(key).startswith("$") for key in value)
 
     def stored(self) -> Any:
         """As `write`, for a field that may hold several kinds of record."""
