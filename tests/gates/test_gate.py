@@ -196,8 +196,8 @@ def test_it_follows_the_agent_to_a_new_tab_and_keeps_the_first_tabs_requests(pag
 
 def test_a_tab_that_was_joined_late_proves_no_absence(page, site, order):
     order["expect"].append({"not": {"request": {"method": "POST", "url": "/login"}}})
+    other = page.context.new_page()
     with Gate(page, order) as gate:
-        other = page.context.new_page()
         sign_in(other, site)
         gate.follow(other)
         gate.claim()

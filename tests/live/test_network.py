@@ -1,8 +1,10 @@
+import asyncio
 import json
 
 import pytest
 from support.drivers import Tab
 
+from postcond.live.backends.cdp.endpoint import FlatSession
 from postcond.live.backends.cdp.session import NestedSession
 from postcond.live.errors import Refused
 from postcond.live.launch import launched
@@ -109,9 +111,8 @@ WORKERS = pytest.mark.parametrize("address", ["'/worker.js'", "URL.createObjectU
 
 
 @WORKERS
-def test_a_workers_write_is_seen_or_the_receipt_says_that_it_could_not_be(one_tab, site, address):
-    finding = worker_writes(one_tab, site, address)
-    assert finding.verdict == ("unresolved" if "a worker started" in finding.observed else "failed")
+def test_a_workers_write_is_seen(one_tab, site, address):
+    assert worker_writes(one_tab, site, address).verdict == "failed"
 
 
 @WORKERS
@@ -124,13 +125,29 @@ def test_a_workers_write_is_always_seen_when_no_other_client_resumes_it(site, ad
 
 
 @WORKERS
-def test_a_worker_that_playwright_resumes_first_leaves_a_gap(page, site, monkeypatch, address):
+def test_a_worker_that_cannot_be_watched_leaves_a_gap(page, site, monkeypatch, address):
     async def too_late(self, method, **params):
         raise Refused("too late")
 
     monkeypatch.setattr(NestedSession, "send", too_late)
     finding = worker_writes(Tab(page, site), site, address)
     assert (finding.verdict, "a worker started" in finding.observed) == ("unresolved", True)
+
+
+@WORKERS
+@pytest.mark.parametrize("session", [NestedSession, FlatSession])
+def test_a_worker_that_playwright_resumes_first_is_seen(page, site, endpoint, monkeypatch, address, session):
+    send = session.send
+
+    async def late(self, method, **params):
+        if method == "Network.enable":
+            await asyncio.sleep(0.3)
+        return await send(self, method, **params)
+
+    monkeypatch.setattr(session, "send", late)
+    assert (
+        worker_writes(Tab(page, site, endpoint if session is FlatSession else None), site, address).verdict == "failed"
+    )
 
 
 def test_a_request_from_a_frame_of_another_site_is_seen(tab, site):

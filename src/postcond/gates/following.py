@@ -1,7 +1,8 @@
 """One watch over a whole run: it is asked for a verdict many times, and moves with the agent from tab to tab.
 
 The page is read from the agent's tab. Requests, downloads and console messages come from every tab that it has been
-in. A tab is recorded only from the moment that the gate hears of it, and the evidence says so.
+in, and from those that they opened. A tab that was opened during the run is recorded from its start. An older one is
+recorded only from the moment that the gate hears of it, and the evidence says so.
 """
 
 import time
@@ -92,6 +93,7 @@ class Following:
             await watch.close()
 
     async def _begin(self, watch: Verification) -> None:
+        watch.observer.may_move, watch.observer.may_join = True, self._recordings()
         await watch.begin(partial(self._with_answer, ""))
         # A contract that asks for an answer cannot have held before there was one.
         if any("answer" in check.needs().signals for check in self._contract.expect):
@@ -112,9 +114,15 @@ class Following:
 
     async def _of_the_run(self, answer: str | None, evidence: Evidence) -> Evidence:
         evidence = await self._with_answer(answer, evidence)
-        if len(self._watches) == 1:
+        recordings = self._recordings()
+        if len(self._watches) == 1 or (
+            len(recordings) == 1 and all(w.observer.collectors for w in self._watches.values())
+        ):
             return evidence
-        return await _with_all_tabs(evidence, [*filter(None, (w.observer.collectors for w in self._watches.values()))])
+        return await _with_all_tabs(evidence, recordings)
+
+    def _recordings(self) -> list[Collectors]:
+        return list(dict.fromkeys(filter(None, (watch.observer.collectors for watch in self._watches.values()))))
 
 
 async def _with_all_tabs(evidence: Evidence, tabs: list[Collectors]) -> Evidence:

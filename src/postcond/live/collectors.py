@@ -10,6 +10,7 @@ from postcond.live.console import ConsoleLog
 from postcond.live.downloads import Downloads
 from postcond.live.plan import Plan
 from postcond.live.resources import FailedLoads
+from postcond.live.run_tabs import RunTabs
 from postcond.live.secrets import SecretFields
 from postcond.live.traffic import Traffic
 
@@ -20,19 +21,24 @@ class Collectors:
     """Hands each event to every collector, and keeps the gaps that the recorder reports."""
 
     def __init__(
-        self, backend: Backend, tab: str, plan: Plan, wake: Callable[[], object], folder: Path | None, is_early: bool
+        self, backend: Backend, tab: str, plan: Plan, folder: Path | None, *, is_early: bool, new_tabs: bool
     ) -> None:
         signals = plan.signals
         # The reply to every write is read.
         responses = is_early or any(pattern.response is not None for pattern in plan.needs.requests)
-        wanted = Wanted(is_early, "console" in signals, "downloads" in signals, "resources" in signals, responses)
-        self.recorder = backend.recorder(wanted, self._note)
+        wanted = Wanted(
+            is_early, "console" in signals, "downloads" in signals, "resources" in signals, responses, new_tabs
+        )
+        wake = self._wake
+        self.watchers: set[Callable[[], object]] = set()
+        """Each is called when something has happened that could change a verdict."""
+        self._tabs = RunTabs(tab, self._note)
+        self.recorder = backend.recorder(wanted, self._tabs)
         self.traffic = Traffic(self.recorder, plan.contract.scope(Evidence()), plan.needs, wake)
         self.console = ConsoleLog(wake)
         self.downloads = Downloads(self.recorder, folder, wake, hashes=bool(plan.needs.hashed_downloads))
         self.failed_loads = FailedLoads(tab)
         self.secrets = SecretFields()
-        self._wake = wake
         self._gaps: dict[str, events.GapOpened] = {}
         if not is_early:
             self._note(events.GapOpened("late", LATE, frozenset({"network", "downloads"})))
@@ -44,15 +50,22 @@ class Collectors:
         """Why the recorder may have missed some of this signal."""
         return next((gap.why for gap in self._gaps.values() if signal in gap.signals), None)
 
+    async def adopt(self, tab: str) -> bool:
+        """Make the tab with this id one of the run's. False unless it has been recorded from its start."""
+        name = await self.recorder.name_of(tab)
+        return name is not None and self._tabs.adopt(name)
+
+    def _wake(self) -> None:
+        for wake in self.watchers:
+            wake()
+
     def _note(self, event: events.BrowserEvent) -> None:
         match event:
             case events.GapOpened():
                 self._gaps[event.id] = event
             case events.GapClosed():
-                self._gaps.pop(event.id, None)
-                self._wake()
-            case events.TabLost():
-                self._note(events.GapOpened("lost", event.why, frozenset({"network", "downloads", "console"})))
+                if self._gaps.pop(event.id, None):
+                    self._wake()
             case _:
                 for collector in (self.traffic, self.console, self.downloads, self.failed_loads, self.secrets):
                     collector.note(event)

@@ -54,6 +54,10 @@ class Observer:
         self.old_tabs: set[str] | None = None
         """The ids of the tabs that were open before the action, if it was watched."""
         self.is_gone = False
+        self.may_move = False
+        """The agent may move to a tab that it opens itself, so new tabs are recorded just in case."""
+        self.may_join: list[Collectors] = []
+        """Recordings of the same run. If one has had this tab from its start, no other is begun."""
         self._backend = backend
         self._plan = plan
         self._options = options
@@ -70,23 +74,30 @@ class Observer:
         """Make the tab ready, and start recording if anything needs that."""
         self.tab.watchers.add(self._wake)
         tab = await self.tab.ready()
-        if self.collectors is None and (watched or settles or self._plan.signals & _RECORDED):
+        if self.collectors or not (watched or settles or self._plan.signals & _RECORDED):
+            return
+        for collectors in self.may_join:
+            if await collectors.adopt(tab.id):
+                break
+        else:
             folder = Path(given) if (given := self._options.get("downloads")) else None
-            collectors = Collectors(self._backend, tab.id, self._plan, self._changed.set, folder, watched)
+            collectors = Collectors(self._backend, tab.id, self._plan, folder, is_early=watched, new_tabs=self.may_move)
             try:
-                await collectors.recorder.start()
-                if watched:
-                    self.old_tabs = {other.id for other in await self._backend.tabs()}
+                tabs, _ = await together(
+                    self._backend.tabs() if watched else asyncio.sleep(0), collectors.recorder.start()
+                )
             except BaseException:
                 await collectors.recorder.stop()
                 raise
-            self._watched, self.collectors = watched, collectors
+            self.old_tabs = {other.id for other in tabs} if watched else None
+        collectors.watchers.add(self._changed.set)
+        self._watched, self.collectors = watched, collectors
 
     async def close(self) -> None:
         self.tab.watchers.discard(self._wake)
         if self._watched and self._span:
             self.tab.steps.append(self._span)
-        if self.collectors:
+        if self.collectors and self.collectors not in self.may_join:
             await self.collectors.recorder.stop()
         await self._backend.close()
 
@@ -175,6 +186,7 @@ class Observer:
         self._span = self._span[0] if self._span else now, now
         more: dict[str, Any] = {}
         if collectors:
+            await collectors.recorder.catch_up()
             if needs_history:
                 fetches = [
                     (entry["name"], entry["at"] / 1000, entry.get("responseStatus") or 0)

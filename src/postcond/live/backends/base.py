@@ -50,6 +50,8 @@ class Wanted(NamedTuple):
     failed_loads: bool = False
     responses: bool = False
     """Bodies will be asked for, perhaps after their document has gone."""
+    new_tabs: bool = False
+    """Also the new tabs that the run did not open, since the agent may move to one."""
 
 
 class World(Protocol):
@@ -76,16 +78,22 @@ class World(Protocol):
 
 
 class Recorder(Protocol):
-    """Reports what happens during one step, and fetches what is too large for an event."""
+    """Reports what happens during one step, in the tab and in every tab, frame and worker that it opens or uses."""
 
     async def start(self) -> None:
         """Return once nothing more can be missed."""
+
+    async def catch_up(self) -> None:
+        """Return once all that has happened so far has been reported, or is a gap. It sets its own time limit."""
+
+    async def name_of(self, tab: str) -> str | None:
+        """What the events call the tab with this id. None unless it has been recorded all along."""
 
     async def request_body(self, request: str) -> bytes | str | None:
         """None if the browser no longer has it."""
 
     async def response_body(self, request: str) -> bytes | str | None:
-        """The body of the last hop. None if the browser does not have it, or not yet."""
+        """The body of the last hop. None if the browser does not have it, or not yet. It sets its own time limit."""
 
     async def download_path(self, download: str) -> Path | None:
         """Where a finished download lies, if the driver knows."""

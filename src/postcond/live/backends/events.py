@@ -16,6 +16,9 @@ from typing import Literal, TypeAlias
 TOP = ""
 """The id of a tab's own frame, whatever the browser calls it."""
 
+EVERY_SIGNAL = frozenset({"network", "downloads", "console"})
+"""Those that come from a recorder."""
+
 Sender: TypeAlias = Literal["page", "frame", "worker", "shared_worker", "service_worker"]
 Answerer: TypeAlias = Literal["server", "cache", "service_worker", "driver"]
 
@@ -133,10 +136,11 @@ class FrameChanged:
 
 @dataclass(frozen=True, slots=True)
 class TabOpened:
-    """The run opened a tab, and it is recorded from its start."""
+    """Another tab is recorded, from its start or from that of the recording."""
 
     tab: str
-    opener: str
+    opener: str | None
+    """None if no recorded tab is known to have opened it. It may be announced again with one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -183,6 +187,7 @@ class DialogClosed:
 class Logged:
     """A console message, or an uncaught exception as an error."""
 
+    tab: str
     level: Literal["error", "warning", "info", "debug", "log"]
     text: str
 
@@ -211,6 +216,8 @@ class GapOpened:
     id: str
     why: str
     signals: frozenset[str] = frozenset({"network"})
+    tab: str | None = None
+    """None for a gap in the whole recording."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -68,6 +68,12 @@ class BidiRecorder:
         await link.subscribe(["network", "log"] if self._wanted.console else ["network"], contexts=scope)
         self._skips_console = False
 
+    async def catch_up(self) -> None:
+        """Events are reported as they come."""
+
+    async def name_of(self, tab: str) -> str | None:
+        return tab if tab == self._tab else None
+
     async def request_body(self, request: str) -> bytes | str | None:
         return await self._body(request, "request")
 
@@ -99,7 +105,7 @@ class BidiRecorder:
             case "network.fetchError":
                 self._failed(params)
             case "log.entryAdded" if not self._skips_console:
-                self._listener(_as_logged(params))
+                self._listener(_as_logged(self._tab, params))
             case "browsingContext.downloadWillBegin":
                 self._listener(DownloadBegan(_download(params), self._tab, params["suggestedFilename"], params["url"]))
             case "browsingContext.downloadEnd":
@@ -178,10 +184,10 @@ def _type_of(request: Message, headers: dict[str, str]) -> str:
     return "ping" if is_beacon and request["initiatorType"] is None else "other"
 
 
-def _as_logged(entry: Message) -> Logged:
+def _as_logged(tab: str, entry: Message) -> Logged:
     if entry["type"] == "console":
-        return Logged(_LEVELS.get(entry["method"], "log"), entry["text"] or "")
-    return Logged("error", f"Uncaught {entry['text']}")
+        return Logged(tab, _LEVELS.get(entry["method"], "log"), entry["text"] or "")
+    return Logged(tab, "error", f"Uncaught {entry['text']}")
 
 
 def _download(params: Message) -> str:

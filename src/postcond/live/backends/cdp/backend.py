@@ -10,11 +10,11 @@ from postcond.evidence import SeenCookie
 from postcond.live.backends.base import Message, Provides, Recorder, TabInfo, Wanted, World
 from postcond.live.backends.cdp.navigation import Navigations
 from postcond.live.backends.cdp.network import content_of
-from postcond.live.backends.cdp.session import GONE, Children, Session
+from postcond.live.backends.cdp.session import GONE, Session, follow_children
 from postcond.live.backends.cdp.world import CdpWorld
 from postcond.live.backends.events import TOP, DialogClosed, DialogOpened, FrameChanged, Listener, TabLost
 from postcond.live.errors import Refused
-from postcond.live.tasks import attempt, together, wait_for
+from postcond.live.tasks import attempt, soon, together, wait_for
 
 _SEARCHES_KEPT = 8
 
@@ -27,6 +27,7 @@ class CdpBackend(ABC):
     _session: Session
     _listener: Listener
     _navigations: Navigations
+    _info: TabInfo
 
     def __init__(self) -> None:
         self.kept: dict[str, Any] = {}
@@ -58,12 +59,12 @@ class CdpBackend(ABC):
 
     async def attach(self) -> TabInfo:
         session = self._session
-        tab = _as_tab((await session.send("Target.getTargetInfo"))["targetInfo"])
+        tab = self._info = _as_tab((await session.send("Target.getTargetInfo"))["targetInfo"])
         self._navigations.identify(tab.id)
         setup = [session.send("Inspector.enable"), session.send("Page.enable")]
         if not self._follows_frames:
             self._follows_frames = True
-            setup.append(Children(("iframe",), self._adopt_frame, pause=False).follow(session))
+            setup.append(self._follow_frames(session))
         await together(*setup)
         return tab
 
@@ -117,7 +118,10 @@ class CdpBackend(ABC):
             raise Refused("the frame was removed")
         return self._processes[process]
 
-    def _adopt_frame(self, child: Session, attached: Message) -> list[Coroutine[Any, Any, object]]:
+    def _follow_frames(self, session: Session) -> Coroutine[Any, Any, Message]:
+        return follow_children(session, self._adopt_frame, ("iframe",), pause=False)
+
+    def _adopt_frame(self, child: Session, attached: Message) -> None:
         frame = attached["targetInfo"]["targetId"]
 
         def changed() -> None:
@@ -132,7 +136,7 @@ class CdpBackend(ABC):
         self._processes[frame] = child
         child.on(GONE, lost)
         changed()
-        return []
+        soon(self._follow_frames(child))
 
 
 def tabs_among(targets: list[Message]) -> list[TabInfo]:

@@ -13,7 +13,7 @@ from postcond._util.errors import InputError
 from postcond._util.text import quote
 from postcond.live.backends.base import Message, Recorder, Wanted
 from postcond.live.backends.cdp.backend import CdpBackend, tabs_among
-from postcond.live.backends.cdp.recorder import CdpRecorder
+from postcond.live.backends.cdp.endpoint_recorder import EndpointRecorder
 from postcond.live.backends.cdp.session import Session, result_of
 from postcond.live.backends.events import Listener
 from postcond.live.backends.wire import Wire, no_browser, shown
@@ -22,6 +22,7 @@ from postcond.live.fetching import fetch, in_thread
 from postcond.receipt.secrets import Secrets
 
 _CLOSED = "the tab was closed"
+_OF_ONE_TAB = re.compile(r"/devtools/page/(\w+)")
 
 
 class TabError(InputError):
@@ -86,7 +87,7 @@ class FlatSession(Session):
                 raise Refused(str(error)) from None
             raise
 
-    def child(self, session_id: str) -> Session:
+    def _new_child(self, session_id: str) -> Session:
         return FlatSession(self._connection, session_id, is_child=True)
 
     def lose(self, why: str) -> None:
@@ -115,14 +116,16 @@ class Endpoint(CdpBackend):
         return await self._connection.attach(self._target)
 
     def recorder(self, wanted: Wanted, listener: Listener) -> Recorder:
-        return CdpRecorder(self.new_session, self._navigations.tab, self._navigations.top, wanted, listener)
+        assert self._connection
+        browser = None if _OF_ONE_TAB.search(self._endpoint) else self._connection.root
+        return EndpointRecorder(browser, self.new_session, self._info, self._navigations.top, wanted, listener)
 
     async def close(self) -> None:
         if self._connection:
             await self._connection.wire.close()
 
     async def _choose(self, root: Session) -> str:
-        if self._tab is None and (own := re.search(r"/devtools/page/(\w+)", self._endpoint)):
+        if self._tab is None and (own := _OF_ONE_TAB.search(self._endpoint)):
             return own[1]
         tabs = tabs_among((await root.send("Target.getTargets"))["targetInfos"])
         chosen = [tab for tab in tabs if tab.id.upper().startswith((self._tab or "").upper())]

@@ -1,8 +1,10 @@
 """Requests and socket messages, from the Network domain of any number of sessions."""
 
+import asyncio
 import base64
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -18,11 +20,12 @@ from postcond.live.backends.events import (
     SocketMessage,
     answered,
 )
-from postcond.live.tasks import attempt
+from postcond.live.errors import BrowserError
 
 MOST_INLINE_BYTES = 1 << 20
 
 _BODIES_KEPT = 10_000
+_OUTLIVING = ("shared_worker", "service_worker")
 _TEXT, _BINARY = 1, 2
 
 
@@ -32,6 +35,10 @@ class Origin:
 
     tab: str
     sender: Sender
+    top: str
+    """The protocol's id for the session's own frame or worker."""
+    is_covered: bool = False
+    """What began here before the session listened is reported by other means."""
     is_navigating: bool = False
 
 
@@ -41,6 +48,7 @@ class _Open:
     origin: Origin
     loader: str
     is_document: bool
+    is_worker_script: bool = False
     is_cached: bool = False
     unread: int | None = None
     """How many bytes of the response are still to come, where its length was stated."""
@@ -64,7 +72,8 @@ class CdpNetwork:
     def listen(self, session: Session, origin: Origin) -> None:
         session.on("Network.requestWillBeSent", lambda event: self._sent(session, origin, event))
         session.on("Network.requestServedFromCache", self._cached)
-        session.on("Network.responseReceived", self._answered)
+        session.on("Network.responseReceived", lambda event: self._answered(session, event))
+        session.on("Network.responseReceivedExtraInfo", self._headers_arrived)
         session.on("Network.dataReceived", self._received)
         session.on("Network.loadingFinished", self._finished)
         session.on("Network.loadingFailed", self._failed)
@@ -76,17 +85,33 @@ class CdpNetwork:
 
     def document_replaced(self, tab: str, loader: str) -> None:
         """The old document's requests end without an event."""
-        self._cut_off(lambda request: request.origin.tab == tab and request.loader != loader)
+        self._cut_off(
+            lambda one: one.origin.tab == tab and one.origin.sender not in _OUTLIVING and one.loader != loader
+        )
 
-    async def request_body(self, request: str) -> bytes | str | None:
-        return await self._fetch("Network.getRequestPostData", request, "postData")
+    def has_heard(self, request: str) -> bool:
+        return request in self._sessions
 
-    async def response_body(self, request: str) -> bytes | str | None:
-        return await self._fetch("Network.getResponseBody", request, "body")
+    def begin_unheard(self, session: Session, origin: Origin, request: str, sent: Message) -> None:
+        """Report a worker's request that was found by other means, unless it has been heard meanwhile."""
+        if not self.has_heard(request):
+            self._note(request, _Open(session, origin, "", False))
+            self._listener(RequestBegan(request, time.time(), origin.tab, "worker", "fetch", *hop_of(sent)))
 
-    async def _fetch(self, method: str, request: str, key: str) -> bytes | str | None:
-        session = self._sessions.get(request)
-        return content_of(await attempt(session.send(method, requestId=request)), key) if session else None
+    async def content(
+        self, method: str, request: str, key: str, others: Sequence[Session], seconds: float
+    ) -> bytes | str | None:
+        """A body, from the request's own session or else from one of the others."""
+        for session in dict.fromkeys([self._sessions[request], *others]) if self.has_heard(request) else ():
+            with suppress(BrowserError, TimeoutError):
+                async with asyncio.timeout(seconds):
+                    return content_of(await session.send(method, requestId=request), key)
+        return None
+
+    def _note(self, request: str, state: _Open) -> None:
+        self._open[request], self._sessions[request] = state, state.session
+        if len(self._sessions) > _BODIES_KEPT:
+            del self._sessions[next(iter(self._sessions))]
 
     def _at(self, event: Message) -> float:
         """The wall time of an event. Most carry only the browser's monotonic time, and some carry both."""
@@ -101,29 +126,45 @@ class CdpNetwork:
 
     def _sent(self, session: Session, origin: Origin, event: Message) -> None:
         request, sent, at = event["requestId"], event["request"], self._at(event)
-        hop = sent["method"], sent["url"], _lowered(sent["headers"]), _inline_body(sent)
+        hop, redirect = hop_of(sent), event.get("redirectResponse")
         if known := self._open.get(request):
-            if redirect := event.get("redirectResponse"):
+            if redirect:
                 self._listener(RequestRedirected(request, at, redirect["status"], *hop, _answerer(redirect, known)))
                 known.is_cached = False
-        elif sent["url"].startswith("http"):
+        elif sent["url"].startswith("http") and not (redirect and origin.is_covered):
             kind = event.get("type", "other").lower()
-            self._open[request] = _Open(session, origin, event["loaderId"], kind == "document")
-            self._sessions[request] = session
-            if len(self._sessions) > _BODIES_KEPT:
-                del self._sessions[next(iter(self._sessions))]
-            is_framed = origin.sender == "page" and event.get("frameId", origin.tab) != origin.tab
+            # A worker's script is a request with the worker's id. Its end is told to the worker's own session, which
+            # may come too late, or be nobody's. So that one is over once its headers have arrived.
+            is_worker_script = kind == "script" and "." not in request
+            self._note(request, _Open(session, origin, event["loaderId"], kind == "document", is_worker_script))
+            is_framed = origin.sender == "page" and event.get("frameId", origin.top) != origin.top
             sender = "frame" if is_framed else origin.sender
             self._listener(RequestBegan(request, at, origin.tab, sender, kind, *hop, kind == "ping" or None))
+
+    def _headers_arrived(self, event: Message) -> None:
+        request, status = self._open.get(event["requestId"]), event["statusCode"]
+        if request and request.is_worker_script and not 300 <= status < 400:
+            self._script_arrived(event["requestId"], status, lowered(event["headers"]), "server")
+
+    def worker_runs(self, worker: str) -> None:
+        """A worker answers, so it has its script. If nothing was heard of that, it came from a cache."""
+        if worker in self._open:
+            self._script_arrived(worker, 200, {}, "cache")
+
+    def _script_arrived(self, request: str, status: int, headers: Mapping[str, str], by: Answerer) -> None:
+        del self._open[request]
+        self._listener(answered(request, time.time(), status, headers, by))
+        self._listener(RequestEnded(request, time.time(), "finished"))
 
     def _cached(self, event: Message) -> None:
         if request := self._open.get(event["requestId"]):
             request.is_cached = True
 
-    def _answered(self, event: Message) -> None:
+    def _answered(self, session: Session, event: Message) -> None:
         if request := self._open.get(event["requestId"]):
+            request.session = self._sessions[event["requestId"]] = session
             response = event["response"]
-            headers, by = _lowered(response["headers"]), _answerer(response, request)
+            headers, by = lowered(response["headers"]), _answerer(response, request)
             answer = answered(event["requestId"], self._at(event), response["status"], headers, by)
             request.unread = answer.length
             self._listener(answer)
@@ -154,7 +195,7 @@ class CdpNetwork:
 
     def _socket_message(self, origin: Origin, direction: Literal["sent", "received"], event: Message) -> None:
         socket, frame = event["requestId"], event["response"]
-        if frame["opcode"] in (_TEXT, _BINARY):
+        if frame["opcode"] in (_TEXT, _BINARY) and (socket in self._sockets or not origin.is_covered):
             content = frame["payloadData"] if frame["opcode"] == _TEXT else base64.b64decode(frame["payloadData"])
             url = self._sockets.get(socket)
             self._listener(SocketMessage(socket, self._at(event), origin.tab, url, direction, content))
@@ -176,6 +217,11 @@ def _answerer(response: Message, request: _Open) -> Answerer:
     return "server" if response.get("remoteIPAddress") or response.get("connectionId") else "driver"
 
 
+def hop_of(sent: Message) -> tuple[str, str, dict[str, str], bytes | None]:
+    """A request's method, address, headers and body."""
+    return sent["method"], sent["url"], lowered(sent["headers"]), _inline_body(sent)
+
+
 def _inline_body(sent: Message) -> bytes | None:
     if not sent.get("hasPostData"):
         return b""
@@ -184,5 +230,6 @@ def _inline_body(sent: Message) -> bytes | None:
     return b"".join(base64.b64decode(entry["bytes"]) for entry in entries) if is_whole else None
 
 
-def _lowered(headers: Mapping[str, str]) -> dict[str, str]:
+def lowered(headers: Mapping[str, str]) -> dict[str, str]:
+    """Headers by lower-case name."""
     return {name.lower(): value for name, value in headers.items()}

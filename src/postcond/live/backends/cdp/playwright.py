@@ -2,16 +2,15 @@
 
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from postcond._util.errors import InputError
 from postcond.live.backends.base import Message, Recorder, Wanted
 from postcond.live.backends.cdp.backend import CdpBackend
 from postcond.live.backends.cdp.playwright_internals import inner, loop_of, runner_of
-from postcond.live.backends.cdp.recorder import CdpRecorder
+from postcond.live.backends.cdp.playwright_recorder import PlaywrightRecorder
 from postcond.live.backends.cdp.session import GONE, Session
-from postcond.live.backends.events import BrowserEvent, DownloadBegan, Listener
+from postcond.live.backends.events import Listener
 from postcond.live.backends.wire import LOST
 from postcond.live.errors import Gone, Refused
 from postcond.live.tasks import soon
@@ -31,7 +30,7 @@ def backend_for(target: object, tab: str | None, is_async: bool) -> "PlaywrightP
     # On the page itself, so that it is collected with the page.
     backend: PlaywrightPage | None = getattr(inner(target), _KEPT_AS, None)
     if backend is None or backend.is_lost:
-        setattr(inner(target), _KEPT_AS, backend := PlaywrightPage(inner(target)))
+        setattr(inner(target), _KEPT_AS, backend := PlaywrightPage(inner(target), is_async))
     return backend
 
 
@@ -49,11 +48,12 @@ class PlaywrightPage(CdpBackend):
 
     name = "playwright"
 
-    def __init__(self, inner_page: Any) -> None:
+    def __init__(self, inner_page: Any, is_async: bool) -> None:
         from playwright.async_api import Page
 
         super().__init__()
         self._page = Page(inner_page)
+        self._is_async = is_async
         browser = inner_page.context.browser
         if browser and browser.browser_type.name != "chromium":
             raise InputError(
@@ -65,54 +65,26 @@ class PlaywrightPage(CdpBackend):
         return loop_of(self._page).is_closed() or any(session.gone for session in self._processes.values())
 
     async def new_session(self) -> Session:
-        from playwright.async_api import BrowserContext
+        return await self._session_on(inner(self._page))
 
-        page = inner(self._page)
+    def recorder(self, wanted: Wanted, listener: Listener) -> Recorder:
+        page, top = inner(self._page), self._navigations.top
+        # The page may have moved since it was attached to, for an earlier check.
+        tab = self._info._replace(url=page.url)
+        return PlaywrightRecorder(page, self._session_on, tab, top, wanted, listener, is_async=self._is_async)
+
+    async def _session_on(self, page: Any) -> Session:
+        from playwright.async_api import BrowserContext, Page
+
         if page.is_closed() or loop_of(self._page).is_closed():
             raise Gone("the tab was closed")
         try:
-            return _PageSession(await BrowserContext(page.context).new_cdp_session(self._page), page)
+            return _PageSession(await BrowserContext(page.context).new_cdp_session(Page(page)), page)
         except Exception as error:  # noqa: BLE001 - a lost driver raises the bare class
             raise Gone(_why_gone(error) or f"Playwright gave no session: {error}") from None
 
-    def recorder(self, wanted: Wanted, listener: Listener) -> Recorder:
-        navigations = self._navigations
-        return _PageRecorder(inner(self._page), self.new_session, navigations.tab, navigations.top, wanted, listener)
-
     async def close(self) -> None:
         """The session is kept for the next check, and ends with the page."""
-
-
-class _PageRecorder(CdpRecorder):
-    """Playwright saves downloads under names of its own, so it has to be asked for their paths."""
-
-    def __init__(self, page: Any, new_session: Any, tab: str, top: str, wanted: Wanted, listener: Listener) -> None:
-        def note(event: BrowserEvent) -> None:
-            if isinstance(event, DownloadBegan):
-                self._urls[event.id] = event.url
-            listener(event)
-
-        super().__init__(new_session, tab, top, wanted, note)
-        self._page = page
-        self._urls: dict[str, str] = {}
-        self._downloads: list[Any] = []
-        self._note_download = self._downloads.append
-        page.on("download", self._note_download)
-
-    async def download_path(self, download: str) -> Path | None:
-        from playwright.async_api import Download, Error
-
-        # Playwright does not show the browser's id for a download, so the nth of one address is paired with the nth.
-        url = self._urls[download]
-        place = [other for other, its_url in self._urls.items() if its_url == url].index(download)
-        with suppress(Error, IndexError):
-            return await Download([one for one in self._downloads if one.url == url][place]).path()
-        return None
-
-    async def stop(self) -> None:
-        with suppress(KeyError):
-            self._page.remove_listener("download", self._note_download)
-        await super().stop()
 
 
 class _PageSession(Session):

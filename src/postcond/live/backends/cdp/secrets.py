@@ -25,8 +25,7 @@ def follow_secrets(session: Session, listener: Listener) -> list[Coroutine[Any, 
     session.on("Runtime.bindingCalled", called)
     script = {"source": secrets_source(_BINDING), "worldName": _WORLD, "runImmediately": True}
     return [
-        # Without these two, a new document gets neither the script nor the binding.
-        session.send("Page.enable"),
+        # Without this, and the Page domain, a new document gets neither the script nor the binding.
         session.send("Runtime.enable"),
         attempt(session.send("Runtime.addBinding", name=_BINDING, executionContextName=_WORLD)),
         attempt(session.send("Page.addScriptToEvaluateOnNewDocument", **script)),

@@ -1,16 +1,14 @@
 """A DevTools protocol session, whatever carries it, and the sessions of its frames and workers."""
 
-import asyncio
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
 from postcond._util.decoding import value_of
 from postcond.live.backends.base import Message
 from postcond.live.backends.wire import Calls
 from postcond.live.errors import Gone, Refused
-from postcond.live.tasks import soon
 
 GONE = "gone"
 """An event of our own, with the reason under `why`."""
@@ -24,7 +22,11 @@ class Session(ABC):
 
     def __init__(self) -> None:
         self.gone: str | None = None
+        self.asked_for: set[str] = set()
+        """The targets that `attach_child` is attaching to. The browser announces those like any other child."""
         self._listeners: dict[str, list[Callable[[Message], object]]] = defaultdict(list)
+        self._children: dict[str, Session] = {}
+        self._has_had_children = False
 
     @abstractmethod
     async def send(self, method: str, **params: Any) -> Message:
@@ -32,13 +34,21 @@ class Session(ABC):
 
     def child(self, session_id: str) -> "Session":
         """The session of a target that has just attached to this one."""
-        return NestedSession(self, session_id)
+        if not self._has_had_children:
+            self._has_had_children = True
+            self.on("Target.detachedFromTarget", self._child_detached)
+            self.on("Target.receivedMessageFromTarget", self._child_spoke)
+        child = self._children[session_id] = self._new_child(session_id)
+        return child
 
     async def close(self) -> None:
         self.lose("the session was closed")
 
     def on(self, event: str, listener: Callable[[Message], object]) -> None:
         self._listeners[event].append(listener)
+
+    def off(self, event: str, listener: Callable[[Message], object]) -> None:
+        self._listeners[event].remove(listener)
 
     def emit(self, event: str, params: Message) -> None:
         for listener in tuple(self._listeners.get(event, ())):
@@ -48,6 +58,19 @@ class Session(ABC):
         if self.gone is None:
             self.gone = why
             self.emit(GONE, {"why": why})
+            for child in tuple(self._children.values()):
+                child.lose(why)
+
+    def _new_child(self, session_id: str) -> "Session":
+        return NestedSession(self, session_id)
+
+    def _child_detached(self, event: Message) -> None:
+        if child := self._children.pop(event["sessionId"], None):
+            child.lose("the frame was removed")
+
+    def _child_spoke(self, event: Message) -> None:
+        if isinstance(child := self._children.get(event["sessionId"]), NestedSession):
+            child.receive(event["message"])
 
 
 class NestedSession(Session):
@@ -90,52 +113,29 @@ def result_of(reply: Message) -> Message:
     return dict(reply.get("result", {}))
 
 
-Adopt = Callable[[Session, Message], Iterable[Coroutine[Any, Any, object]]]
-"""Given a child and the event that announced it, adds listeners and gives the commands to send to it."""
+def follow_children(
+    parent: Session, adopt: Callable[[Session, Message], object], types: tuple[str, ...] | None, *, pause: bool
+) -> Coroutine[Any, Any, Message]:
+    """Call `adopt` with each child of these types, and the event that announced it. Gives the command to send.
+
+    With `pause`, a new child waits until it is resumed.
+    """
+
+    def attached(event: Message) -> None:
+        if event["targetInfo"]["targetId"] not in parent.asked_for:
+            adopt(parent.child(event["sessionId"]), event)
+
+    parent.on("Target.attachedToTarget", attached)
+    kinds = {"filter": [{"type": kind} for kind in types]} if types else {}
+    how = {"waitForDebuggerOnStart": pause, "flatten": parent.is_flat, **kinds}
+    return parent.send("Target.setAutoAttach", autoAttach=True, **how)
 
 
-class Children:
-    """Attaches to the frames in other processes, and the workers, below a session, at any depth."""
-
-    def __init__(self, types: tuple[str, ...], adopt: Adopt, *, pause: bool) -> None:
-        """With `pause`, a new child waits until it has been adopted, so that nothing is missed."""
-        self.starting: set[asyncio.Task[None]] = set()
-        """The children that have not yet answered their first commands."""
-        self._filter = [{"type": kind} for kind in types]
-        self._adopt = adopt
-        self._pause = pause
-
-    def follow(self, parent: Session) -> Coroutine[Any, Any, Message]:
-        """Listen now, and give the command to send."""
-        children: dict[str, Session] = {}
-
-        def attached(event: Message) -> None:
-            child = children[event["sessionId"]] = parent.child(event["sessionId"])
-            commands = [*self._adopt(child, event), self.follow(child)]
-            task = soon(self._start(child, commands))
-            self.starting.add(task)
-            task.add_done_callback(self.starting.discard)
-
-        def detached(event: Message) -> None:
-            if child := children.pop(event["sessionId"], None):
-                child.lose("the frame was removed")
-
-        def received(event: Message) -> None:
-            if isinstance(child := children.get(event["sessionId"]), NestedSession):
-                child.receive(event["message"])
-
-        def lost(event: Message) -> None:
-            for child in children.values():
-                child.lose(event["why"])
-
-        parent.on("Target.attachedToTarget", attached)
-        parent.on("Target.detachedFromTarget", detached)
-        parent.on("Target.receivedMessageFromTarget", received)
-        parent.on(GONE, lost)
-        how = {"waitForDebuggerOnStart": self._pause, "flatten": parent.is_flat, "filter": self._filter}
-        return parent.send("Target.setAutoAttach", autoAttach=True, **how)
-
-    async def _start(self, child: Session, commands: list[Coroutine[Any, Any, object]]) -> None:
-        # The order of sending is what counts: a paused child may answer nothing until it is resumed.
-        resume = [child.send("Runtime.runIfWaitingForDebugger")] if self._pause else []
-        await asyncio.gather(*commands, *resume, return_exceptions=True)
+async def attach_child(parent: Session, target: str) -> Session:
+    """A session on a target that is not attached to by itself."""
+    parent.asked_for.add(target)
+    try:
+        reply = await parent.send("Target.attachToTarget", targetId=target, flatten=parent.is_flat)
+    finally:
+        parent.asked_for.discard(target)
+    return parent.child(reply["sessionId"])

@@ -1,0 +1,245 @@
+"""A step is every tab, frame and worker that the action reaches, and no other."""
+
+import base64
+import hashlib
+import time
+
+import pytest
+from support.drivers import Tab
+
+from postcond.gates import Gate
+
+PAY = "fetch('/pay', {method: 'POST', body: '{\"sum\": 7}'})"
+PAID = {"request": {"method": "POST", "url": "/pay", "count": 1, "status": 201}}
+NO_WRITE = {"expect": [{"text": "Saved"}, {"no_other_writes": True}]}
+DROP = "fetch('/pay', {method: 'DELETE', keepalive: true})"
+JS = "text/javascript"
+
+
+@pytest.fixture
+def shop(site):
+    site.reply("/pay", {"state": "paid"}, status=201)
+    site.page("/paying", f"<script>{PAY}.then(reply => reply.json()).then(() => close())</script>")
+    site.page("/plain", "Saved")
+    site.reply("/paying.js", PAY, type=JS)
+    site.reply("/on-demand.js", f"onconnect = ({{ports: [port]}}) => port.onmessage = () => {PAY}", type=JS)
+    site.reply("/idle.js", "onconnect = () => {}", type=JS)
+    return site
+
+
+def page(action, start=""):
+    script = f"<script>{start}; async function act() {{ note.textContent = 'Saved'; {action} }}</script>"
+    return f"<p id=note></p><div id=box></div><button onclick='act()'>Go</button>{script}"
+
+
+def step(tab, contract, until=None, **options):
+    """Click, and then make no call on the driver until the server has been asked for `until`."""
+    with tab.watch(contract, **options) as watched:
+        tab.do("click", "button")
+        if until:
+            tab.site.wait_for(until)
+    return watched.receipt
+
+
+def requests(receipt, path):
+    return [one for one in receipt.evidence.network.requests if one.url.endswith(path)]
+
+
+def form(target):
+    return f"box.innerHTML = '<form method=post action=/pay target={target}>'; box.firstChild.submit()"
+
+
+@pytest.mark.parametrize(
+    "action",
+    [
+        pytest.param("open('/paying')", id="a popup that pays and closes"),
+        pytest.param("open('/paying', '', 'noopener')", id="a popup with no opener"),
+        pytest.param(form("_blank"), id="a form with target=_blank"),
+        pytest.param("box.innerHTML = '<iframe src=OTHER/paying></iframe>'", id="a new frame of another site"),
+        pytest.param("window.worker = new Worker('/paying.js')", id="a new worker"),
+        pytest.param("shared.port.postMessage(1)", id="a shared worker"),
+        pytest.param("navigator.serviceWorker.register('/paying.js')", id="a new service worker"),
+    ],
+)
+def test_a_write_is_seen_once_whoever_sends_it(tab, shop, action):
+    start = "window.shared = new SharedWorker('/on-demand.js')" if "shared" in action else ""
+    tab.show(page(action.replace("OTHER", shop.other_url), start))
+    if start:
+        shop.wait_for("/on-demand.js")
+    assert step(tab, PAID, "/pay").require()
+
+
+@pytest.mark.parametrize(
+    "action",
+    [
+        pytest.param(form("receipt"), id="a form with a named target"),
+        pytest.param("window.shared = new SharedWorker('/paying.js')", id="a shared worker that pays as it starts"),
+    ],
+)
+def test_a_write_that_another_driver_can_let_out_first_is_seen_or_is_a_gap(tab, shop, action):
+    tab.show(page(action))
+    receipt = step(tab, NO_WRITE, "/pay", timeout=0.5)
+    assert receipt.verdict == ("failed" if requests(receipt, "/pay") else "unresolved")
+    assert receipt.diagnosis.repeat != "safe"
+
+
+@pytest.mark.parametrize(
+    "action",
+    [
+        pytest.param("open('/plain')", id="a popup"),
+        pytest.param("window.worker = new Worker('/idle.js')", id="a worker"),
+        pytest.param("window.shared = new SharedWorker('/idle.js')", id="a shared worker"),
+        pytest.param("location = '/plain'", id="a navigation"),
+        pytest.param(
+            "note.textContent = ''; await CSS.paintWorklet.addModule('/empty.js'); note.append('Saved')", id="a worklet"
+        ),
+    ],
+)
+def test_what_only_reads_leaves_no_gap(tab, shop, action):
+    shop.reply("/empty.js", "", type=JS)
+    tab.show(page(action, "addEventListener('pagehide', () => box.remove())"))
+    assert step(tab, NO_WRITE | {"long_poll": 60}, hold=0.3).require()
+
+
+def test_the_reply_to_a_popup_is_read_although_it_closes_at_once(page, shop, endpoint):
+    tab = Tab(page, shop, endpoint)
+    tab.show("<button onclick=\"window.open('/paying')\">Pay</button>")
+    assert step(tab, {"request": {"url": "/pay", "body": {"sum": 7}, "response": {"state": "paid"}}}, "/pay").require()
+
+
+def test_another_agents_tabs_stay_out_and_are_not_held_up(tab, shop):
+    tab.show(page(""))
+    with tab.watch(NO_WRITE) as watched:
+        other = tab._run(tab.page.context.new_page)
+        tab._run(other.goto, shop.page("/other", f"<script>open('/paying'); {PAY}</script>"))
+        shop.wait_for("/pay", 2)
+        tab.do("click", "button")
+    assert watched.receipt.require()
+
+
+@pytest.mark.parametrize(
+    "listener",
+    [
+        pytest.param("onpagehide = () => fetch('/pay', {method: 'DELETE', keepalive: true})", id="directly"),
+        pytest.param(
+            "{ const drop = () => fetch('/pay', {method: 'DELETE', keepalive: true}); onpagehide = () => drop() }",
+            id="through a helper",
+        ),
+        pytest.param("</script><script src=/leaving.js></script><script>", id="through a helper in a script file"),
+    ],
+)
+def test_a_write_from_pagehide_is_seen_or_is_a_gap(tab, shop, listener):
+    shop.page("/slow", "Saved", delay=0.3)
+    shop.reply("/leaving.js", f"{{ const drop = () => {DROP}; onpagehide = () => drop() }}", type=JS)
+    tab.show(page("location = '/slow'", listener))
+    receipt = step(tab, NO_WRITE, "/pay", timeout=1)
+    assert receipt.verdict == ("failed" if tab.loop else "unresolved"), receipt
+
+
+def test_what_a_page_tells_another_site_as_it_is_left_is_no_gap_on_an_endpoint(page, shop, endpoint):
+    tab = Tab(page, shop, endpoint)
+    shop.page("/slow", "Saved", delay=0.3)
+    leaving = f"onpagehide = () => navigator.sendBeacon('{shop.other_url}/pay')"
+    tab.show(f"<button onclick=\"location = '/slow'\">Go</button><script>{leaving}</script>")
+    assert step(tab, NO_WRITE, "/pay").require()
+
+
+def test_a_write_from_a_closing_popup_is_seen_or_is_a_gap(tab, shop):
+    leaving = "onpagehide = () => fetch('/pay', {method: 'DELETE', keepalive: true}); setTimeout(close, 1000)"
+    shop.page("/closing", f"<script>{leaving}</script>")
+    tab.show(page("open('/closing')"))
+    with tab.watch(NO_WRITE, timeout=0.5) as watched:
+        tab.do("click", "button")
+        while not any(one.path == "/pay" for one in shop.received):
+            tab.do("wait_for_timeout", 20)
+    assert watched.receipt.verdict != "verified"
+
+
+@pytest.mark.parametrize(
+    ("reply", "status", "sent"),
+    [
+        pytest.param("fetch(event.request)", 201, 1, id="passed on"),
+        pytest.param(
+            "(fetch(event.request), new Promise(done => setTimeout(done, 200, new Response())))",
+            201,
+            1,
+            id="passed on, with an answer of its own",
+        ),
+        pytest.param("new Response('', {status: 202})", 202, 0, id="kept"),
+    ],
+)
+def test_a_request_through_a_service_worker_is_one_request_with_the_servers_answer(tab, shop, reply, status, sent):
+    handler = f"onfetch = event => event.request.method == 'POST' && event.respondWith({reply})"
+    shop.reply("/sw.js", f"onactivate = () => clients.claim(); {handler}", type=JS)
+    tab.show(page(PAY))
+    controlled = "new Promise(done => navigator.serviceWorker.oncontrollerchange = () => done())"
+    tab.do("evaluate", f"navigator.serviceWorker.register('/sw.js'); {controlled}")
+    receipt = step(tab, {"text": "Saved"}, hold=0.3, timeout=1, survey=True)
+    assert [one.status for one in requests(receipt, "/pay")] == [status]
+    assert sum(one.path == "/pay" for one in shop.received) == sent
+
+
+@pytest.mark.parametrize(
+    "action",
+    [
+        pytest.param("open('/file')", id="window.open"),
+        pytest.param("box.innerHTML = '<a href=/file target=_blank>'; box.firstChild.click()", id="target=_blank"),
+        pytest.param("frames[0].postMessage(1, '*')", id="a frame of another site"),
+    ],
+)
+def test_a_download_is_seen_wherever_it_starts(tab, site, action):
+    site.reply("/file", "a,b", headers={"Content-Disposition": "attachment; filename=report.csv"})
+    site.page("/frame", "<script>onmessage = () => location = '/file'</script>")
+    tab.show(page(action) + f"<iframe src='{site.other_url}/frame'></iframe>")
+    assert step(tab, {"download": {"name": "report.csv", "size": 3}}, "/file").require()
+
+
+@pytest.mark.parametrize("action", ["open('/chat')", "window.worker = new Worker('/chat.js')"])
+def test_a_socket_message_is_seen_once_from_a_popup_or_a_worker(tab, site, action):
+    def socket(handler):
+        key = handler.headers["Sec-WebSocket-Key"] + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
+        accept = base64.b64encode(hashlib.sha1(key.encode()).digest())
+        handler.wfile.write(b"HTTP/1.1 101 OK\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n")
+        handler.wfile.write(b"Sec-WebSocket-Accept: " + accept + b"\r\n\r\n")
+        site.ending.wait()
+
+    script = "const chat = new WebSocket(`ws://${location.host}/socket`);"
+    script += "chat.onopen = () => { chat.send('drop'); fetch('/sent') }"
+    site.route("/socket", socket), site.reply("/chat.js", script, type=JS)
+    site.page("/chat", f"<script>{script}</script>")
+    tab.show(page(action))
+    network = step(tab, {"text": "Never"}, "/sent", timeout=0.3).evidence.network
+    assert len(network.messages) == 1
+
+
+@pytest.mark.parametrize(("when", "verdict"), [("log()", "failed"), ("onmessage = log", "verified")])
+def test_what_a_frame_logged_before_the_step_is_not_of_the_step(tab, site, when, verdict):
+    site.page("/frame", f"<script>const log = () => console.log('payment accepted'); {when}</script>")
+    tab.show(page("frames[0].postMessage(1, '*')") + f"<iframe src='{site.other_url}/frame'></iframe>")
+    assert step(tab, {"console": "payment accepted"}, timeout=1).verdict == verdict
+
+
+def test_a_prerendered_link_is_followed_and_the_tab_stays_readable(tab, shop):
+    rules = '<script type=speculationrules>{"prerender": [{"urls": ["/plain"]}]}</script>'
+    tab.show(f"{rules}<a href=/plain>Next</a>")
+    time.sleep(0.3)
+    assert tab.clicking([{"url": "/plain"}, {"text": "Saved"}], "a").require()
+    assert tab.look({"text": "Saved"}).require()
+
+
+@pytest.mark.parametrize("by_endpoint", [False, True])
+@pytest.mark.parametrize(("is_old", "verdict"), [(False, "verified"), (True, "unresolved")])
+def test_a_gate_has_a_tab_from_its_start_if_it_was_opened_during_the_run(
+    page, shop, endpoint, by_endpoint, is_old, verdict
+):
+    first = Tab(page, shop, endpoint if by_endpoint else None)
+    first.show("Basket")
+    paying = f"<body><script>{PAY}.then(reply => reply.json()).then(() => document.body.append('Paid'))</script>"
+    second = page.context.new_page() if is_old else None
+    with Gate(first.target, {"expect": [PAID, {"text": "Paid"}]}, timeout=1, refusals=0, **first.options) as gate:
+        second = second or page.context.new_page()
+        second.goto(shop.page("/checkout", paying))
+        shop.wait_for("/pay")
+        gate.follow(Tab(second, shop, endpoint).options["tab"] if by_endpoint else second)
+        gate.claim()
+    assert gate.receipt.verdict == verdict, gate.receipt
