@@ -21,7 +21,7 @@ _PAIRS_KEPT = 10_000
 
 
 @dataclass
-class _Pair:
+class _Legs:
     id: str
     reported: str
     """The leg whose events count."""
@@ -35,7 +35,7 @@ class OneLeg:
         self._listener = listener
         self._unanswered: dict[tuple[str, str], dict[str, RequestBegan]] = {}
         self._keys: dict[str, tuple[str, str]] = {}
-        self._pairs: dict[str, _Pair] = {}
+        self._pairs: dict[str, _Legs] = {}
 
     def leg_of(self, request: str) -> str:
         """The browser's id for the leg that is reported under this one."""
@@ -59,7 +59,7 @@ class OneLeg:
             return
         self._forget(first.id)
         is_second_reported = leg.sender == "service_worker" and leg.method not in READ_METHODS
-        self._pairs[first.id] = self._pairs[leg.id] = _Pair(first.id, leg.id if is_second_reported else first.id)
+        self._pairs[first.id] = self._pairs[leg.id] = _Legs(first.id, leg.id if is_second_reported else first.id)
         while len(self._pairs) > _PAIRS_KEPT:
             del self._pairs[next(iter(self._pairs))]
 
