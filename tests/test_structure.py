@@ -53,3 +53,23 @@ def test_every_public_name_has_a_docstring(module):
         public |= {f"{name}.{member}": value for member, value in members if not member.startswith("_")}
     # A dataclass with none is given its signature for one.
     assert [name for name, value in public.items() if not getdoc(value) or getdoc(value).startswith(f"{name}(")] == []
+
+
+def test_files_and_bodies_are_decoded_in_one_place():
+    allowed = (
+        "_util/decoding.py",
+        "contract/syntax.py",  # only asks on which line a text stops being JSON
+        # These read what postcond has just written itself.
+        *("live/", "gates/openhands.py", "plugins/mcp_server.py", "runner/function_agent.py"),
+    )
+    decoders = {"json.load", "json.loads", "json.JSONDecoder", "json.detect_encoding"}
+    decoders |= {"msgspec.json.decode", "msgspec.json.Decoder"}
+
+    def names(node):
+        if isinstance(node, ast.ImportFrom):
+            return {f"{node.module}.{name.name}" for name in node.names}
+        return {ast.unparse(node)} if isinstance(node, ast.Attribute) else set()
+
+    decoding = {file for file, tree in TREES.items() if any(names(node) & decoders for node in ast.walk(tree))}
+    assert "_util/decoding.py" in decoding
+    assert [file for file in decoding if not file.startswith(allowed)] == []

@@ -95,6 +95,20 @@ def test_what_python_and_javascript_write_beyond_json(tmp_path, odd):
     assert verdicts(checks, har=tmp_path / "a.har", events=tmp_path / "a.jsonl") == ["verified"] * 2 + ["failed"] * 2
 
 
+@pytest.mark.parametrize("odd", [float("nan"), float("-inf"), "cut \ud83d"], ids=["NaN", "infinity", "half an emoji"])
+def test_a_mapped_har_and_a_trace_are_read_by_the_same_rules(tmp_path, monkeypatch, odd):
+    monkeypatch.setattr("postcond.recorded.har._DECODED_AT_ONCE", 1)
+    text = har(postData={"mimeType": "application/json", "text": '{"item": "NaN é"}'}, _note=odd)
+    (tmp_path / "a.har").write_text(text)
+    page = {"frameUrl": "https://a.test/", "isMainFrame": True, "html": odd}
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("a.trace", json.dumps({"type": "frame-snapshot", "snapshot": page}))
+        archive.writestr("a.network", json.dumps({"snapshot": json.loads(text)["log"]["entries"][0]}))
+    checks = [{"request": POST | {"body": {"item": item}}} for item in ("NaN é", "pan")]
+    assert verdicts(checks, har=tmp_path / "a.har") == ["verified", "failed"]
+    assert verdicts(checks, trace=tmp_path / "a.zip") == ["verified", "failed"]
+
+
 def test_an_archive_is_read_within_its_limit(tmp_path, monkeypatch):
     with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("../../har.har", har() + " " * 5000)

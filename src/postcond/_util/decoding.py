@@ -1,15 +1,21 @@
-"""The one place where bytes become text or JSON. Libraries choose the encoding; this module only sets limits."""
+"""The one place where bytes become text or JSON. Libraries choose the encoding, and this module sets limits.
+
+JSON is read as Python and JavaScript write it, which goes beyond the standard in two ways: see `value_of`.
+"""
 
 import codecs
 import json
+import mmap
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from io import TextIOWrapper
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
+
+import msgspec
 
 from postcond._util.errors import InputError
 
@@ -22,6 +28,11 @@ _parse = json.JSONDecoder(parse_constant=str).decode
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 # An escaped backslash and a whole pair are matched only to step over them. The group is a half on its own.
 _ESCAPES = re.compile(r"\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|(\\u[dD][89a-fA-F][0-9a-fA-F]{2})")
+# A stretch with no NaN or Infinity outside its strings, or else one of those as the group, or else a stray byte.
+_STRETCH = re.compile(rb'(?:[^"NI-]++|-(?!I)|"(?:[^"\\]++|\\.)*+"?){1,4096}+|(NaN|-?Infinity)|.', re.DOTALL)
+
+_T = TypeVar("_T")
+Encoded = bytes | mmap.mmap | msgspec.Raw
 
 
 def text_of(content: bytes, errors: str = "strict") -> str:
@@ -35,8 +46,7 @@ def value_of(content: bytes | str, *, any_depth: bool = False) -> Any:
     Half of a surrogate pair, which JavaScript leaves when it cuts a text inside an emoji, becomes U+FFFD.
     """
     text = content.removeprefix("\ufeff") if isinstance(content, str) else text_of(content)
-    if "\\u" in text and _SURROGATE.search(text):
-        text = _ESCAPES.sub(lambda found: "\ufffd" if found[1] else found[0], text)
+    text = _without_halves(text)
     try:
         value = _parse(text)
         if any_depth or len(text) <= 2 * MAX_DEPTH or text.count("{") + text.count("[") <= MAX_DEPTH:
@@ -46,6 +56,53 @@ def value_of(content: bytes | str, *, any_depth: bool = False) -> Any:
     except RecursionError:
         pass
     raise ValueError(f"it is nested more than {MAX_DEPTH} levels deep")
+
+
+def typed_reader(kind: type[_T], *, lax: bool = False) -> Callable[[Encoded], _T]:
+    """Like `value_of`, for UTF-8 and straight into a type. With `lax`, a number may be written as text.
+
+    The reader raises `msgspec.ValidationError` for JSON of another type, and ValueError or RecursionError for the rest.
+    """
+    decode = msgspec.json.Decoder(kind, strict=not lax).decode
+
+    def read(content: Encoded) -> _T:
+        try:
+            return decode(content)
+        except msgspec.ValidationError:
+            raise
+        except msgspec.DecodeError:
+            # msgspec takes standard JSON only. Nearly all is, so only the rest pays for being rewritten.
+            return decode(_standard(content))
+
+    return read
+
+
+def _standard(content: Encoded) -> Encoded:
+    """The same JSON within the standard. What came mapped goes back mapped, so it may be of any size."""
+    # Latin-1 carries any bytes there and back, and the escapes are ASCII.
+    pieces = (
+        b'"%s"' % found[1] if found[1] else _without_halves(found[0].decode("latin-1")).encode("latin-1")
+        for found in _STRETCH.finditer(content)
+    )
+    if not isinstance(content, mmap.mmap):
+        return b"".join(pieces)
+    import tempfile
+
+    with tempfile.TemporaryFile() as file:
+        file.writelines(pieces)
+        file.flush()
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+def _without_halves(text: str) -> str:
+    if "\\u" in text and _SURROGATE.search(text):
+        return _ESCAPES.sub(lambda found: "\\ufffd" if found[1] else found[0], text)
+    return text
+
+
+def python_value_of(text: str) -> Any:
+    """JSON exactly as Python reads it, with NaN as a number, for agreeing with a grader that is written in Python."""
+    return json.loads(text)
 
 
 def body_text(content: bytes, charset: str) -> str:
@@ -62,6 +119,11 @@ def table_encoding(content: bytes, given: str | None) -> str:
 
     candidates = [given or json.detect_encoding(content), "cp1252", "latin-1"]
     return codecs.lookup(UnicodeDammit(content, user_encodings=candidates).original_encoding or "utf-8").name
+
+
+def open_table(path: Path, encoding: str) -> IO[str]:
+    """A table as text, with its line breaks as they are, which is how `csv` wants them."""
+    return path.open(encoding=encoding, errors="replace", newline="")
 
 
 def text_lines(file: IO[bytes]) -> Iterator[str]:

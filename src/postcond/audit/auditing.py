@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from postcond._util.decoding import value_of
 from postcond._util.text import cut
 from postcond.audit.columns import FACTS, plain
 from postcond.audit.database import Cell, ReadOptions, RunTable, opened
@@ -139,7 +140,7 @@ def _disputed(store: RunTable, by: Sequence[str], groups: Sequence[Measures], co
     for cell, row in store.runs_with(pairs, max(1, MOST_DISPUTED // (2 * parts))):
         findings = []
         with suppress(msgspec.DecodeError):
-            findings = msgspec.json.decode(row["findings"] or "[]", type=list[dict[str, Any]])
+            findings = value_of(row["findings"] or "[]", any_depth=True)
         answer, reason = (row[field] and cut(row[field], 1_000) for field in ("answer", "reason"))
         group = places.get(_key(store, cell, by), 0)
         disputed.append(Disputed(group, row["run"], row["task"], *cell[1:], answer, reason, findings[:10]))

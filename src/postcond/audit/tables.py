@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from postcond._util.decoding import table_encoding
+from postcond._util.decoding import open_table, table_encoding
 from postcond._util.errors import InputError
 from postcond._util.text import listing, normalise, quote
 from postcond.audit.columns import Columns, plain
@@ -28,7 +28,7 @@ def read_table(path: Path, columns: Columns, given: str | None, notes: list[str]
         cause = f"{path} is not {given or 'UTF-8'}, and was read as Windows-1252"
         notes.append(f"{cause}; if its letters look wrong, pass --encoding")
     csv.field_size_limit(64 << 20)
-    with path.open(encoding=encoding, errors="replace", newline="") as file:
+    with open_table(path, encoding) as file:
         start = list(islice(file, _LINES_ABOVE_THE_HEADER))
     # Titles may stand above the header, so try each delimiter on each line. The most known column names win.
     choices = [
@@ -59,7 +59,7 @@ def read_table(path: Path, columns: Columns, given: str | None, notes: list[str]
 
 
 def _rows(path: Path, encoding: str, delimiter: str, above: int, header: list[str], notes: list[str]) -> Iterator[Row]:
-    with path.open(encoding=encoding, errors="replace", newline="") as file:
+    with open_table(path, encoding) as file:
         reader = csv.reader(islice(file, above + 1, None), delimiter=delimiter, skipinitialspace=delimiter != "\t")
         end, width = 0, max(place for place, name in enumerate(header, 1) if name)
         try:

@@ -1,30 +1,26 @@
+"""The receipt, as its users meet it."""
+
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
-import msgspec
 from msgspec.structs import replace
 
-from postcond._util.decoding import text_of
-from postcond._util.errors import InputError
 from postcond._util.files import write_atomically
-from postcond._util.text import escape, to_json
+from postcond._util.text import to_json
 from postcond.checks.base import Finding
-from postcond.contract import Contract, ContractError, ContractLike, load
-from postcond.effects.retries import with_retries_noted
+from postcond.contract import Contract, ContractLike, load
+from postcond.contract.lines import lines_of, with_lines
 from postcond.evidence import Evidence, Signal, Verdict
 from postcond.evidence.verdict import VERIFIED
-from postcond.receipt.diagnosis import Diagnosis, diagnose
+from postcond.receipt.diagnosis import Diagnosis
 from postcond.receipt.explain import Explained, explain
+from postcond.receipt.file import VERSION, StoredContract, StoredReceipt, read_receipt
+from postcond.receipt.issuing import contents, masked_contents
 from postcond.receipt.judge import Judgement, judge
-from postcond.receipt.notes import notes_on
-from postcond.receipt.redaction import lines_of, redact, secrets_in, with_lines
 from postcond.receipt.secrets import Secrets
-from postcond.receipt.stored import StoredEvidence, as_stored
-
-VERSION = 2
-MAX_BYTES = 256 * 1024 * 1024
+from postcond.receipt.stored import StoredEvidence
 
 
 @dataclass(frozen=True, repr=False)
@@ -74,18 +70,18 @@ class Receipt:
         other, evidence = None if contract is None else load(contract), self.evidence.as_evidence()
         if other is None or other.sha256 == self.contract_sha256:
             own = self.contract if other is None else with_lines(self.contract.document, lines_of(other), other.source)
-            return _receipt(
-                own, self.contract_sha256, self.evidence, judge(own, evidence), self.screenshot, self.secrets
+            return Receipt(
+                *contents(own, self.contract_sha256, self.evidence, judge(own, evidence), self.screenshot, self.secrets)
             )
         picture = Signal(self.screenshot) if self.screenshot else evidence.screenshot
         return issue(other, replace(evidence, sealed={}, asked_by=None, screenshot=picture))
 
     def to_json(self) -> str:
         """The receipt as `save` writes it."""
-        contract = _StoredContract(
+        contract = StoredContract(
             self.contract_sha256, self.contract.document, lines_of(self.contract), self.contract.source
         )
-        stored = _Stored(
+        stored = StoredReceipt(
             self._version,
             self.verdict,
             self.findings,
@@ -104,13 +100,7 @@ class Receipt:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Receipt":
         """Read a saved receipt as it was written. `judge` gives it a fresh verdict."""
-        try:
-            stored = _read(Path(path))
-            contract = with_lines(stored.contract.document, stored.contract.lines, stored.contract.source)
-        except OSError as error:
-            raise InputError(escape(f"{path}: cannot be read: {error.strerror}")) from None
-        except (msgspec.DecodeError, UnicodeError, RecursionError, ContractError) as error:
-            raise InputError(escape(f"{path}: this is not a whole receipt: {error}")) from None
+        stored, contract = read_receipt(Path(path))
         return cls(
             stored.verdict,
             stored.findings,
@@ -125,78 +115,5 @@ class Receipt:
 
 
 def issue(contract: Contract, evidence: Evidence, judgement: Judgement | None = None) -> Receipt:
-    """The receipt for this evidence. `judgement` saves judging again what was just judged.
-
-    The verdict comes from the evidence whole, and the findings' words from the evidence masked. Where masking would
-    change a verdict, the true one is sealed into the receipt.
-    """
-    judgement = judgement or judge(contract, evidence)
-    stored = as_stored(replace(evidence, sealed={}, asked_by=None, network=evidence.network.map(with_retries_noted)))
-    secrets = secrets_in(contract, evidence)
-    masked, kept = redact(contract, stored, secrets)
-    if masked is not contract or kept is not stored or evidence.sealed:
-        after_masking = judge(masked, kept.as_evidence()).by_place
-        sealed = {
-            place: finding.verdict
-            for place, finding in judgement.by_place.items()
-            if place not in after_masking or after_masking[place].verdict is not finding.verdict
-        }
-        if sealed:
-            kept = replace(kept, sealed=sealed, asked_by=masked.sha256)
-        judgement = judge(masked, kept.as_evidence()) if sealed else Judgement(judgement.verdict, after_masking)
-    return _receipt(masked, contract.sha256, kept, judgement, evidence.screenshot.whole, secrets)
-
-
-def _receipt(
-    contract: Contract,
-    sha256: str,
-    evidence: StoredEvidence,
-    judgement: Judgement,
-    screenshot: bytes | None,
-    secrets: Secrets,
-) -> Receipt:
-    verdict, findings, scope = judgement.verdict, judgement.findings, contract.scope(evidence.as_evidence())
-    diagnosis = None if verdict is VERIFIED else diagnose(findings, scope)
-    return Receipt(
-        verdict,
-        findings,
-        diagnosis,
-        list(notes_on(contract, scope, verdict)),
-        contract,
-        sha256,
-        evidence,
-        screenshot,
-        secrets,
-    )
-
-
-class _StoredContract(msgspec.Struct):
-    sha256: str
-    document: dict[str, Any]
-    lines: list[int | None]
-    source: str | None = None
-
-
-class _Version(msgspec.Struct):
-    postcond: int
-
-
-class _Stored(_Version, omit_defaults=True):
-    verdict: Verdict
-    findings: list[Finding]
-    diagnosis: Diagnosis | None
-    notes: list[str]
-    contract: _StoredContract
-    evidence: StoredEvidence
-    screenshot: bytes | None = None
-
-
-def _read(path: Path) -> _Stored:
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(escape(f"{path}: a receipt may have at most {MAX_BYTES >> 20} MiB"))
-    text = text_of(path.read_bytes())
-    version = msgspec.json.decode(text, type=_Version).postcond
-    if version > VERSION:
-        cause = f"this receipt has format {version}, and this postcond reads up to {VERSION}; upgrade postcond"
-        raise InputError(escape(f"{path}: {cause}"))
-    return msgspec.json.decode(text, type=_Stored)
+    """The receipt for this evidence. `judgement` saves judging again what was just judged."""
+    return Receipt(*masked_contents(contract, evidence, judgement or judge(contract, evidence)))

@@ -7,9 +7,8 @@ import msgspec
 
 from postcond._util.text import MASKED, cut
 from postcond.checks.base import Needs
-from postcond.checks.base.reading import allowing_unknown_kinds
 from postcond.contract import Contract
-from postcond.contract.loading import from_document
+from postcond.contract.lines import lines_of, with_lines
 from postcond.evidence import (
     Body,
     ConsoleMessage,
@@ -72,20 +71,6 @@ def redact(contract: Contract, evidence: StoredEvidence, secrets: Secrets) -> tu
     # keys that spell out what was asked, secrets included.
     renamed = dict(zip(_keys(needs), _keys(masked.needs), strict=True))
     return masked, _Redactor(secrets, needs, renamed).clean(evidence)
-
-
-def lines_of(contract: Contract) -> list[int | None]:
-    """The line of each check. A receipt stores them beside the contract's document, which has no layout."""
-    return [check.line for check, _ in contract.all_checks]
-
-
-def with_lines(document: object, lines: list[int | None], source: str | None) -> Contract:
-    """The contract of a receipt, whose checks know their lines again."""
-    with allowing_unknown_kinds():
-        contract = from_document(document, source)
-    for (check, _), line in zip(contract.all_checks, lines, strict=False):
-        object.__setattr__(check, "line", line)  # not yet shared with anyone
-    return contract
 
 
 def _keys(needs: Needs) -> list[str]:

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
-from postcond._util.decoding import value_of
+from postcond._util.decoding import typed_reader, value_of
 from postcond.evidence import Body
 from postcond.evidence.bodies import fields, parse_body
 from postcond.recorded.attachments import MAX_BODY_BYTES, Attachments
@@ -54,7 +54,7 @@ class _Pair(Struct, gc=False):
     value: str
 
 
-_PAIRS = msgspec.json.Decoder(list[_Pair])
+_read_pairs = typed_reader(list[_Pair])
 
 
 class Entry(Struct, gc=False):
@@ -85,7 +85,7 @@ def _listed(raw: Raw) -> list[dict[str, Any]]:
 def pairs(raw: Raw, lower: bool = True) -> dict[str, str]:
     """Headers or cookies, by name."""
     with suppress(ValueError):
-        return {pair.name.lower() if lower else pair.name: pair.value for pair in _PAIRS.decode(raw)}
+        return {pair.name.lower() if lower else pair.name: pair.value for pair in _read_pairs(raw)}
     return {item["name"].lower() if lower else item["name"]: str(item.get("value", "")) for item in _listed(raw)}
 
 

@@ -5,14 +5,14 @@ The file is mapped, not read, and a body is decoded only if a check could ask ab
 
 import mmap
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
 import msgspec
 from msgspec import Raw
 
-from postcond._util.decoding import is_plain_utf8, opened, utf8_chunks, value_of
+from postcond._util.decoding import Encoded, is_plain_utf8, opened, typed_reader, utf8_chunks
 from postcond._util.errors import InputError
 from postcond.evidence import Network, Signal
 from postcond.recorded.attachments import Archive, in_folder
@@ -22,12 +22,12 @@ from postcond.recorded.network import KeptParts, network_of
 _DECODED_AT_ONCE = 16 << 20
 
 
-def _decoder(entry: type) -> "msgspec.json.Decoder[Any]":
+def _reader(entry: type) -> Callable[[Encoded], Any]:
     log = msgspec.defstruct("Log", [("entries", list[entry])])  # type: ignore[valid-type]
-    return msgspec.json.Decoder(msgspec.defstruct("Har", [("log", log)]), strict=False)
+    return typed_reader(msgspec.defstruct("Har", [("log", log)]), lax=True)
 
 
-_WHOLE, _IN_PIECES, _ENTRY = _decoder(Entry), _decoder(Raw), msgspec.json.Decoder(Entry, strict=False)
+_read_whole, _read_in_pieces, _read_entry = _reader(Entry), _reader(Raw), typed_reader(Entry, lax=True)
 
 
 def read_har(path: Path, kept: KeptParts) -> Signal[Network]:
@@ -59,14 +59,11 @@ def _entries(file: IO[bytes], size: int | None) -> Iterator[Entry | str]:
     try:
         if isinstance(content, bytes):
             try:
-                yield from _WHOLE.decode(content).log.entries
+                yield from _read_whole(content).log.entries
                 return
             except (msgspec.ValidationError, UnicodeError):
                 pass  # find out below which entries are damaged
-            except msgspec.DecodeError:
-                # The typed decoder takes strict JSON only, with no NaN and no half of a surrogate pair.
-                content = msgspec.json.encode(value_of(content, any_depth=True))
-        pieces = _IN_PIECES.decode(content).log.entries
+        pieces = _read_in_pieces(content).log.entries
     except msgspec.ValidationError as error:
         raise InputError(f"this is not a HAR file: {error}") from None
     except (ValueError, RecursionError) as error:
@@ -76,6 +73,6 @@ def _entries(file: IO[bytes], size: int | None) -> Iterator[Entry | str]:
         if isinstance(content, mmap.mmap) and number % 256 == 1 and hasattr(mmap, "MADV_DONTNEED"):
             content.madvise(mmap.MADV_DONTNEED)
         try:
-            yield _ENTRY.decode(piece)
+            yield _read_entry(piece)
         except ValueError as error:
             yield f"entry {number} cannot be read ({error})"

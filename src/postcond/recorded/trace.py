@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
-from postcond._util.decoding import lines, opened, utf8_chunks
+from postcond._util.decoding import lines, opened, typed_reader, utf8_chunks
 from postcond._util.errors import InputError
 from postcond.evidence import Document, Evidence, Signal, absent
 from postcond.recorded.attachments import Archive
@@ -36,6 +35,10 @@ class _Step(Struct):
 
 class _Resource(Struct):
     snapshot: Entry
+
+
+_read_opening, _read_step = typed_reader(_Opening), typed_reader(_Step)
+_read_resource = typed_reader(_Resource, lax=True)
 
 
 def read_trace(path: Path, kept: KeptParts) -> Evidence:
@@ -95,7 +98,7 @@ def _beginning(archive: Archive) -> float | None:
     times = []
     for name in archive.named(".trace"):
         with archive.open(name) as member, suppress(ValueError):
-            opening = msgspec.json.decode(member.readline(_LONGEST_OPENING), type=_Opening)
+            opening = _read_opening(member.readline(_LONGEST_OPENING))
             times += [opening.monotonicTime] if opening.monotonicTime and opening.origin != "testRunner" else []
     return min(times, default=None)
 
@@ -104,7 +107,7 @@ def _last_snapshot(archive: Archive) -> tuple[_Snapshot | None, bool]:
     last, is_whole = None, True
     for line in _rows(archive, ".trace"):
         try:
-            snapshot = msgspec.json.decode(line, type=_Step).snapshot if b'"frame-snapshot"' in line[:40] else None
+            snapshot = _read_step(line).snapshot if b'"frame-snapshot"' in line[:40] else None
         except (ValueError, RecursionError):
             snapshot, is_whole = None, False
         is_whole &= line.rstrip().endswith(b"}")
@@ -116,6 +119,6 @@ def _last_snapshot(archive: Archive) -> tuple[_Snapshot | None, bool]:
 def _entries(archive: Archive) -> Iterator[Entry | str]:
     for number, line in enumerate(_rows(archive, ".network"), 1):
         try:
-            yield msgspec.json.decode(line, type=_Resource).snapshot
+            yield _read_resource(line).snapshot
         except (ValueError, RecursionError) as error:
             yield f"request {number} cannot be read ({error})"

@@ -1,13 +1,13 @@
 """WebArena-Verified's network checks. The requests that one is about become events, which an event check judges."""
 
 import base64
-import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qs, unquote
 
+from postcond._util.decoding import python_value_of
 from postcond._util.errors import InputError
 from postcond._util.text import MASKED, quote
 from postcond.evidence import Body, SeenEvent, SeenRequest
@@ -235,7 +235,7 @@ def _follow(
 ) -> list[Any]:
     if isinstance(value, str):
         with suppress(ValueError, RecursionError):
-            value = json.loads(value)
+            value = python_value_of(value)
     if index is not None:
         return value[int(index) : int(index) + 1] if isinstance(value, list) else []
     if field is not None:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import Any
 
+from postcond._util.decoding import python_value_of
 from postcond._util.text import MASKED
 from postcond.evidence.verdict import VERIFIED
 from postcond.matching import quantities, times
@@ -100,7 +101,7 @@ _FROM_FOLDED: Mapping[str, Callable[[str], Any]] = {
     "month": _month,
     "boolean": _FLAGS.__getitem__,
     "string_list": lambda text: sorted(filter(None, map(str.strip, text.split(",")))),
-    "json": lambda text: json.dumps(json.loads(text), sort_keys=True, separators=(",", ":")),
+    "json": lambda text: json.dumps(python_value_of(text), sort_keys=True, separators=(",", ":")),
 }
 _FROM_RAW: Mapping[str, Callable[[str], Any]] = {"markdown": _markdown, "url": _address}
 
@@ -162,7 +163,7 @@ class Values:
             return given
         if isinstance(given, str) and (self._items or self._fields):
             with suppress(ValueError, RecursionError):
-                given = json.loads(given) if given.lstrip()[:1] in "[{" else given
+                given = python_value_of(given) if given.lstrip()[:1] in "[{" else given
         if self._items:
             return [self._items.read(item) for item in (given if isinstance(given, list) else [given])]
         if self._fields:
