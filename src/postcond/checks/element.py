@@ -20,7 +20,7 @@ from postcond.schema.errors import ContractError
 from postcond.schema.matchers import NumberMatcher, TextMatcher
 from postcond.schema.shapes import COUNT, CSS, FLAG, LEVEL, PHRASE, ROLE, TEXT, choice
 
-_SHELL_ROLES = {"banner", "navigation", "main", "contentinfo", "complementary", "link", "img", "search", "heading"}
+_EVERY_PAGE_HAS = {"banner", "navigation", "main", "contentinfo", "complementary", "link", "img", "search", "heading"}
 """Roles that every page of a site has, right or wrong."""
 _TRISTATE = choice("state", True, False, "mixed")
 
@@ -101,9 +101,9 @@ class Element(SightCheck):
             any_of_them: dict[str | None, WrongState] = {"dialog": "overlay", "alert": "error message"}
             return frozenset([any_of_them[self.role]] if self.role in any_of_them and self.name is None else [])
         is_specific = self.selector or any(value is not None for value in (self.name, self.text, self.value))
-        if self.count == 0 or (self.role in _SHELL_ROLES and not is_specific):
+        if self.count == 0 or (self.role in _EVERY_PAGE_HAS and not is_specific):
             return frozenset()
-        return NAMED_PAGE if self.role in _SHELL_ROLES or self.current else NAMED_PAGE | {"empty shell"}
+        return NAMED_PAGE if self.role in _EVERY_PAGE_HAS or self.current else NAMED_PAGE | {"empty shell"}
 
     def _matches(self, found: Found) -> list[Match]:
         return [self.match(element) for element in found.elements]

@@ -19,16 +19,19 @@ def declare(parser: Parser) -> None:
 
 def run(args: Args) -> int:
     """Print the contract's weak points."""
-    gaps = lint(load(args.contract, common.params_of(args.set)), args.receipt)
+    loopholes = lint(load(args.contract, common.params_of(args.set)), args.receipt)
     rows = [
-        f"  {gap.kind:<15}{'its mutant passes' if gap.mutant else 'no check covers it':<20}{gap.advice}" for gap in gaps
+        f"  {one.kind:<15}{'its mutant passes' if one.mutant else 'no check covers it':<20}{one.advice}"
+        for one in loopholes
     ]
     summary = (
-        f"could pass in {counted(len(gaps), 'kind')} of wrong state" if gaps else "no kind of wrong state would pass"
+        f"could pass in {counted(len(loopholes), 'kind')} of wrong state"
+        if loopholes
+        else "no kind of wrong state would pass"
     )
     common.print_verdicts("\n".join([escape(f"{args.contract}: {summary}"), *rows]), to_stderr=args.json)
     if args.json:
         common.print_document(
-            to_json({"gaps": [{"kind": g.kind, "advice": g.advice, "mutant": g.mutant} for g in gaps]})
+            to_json({"gaps": [{"kind": one.kind, "advice": one.advice, "mutant": one.mutant} for one in loopholes]})
         )
-    return 1 if gaps else 0
+    return 1 if loopholes else 0

@@ -13,12 +13,10 @@ from postcond.matching.vocabulary import replies as words
 from postcond.matching.vocabulary.causes import LOGIN
 from postcond.matching.vocabulary.requests import CHANGES_BETWEEN_TRIES
 
-_WORTH_PARSING = re.compile(r"password|invalid|error|danger|alert", re.IGNORECASE)
 _VOID = frozenset(
     {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
 )
 _NEVER_SHOWN = frozenset({"template", "script", "style", "noscript", "textarea", "dialog"})
-_SHOWN_BY_SCRIPT = frozenset({"hidden", "v-if", "v-show", "x-show", "ng-if", "ng-show", "data-bind", "x-cloak"})
 _MOST_LOGIN_FIELDS = 3
 _MOST_DEPTH = 200
 
@@ -27,7 +25,7 @@ def read_page(html: str, write: SeenRequest, reply: SeenRequest) -> Objection | 
     """What the page at the end of a write holds against it."""
     if "<input" not in html.lower() and "<textarea" not in html.lower() and "<select" not in html.lower():
         return None
-    if not _WORTH_PARSING.search(html):
+    if not _is_worth_parsing(html):
         return None
     page = _FormReader()
     page.feed(html)
@@ -49,6 +47,14 @@ def read_page(html: str, write: SeenRequest, reply: SeenRequest) -> Objection | 
         if says_so or (is_a_surprise and len(page.fields) <= _MOST_LOGIN_FIELDS and page.forms <= 1):
             return Objection("login")
     return None
+
+
+def _is_worth_parsing(html: str) -> bool:
+    """Parsing is slow, and finds nothing unless some word of the source is one that `_FormReader` looks for."""
+    names = set(re.findall(r"[\w-]+", html.lower()))
+    if names & {"password", "aria-invalid"}:  # HTML's own words, in any language
+        return True
+    return any(words.ERROR_BOX.search(name) or words.INVALID_CONTROL.search(name) for name in names)
 
 
 def _path(url: str) -> str | None:
@@ -74,7 +80,7 @@ class _FormReader(HTMLParser):
         classes, around = given.get("class", ""), self._open[-1][1] if self._open else "plain"
         is_hidden = (
             around == "hidden"
-            or given.keys() & _SHOWN_BY_SCRIPT
+            or given.keys() & words.SHOWN_BY_SCRIPT
             or words.HIDDEN_BOX.search(classes)
             or re.search(r"display:\s*none|visibility:\s*hidden", given.get("style", ""))
         )

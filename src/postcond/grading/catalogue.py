@@ -209,7 +209,7 @@ class ArenaVerifiedTask:
             return is_page or any(one.is_about(request) for one in wanting)
 
         network = (
-            read_recording(run.files, KeptParts(is_asked, is_answer_asked, is_asked, fates=False)).network
+            read_recording(run.files, KeptParts(is_asked, is_answer_asked, is_asked, follows_writes=False)).network
             if expectations
             else NOT_CAPTURED["network"]
         )

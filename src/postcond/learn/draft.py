@@ -17,6 +17,7 @@ from postcond.contract.loading import from_tree
 from postcond.contract.model import VERSION
 from postcond.contract.syntax import parse_tree
 from postcond.learn.clue import Clue
+from postcond.matching.vocabulary.formats import OLD_YAML_FLAGS
 from postcond.schema.scalars import Unquoted, typed
 
 MOST_CHECKS = 12
@@ -27,7 +28,6 @@ _ORDER = (
 )
 _DISPENSABLE = ("action", "navigation", "title", "filter", "choice")
 _PLAIN = re.compile(r"[^\W\d][\w ./@-]*(?<! )|/[\w./*-]*|\$[a-z_]+")
-_READ_AS_FLAGS = {"yes", "no", "on", "off", "y", "n"}
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ def _flow(value: Any) -> str:
         return "[" + ", ".join(map(_flow, value)) + "]"
     if not isinstance(value, str):
         return json.dumps(value)
-    if _PLAIN.fullmatch(value) and typed(Unquoted(value)) == value and value.lower() not in _READ_AS_FLAGS:
+    if _PLAIN.fullmatch(value) and typed(Unquoted(value)) == value and value.lower() not in OLD_YAML_FLAGS:
         return value
     quoted = json.dumps(value, ensure_ascii=False)
     return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in quoted)

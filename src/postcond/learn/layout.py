@@ -21,6 +21,7 @@ from postcond.matching.vocabulary.layout import (
     NOTICE_NAME,
     RECORD_SEGMENTS,
     SHELL_NAME,
+    SHELL_ROLES,
     TOP_BAR_NAMES,
     USER_NAME,
 )
@@ -28,7 +29,6 @@ from postcond.matching.vocabulary.layout import (
 Area = Literal["content", "shell", "notice"]
 
 CONTROLS = frozenset({"button", "option", "menuitem", "tab", "textbox", "combobox", "searchbox", "switch"})
-_SHELL_ROLES = {"banner", "navigation", "contentinfo", "complementary", "menubar", "menu", "toolbar", "search", "log"}
 
 
 class Line(NamedTuple):
@@ -188,7 +188,7 @@ class Page:
 
     def _judge_area(self, index: int) -> Area | None:
         role, text = self.roles.get(index), " ".join(line.text for line in self.inside.get(index, ()))
-        if role in _SHELL_ROLES:
+        if role in SHELL_ROLES:
             return "shell"
         # A layout's outer box may be named after the sidebar that it makes room for.
         if index in self._around_the_title or self._is_most_of_the_page(index):

@@ -50,13 +50,13 @@ def lint(contract: ContractLike, receipt: Receipt | str | os.PathLike[str] | Non
         if receipt is not None
         else {}
     )
-    gaps: list[Loophole] = []
+    loopholes: list[Loophole] = []
     ruled_out = _ruled_out(contract)
     for name, advice in _ADVICE.items():
         # With no url check at all, the query goes without saying.
-        if tried.get(name) or not (name in ruled_out or (name == "lost query" and gaps)):
-            gaps.append(Loophole(name, advice, bool(tried.get(name))))
-    return [gap for gap in gaps if tried.get(gap.kind) is not False]
+        if tried.get(name) or not (name in ruled_out or (name == "lost query" and loopholes)):
+            loopholes.append(Loophole(name, advice, bool(tried.get(name))))
+    return [loophole for loophole in loopholes if tried.get(loophole.kind) is not False]
 
 
 def _tried(contract: Contract, receipt: Receipt) -> Iterator[tuple[str, bool]]:
@@ -69,7 +69,7 @@ def _tried(contract: Contract, receipt: Receipt) -> Iterator[tuple[str, bool]]:
         raise InputError("the receipt did not keep the page; save it with `check -o`, or with survey=True")
     # A check that rests on a masked value cannot be tried, and is taken to hold.
     sealed = judged.evidence.sealed
-    for name, mutant in mutants(judged.evidence.as_evidence()):
+    for name, mutant in mutants(judged.evidence.as_evidence(), judged.contract.needs.queries):
         findings = judge(judged.contract, mutant).by_place
         yield (
             name,

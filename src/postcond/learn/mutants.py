@@ -1,6 +1,6 @@
 """Wrong pages made from the evidence of a right one. Each changes as little as it can, and the ready marker stays."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -10,12 +10,13 @@ from postcond.evidence import Evidence, Found, Passage, Reply, SeenElement, Sign
 from postcond.evidence.page import Node
 from postcond.learn.identity_clues import main_heading
 from postcond.learn.layout import Page
+from postcond.matching.queries import PageQuery
 from postcond.matching.urls import parse
 
 Seen = TypeVar("Seen", SeenElement, Passage)
 
 
-def mutants(good: Evidence) -> Iterator[tuple[str, Evidence]]:
+def mutants(good: Evidence, queries: Sequence[PageQuery]) -> Iterator[tuple[str, Evidence]]:
     """Each under the name of its kind of wrong state. Those that this evidence gives no ground for are left out."""
     good = replace(good, before=None, sealed={}, asked_by=None)
     if parts := parse(good.url.whole or ""):
@@ -24,12 +25,15 @@ def mutants(good: Evidence) -> Iterator[tuple[str, Evidence]]:
         if parts.query:
             yield "lost query", _moved(good, parts.href.replace(f"?{parts.query}", "", 1))
     if survey := good.survey.so_far:
+        # These pages gain signs, so a query for signs has to be answered again, from the survey.
+        of_signs = {query.key for query in queries if query.signs}
+        page = replace(good, found={key: one for key, one in good.found.items() if key not in of_signs})
         password = SeenElement("textbox", ["Password"], tag="input", secret=True, sign="login")
-        yield "login", _in_place_of_content(good, "Sign in", password)
-        yield "soft 404", _in_place_of_content(good, "Page not found")
-        yield "overlay", _covered(good, survey)
+        yield "login", _in_place_of_content(page, "Sign in", password)
+        yield "soft 404", _in_place_of_content(page, "Page not found")
+        yield "overlay", _covered(page, survey)
         error = SeenElement("alert", ["Something went wrong."], tag="div", sign="error")
-        yield "error message", _with(good, survey, error)
+        yield "error message", _with(page, survey, error)
         yield "empty shell", _shell(good, keeps_heading=True)
     network = good.network.so_far
     if network and any(write.hops for write in Scope(good).writes.to("site")):
@@ -79,11 +83,7 @@ def _with(evidence: Evidence, survey: Survey, *added: SeenElement) -> Evidence:
     signs = [*(evidence.signs.so_far or ()), *(one for one in added if one.sign)]
     fuller = replace(survey, elements=[*survey.elements, *added], passages=[*survey.passages, *passages])
     # What was found stays found. What was not has to be looked for again, in the survey.
-    found = {
-        query: one
-        for query, one in evidence.found.items()
-        if _has_match(one.so_far or Found()) and "clear_of" not in query
-    }
+    found = {query: one for query, one in evidence.found.items() if _has_match(one.so_far or Found())}
     return replace(evidence, survey=Signal(fuller), signs=Signal(signs), found=found)
 
 

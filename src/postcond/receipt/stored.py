@@ -68,7 +68,7 @@ class StoredNetwork(Data):
     socket_messages: int = 0
     messages: list[SeenMessage] = []
     reads_gap: str | None = None
-    fates: bool = False
+    links_requests: bool = False
     """Its requests say which belong together and which were retried. Those of format 1 do not."""
 
 
@@ -134,7 +134,7 @@ class StoredEvidence(Data):
         for name, kind in (("survey", Survey), ("network", Network), ("events", EventLog)):
             stored = getattr(self, name)
             fields[name] = Signal(_recast(stored, kind), stored.gap) if stored else self._signal(name, None)
-        if self.network and not self.network.fates:
+        if self.network and not self.network.links_requests:
             fields["network"] = fields["network"].map(with_fates)
         if survey and survey.signs is not None:
             fields["signs"] = Signal(survey.signs, survey.signs_gap)
@@ -177,7 +177,7 @@ def as_stored(evidence: Evidence) -> StoredEvidence:
     of_signs = {} if signs is None else {"signs": signs, "signs_gap": signs_gap}
     for name, kind, more in (
         ("survey", StoredSurvey, of_signs),
-        ("network", StoredNetwork, {"fates": True}),
+        ("network", StoredNetwork, {"links_requests": True}),
         ("events", StoredLog, {}),
     ):
         if fields[name] is not None:

@@ -24,7 +24,7 @@ class KeptParts(NamedTuple):
     body: Callable[[SeenRequest], bool] = lambda _: True
     response: Callable[[SeenRequest], bool] = lambda _: True
     headers: Callable[[SeenRequest], bool] = lambda _: False
-    fates: bool = True
+    follows_writes: bool = True
     """Follow each write to its end, which means reading its body and its reply. Otherwise entries stay as they are."""
 
 
@@ -41,7 +41,7 @@ def network_of(
             continue
         is_empty = is_empty and not entry.request.url.startswith(("http:", "https:"))
         # A test's own `request.post()` is not something that the page did.
-        if (since is not None and (entry.clock or since) < since) or (kept.fates and entry.is_the_drivers):
+        if (since is not None and (entry.clock or since) < since) or (kept.follows_writes and entry.is_the_drivers):
             continue
         if entry.request.url.startswith(("ws:", "wss:")):
             sockets.append(entry)
@@ -52,7 +52,7 @@ def network_of(
     if is_empty and not gap:
         gap = f"{name} holds no request at all, so nothing was being recorded"
     ordered = _with_pages(_as_begun(list(recorded.values())))
-    if not kept.fates:
+    if not kept.follows_writes:
         return Signal(Network([one.request for one in ordered]), gap)
     requests, missed = followed_to_their_ends(ordered, attachment)
     messages, unrecorded = socket_messages(sockets, attachment)
@@ -118,13 +118,15 @@ def _type_of(sent: SentPart) -> str:
 def _filled(request: SeenRequest, entry: Entry, kept: KeptParts, attachment: Attachments) -> SeenRequest:
     """With the costly parts that are wanted."""
     if request.body is None:
-        is_kept = kept.fates or kept.body(request)
+        is_kept = kept.follows_writes or kept.body(request)
         posted = entry.request.postData
         # Even a body that is not kept has to be read if it may be a GraphQL query, which is no write.
         if is_kept or (posted and (posted.file or posted.sha1 or b"query" in memoryview(posted.text)[:4096].tobytes())):
             request = with_body(request, body := sent_body(entry.request, attachment))
             is_large = posted is not None and len(posted.text) > _ALWAYS_KEPT_BYTES
-            request = replace(request, body=body if (kept.fates and not is_large) or kept.body(request) else None)
+            request = replace(
+                request, body=body if (kept.follows_writes and not is_large) or kept.body(request) else None
+            )
     if entry.response and request.status and kept.response(request):
         request = replace(request, response=response_body(entry.response, attachment))
     if kept.headers(request):

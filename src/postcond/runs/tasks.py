@@ -88,7 +88,9 @@ class Task:
     def parameter_names(self) -> set[str]:
         """The parameters that the contract uses."""
         contract = self.contract
-        written = contract.tree.value if isinstance(contract, Written) else getattr(contract, "_document", contract)
+        if isinstance(contract, Contract):
+            contract = contract.document
+        written = contract.tree.value if isinstance(contract, Written) else contract
         return set(_PARAMETER.findall(repr(written)))
 
     def _filled(self, params: Params) -> Contract:

@@ -7,6 +7,7 @@ Some of the words are those of the applications that the learner was developed o
 
 import re
 
+SHELL_ROLES = {"banner", "navigation", "contentinfo", "complementary", "menubar", "menu", "toolbar", "search", "log"}
 SHELL_NAME = re.compile(
     r"^(?!has|with|no-|layout).*?\b(nav|navbar|navigation|menu|sidebar|aside|footer|topbar|masthead|crumbs|breadcrumbs?"
     r"|toolbar|pagination|paginator|pager|related|recommend\w*|suggest\w*|similar|trending|ads?|advert\w*|promo\w*"

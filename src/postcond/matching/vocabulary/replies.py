@@ -53,6 +53,9 @@ SUCCESS_BOX = re.compile(r"(?:^|[\s_-])success(?:[\s_-]|$)", re.IGNORECASE)
 HIDDEN_BOX = re.compile(r"(?:^|\s)(?:d-none|hidden|hide|invisible|is-hidden|sr-only)(?:\s|$)")
 """Classes in the HTML of a form that is shown again. No style sheet is at hand there, so these only suggest."""
 
+SHOWN_BY_SCRIPT = frozenset({"hidden", "v-if", "v-show", "x-show", "ng-if", "ng-show", "data-bind", "x-cloak"})
+"""Attributes of an element that is hidden until a script shows it. What is inside is not held against a write."""
+
 RETURN_PARAMETER = re.compile(r"^(next|return\w*|redirect\w*|continue|goto|back\w*|came_from|destination)$", re.I)
 """Tells a login page where to go on to. It counts only beside a password field."""
 
