@@ -189,3 +189,19 @@ def test_filters():
     assert ids("*-cancel", "site=rail", "site=books") == ["books-cancel", "rail-cancel"]
     with pytest.raises(postcond.InputError, match="no task matches 'site=moon'"):
         ids("site=moon")
+
+
+@pytest.mark.parametrize(
+    ("rest", "outcome"),
+    [("", "verified"), ('{"name": "remo', "unresolved"), ('{"name": "removed", "data": 7}', "unresolved")],
+    ids=["whole", "cut", "fields unread"],
+)
+def test_a_log_that_was_damaged_proves_no_absence_when_it_is_graded_again(rest, outcome):
+    checks = [{"event": "saved"}, {"not": {"event": {"name": "removed", "where": {"id": 1}}}}]
+    task("a", {"expect": checks, "timeout": 0})
+    Path("written").write_text(f'{{"name": "saved", "data": {{}}}}\n{rest}')
+    [record] = postcond.run_suite(
+        "tasks", f'cat written > "$(cat log)"; {SUCCESS}', "runs.jsonl", settle=0, keep="kept"
+    )
+    [log] = Path("kept").rglob("events.jsonl")
+    assert (record.outcome, postcond.check_recording({"expect": checks}, events=log).verdict) == (outcome, outcome)

@@ -9,6 +9,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
+
 from postcond._util.decoding import lines, opened, utf8_chunks, value_of
 from postcond._util.errors import InputError
 from postcond._util.text import listing, quote
@@ -62,6 +64,17 @@ def events_of(rows: Iterable[object], fields: EventFields = USUAL_FIELDS, source
     if fault and not events:
         raise InputError(f"this is not an event log: {fault}")
     return Signal(EventLog(events), fault and f"{source} is cut or damaged: {fault}")
+
+
+def as_lines(log: Signal[EventLog]) -> bytes:
+    """JSON Lines that read back as no more than what was known, in any version of postcond.
+
+    A gap becomes a last row that is no event, and fields that could not be read become `false`.
+    """
+    so_far, gap = log.read()
+    events = so_far.events if so_far else []
+    rows: list[object] = [{"name": one.name, "data": False if one.data is None else one.data} for one in events]
+    return msgspec.json.Encoder().encode_lines([*rows, f"this log is not whole: {gap}"] if gap else rows)
 
 
 def _rows(written: Iterator[bytes]) -> Iterator[object]:

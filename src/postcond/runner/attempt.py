@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-import msgspec
 from msgspec.structs import replace
 
 from postcond._util.errors import InputError
@@ -26,6 +25,7 @@ from postcond.live.errors import Gone
 from postcond.live.options import Options, seconds
 from postcond.receipt import Receipt, issue
 from postcond.receipt.judge import judge
+from postcond.recorded.events import as_lines
 from postcond.runner.agents import Agent, Ending, run_agent
 from postcond.runner.browsers import Browsers
 from postcond.runner.rigs import Rig, Stage
@@ -179,4 +179,4 @@ def _keep(folder: Path, record: RunRecord, ending: Ending, receipt: Receipt, sta
     receipt.save(folder / folders.RECEIPT)
     write_atomically(folder / "agent.log", ending.log.encode())
     if stage.events:
-        write_atomically(folder / folders.EVENTS, msgspec.json.Encoder().encode_lines(_logged(stage.events)))
+        write_atomically(folder / folders.EVENTS, as_lines(stage.events()))
