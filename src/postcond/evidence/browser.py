@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from postcond._util.data import Data
+from postcond._util.data import Data, Ours
 from postcond.evidence.network import Body
 
 
@@ -25,7 +25,7 @@ class SeenDownload(Data):
     url: str
     state: Literal["finished", "running", "cancelled"]
     size: int | None = None
-    sha256: str | None = None
+    sha256: Ours[str | None] = None
 
 
 class SeenTab(Data):
@@ -38,7 +38,7 @@ class SeenTab(Data):
 
 
 class ConsoleMessage(Data):
-    level: str
+    level: Ours[str]
     text: str
 
 
@@ -46,11 +46,11 @@ class Resource(Data):
     """The document, or something it loaded."""
 
     url: str
-    type: str = "other"
+    type: Ours[str] = "other"
     status: int | None = None
     """0 when the request got no answer; None when the browser keeps it from the page."""
     source: Literal["network", "cache", "service_worker"] | None = None
-    sha256: list[str] = []
+    sha256: Ours[list[str]] = []
     """The hash of the bytes used. The browser hands text back decoded, so there is one for each way to encode it."""
 
 
@@ -60,7 +60,7 @@ class Reply(Data):
     url: str
     status: int
     body: Body | None = None
-    sha256: str | None = None
+    sha256: Ours[str | None] = None
 
 
 class SuppliedValue(Data):

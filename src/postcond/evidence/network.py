@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from postcond._util.data import Data
+from postcond._util.data import Data, Ours
 
 READ_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 
@@ -30,13 +30,13 @@ class Objection(Data):
 class SeenRequest(Data):
     """One request. Each hop of a redirect is a request of its own."""
 
-    method: str
+    method: Ours[str]
     url: str
     state: Literal["answered", "pending", "failed", "cancelled"] = "answered"
     """`cancelled` got no answer because its page went away. The server may have received it all the same."""
     status: int | None = None
     error: str | None = None
-    type: str = "other"
+    type: Ours[str] = "other"
     """What asked for it: document, fetch, xhr, ping, script, image and so on."""
     body: Body | None = None
     response: Body | None = None

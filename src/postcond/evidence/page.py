@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from postcond._util.data import Data
+from postcond._util.data import Data, Ours
 
 Sight = Literal["shown", "unknown", "covered", "hidden"]
 """Whether a person can see something, from the best to the worst.
@@ -26,7 +26,7 @@ Sign = Literal["dialog", "error", "invalid", "loading", "login"]
 class Node(Data):
     """A rendered element of any kind, as a selector sees it."""
 
-    tag: str
+    tag: Ours[str]
     id: str = ""
     classes: list[str] = []
     data: dict[str, str] = {}
@@ -76,14 +76,14 @@ class Passage(Data):
 
 
 class SeenElement(Data):
-    role: str
+    role: Ours[str]
     names: list[str] = []
     """The accessible name, then other spellings of it, such as the one that `text-transform` paints."""
     reads: list[str] = []
     """For a heading, the words that a person reads in it, when they are not its name."""
     sight: Sight = "shown"
     why: str | None = None
-    tag: str = ""
+    tag: Ours[str] = ""
     frame: str | None = None
     box: Box | None = None
     values: list[str] = []

@@ -1,10 +1,12 @@
 """What a receipt may keep. Secrets are masked and long text is cut, in the evidence and in the contract alike."""
 
 from collections.abc import Collection, Mapping
+from functools import cache
 from typing import Any
 
 import msgspec
 
+from postcond._util.data import is_ours
 from postcond._util.text import MASKED, cut
 from postcond.checks.base import Needs
 from postcond.contract import Contract
@@ -22,7 +24,8 @@ from postcond.evidence import (
 )
 from postcond.evidence.verdict import FAILED
 from postcond.matching.values import match
-from postcond.receipt.secrets import Secrets, is_secret_name
+from postcond.receipt.masked_contract import masked_document
+from postcond.receipt.secrets import Secrets
 from postcond.receipt.stored import StoredEvidence, StoredLog, StoredValue
 
 MAX_TEXT = 500
@@ -30,14 +33,6 @@ MAX_URL = 2_000
 MAX_ITEMS = 200
 
 _SHORTEST_TOKEN = 12
-_VOCABULARY = frozenset(
-    {"sight", "state", "kind", "area", "source", "from", "role", "type", "method", "level", "checked", "pressed"}
-    | {"sha256", "asked_by", "sealed", "url_rule", "rule", "guards", "tag", "sign"}
-    | {"direction", "answered_by", "answered"}
-)
-"""Fields that hold our own words, never a page's."""
-_CHOICES = frozenset({"signs", "of", "decimal", "date_order"})
-"""Keys of a contract that take only our own words, although one of those might be somebody's password."""
 
 
 def secrets_in(contract: Contract, evidence: Evidence) -> Secrets:
@@ -63,7 +58,7 @@ def redact(contract: Contract, evidence: StoredEvidence, secrets: Secrets) -> tu
     needs, known = contract.needs, len(secrets)
     kept = _Redactor(secrets, needs, {}).clean(evidence)
     asks_password = any(element.secret for look in looks for found in look.found.values() for element in found.elements)
-    document = _mask_contract(contract.document, secrets, needs, asks_password)
+    document = masked_document(contract, secrets, asks_password)
     masked = contract if document == contract.document else with_lines(document, lines_of(contract), contract.source)
     if masked is contract and len(secrets) == known:
         return contract, kept
@@ -77,38 +72,10 @@ def _keys(needs: Needs) -> list[str]:
     return [*(query.key for query in needs.queries), *needs.read_backs, *(picture.key for picture in needs.pictures)]
 
 
-def _mask_contract(value: Any, secrets: Secrets, needs: Needs, asks_password: bool, key: str = "") -> Any:
-    """A part of the contract's document, which stands under `key`."""
-    if key in _VOCABULARY | _CHOICES or (key == "clear_of" and not isinstance(value, dict)):
-        return value
-    if isinstance(value, str):
-        return secrets.mask(value)
-    if isinstance(value, list):
-        return [_mask_contract(item, secrets, needs, asks_password) for item in value]
-    if not isinstance(value, dict):
-        return value
-    if key in ("query", "body", "response", "value", "where", "sent", "received"):
-        return _mask_fields(value, secrets)
-    is_password = asks_password or is_secret_name(str(value.get("name", "")))
-    secret_keys = needs.secret_keys | needs.control_keys if is_password else needs.secret_keys
-    return {
-        name: MASKED
-        if (key, name) in secret_keys and item != ""
-        else _mask_contract(item, secrets, needs, asks_password, name)
-        for name, item in value.items()
-    }
-
-
-def _mask_fields(spec: Any, secrets: Secrets, name: str = "") -> Any:
-    if secrets.is_name(name) and not (isinstance(spec, dict) and list(spec) == ["$present"]):
-        return MASKED
-    if isinstance(spec, dict):
-        return {key: _mask_fields(item, secrets, key) for key, item in spec.items()}
-    if isinstance(spec, list):
-        return [_mask_fields(item, secrets) for item in spec]
-    if isinstance(spec, str) and (masked := secrets.mask(spec)) != spec:
-        return MASKED if name.startswith("$") else masked
-    return MASKED if secrets.is_secret(spec) and not name.startswith("$") else spec
+@cache
+def _open_fields(kind: type[msgspec.Struct]) -> list[str]:
+    """The fields in which a page's words may stand."""
+    return [field.name for field in msgspec.structs.fields(kind) if not is_ours(field.type)]
 
 
 class _Redactor:
@@ -130,8 +97,8 @@ class _Redactor:
 
     def _struct(self, struct: msgspec.Struct) -> msgspec.Struct:
         changes = self._special(struct)
-        for name in struct.__struct_fields__:
-            if name not in changes and name not in _VOCABULARY and (value := getattr(struct, name)):
+        for name in _open_fields(type(struct)):
+            if name not in changes and (value := getattr(struct, name)):
                 changes[name] = self.clean(value, name)
         changes = {name: value for name, value in changes.items() if value != getattr(struct, name)}
         return msgspec.structs.replace(struct, **changes) if changes else struct

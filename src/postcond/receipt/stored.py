@@ -6,7 +6,7 @@ The format has a key for each gap, beside the value or under `missing`. Nothing 
 
 from typing import Any
 
-from postcond._util.data import Data
+from postcond._util.data import Data, Ours
 from postcond.evidence import (
     Body,
     ConsoleMessage,
@@ -82,7 +82,7 @@ class StoredReply(Data):
     url: str
     status: int | None = None
     body: Body | None = None
-    sha256: str | None = None
+    sha256: Ours[str | None] = None
     error: str | None = None
 
 
@@ -101,7 +101,7 @@ class StoredPixels(Data):
 class StoredEvidence(Data):
     """What was observed. None was not captured; an empty list was looked for and not found."""
 
-    source: str = "given"
+    source: Ours[str] = "given"
     url: str | None = None
     title: str | None = None
     document: Document | None = None
@@ -124,8 +124,8 @@ class StoredEvidence(Data):
     """The gap of each signal that has no key of its own for it. `page` is an outage of the whole tab."""
     timing: Timing | None = None
     before: "StoredEvidence | None" = None
-    asked_by: str | None = None
-    sealed: dict[str, Verdict] = {}
+    asked_by: Ours[str | None] = None
+    sealed: Ours[dict[str, Verdict]] = {}
 
     def as_evidence(self) -> Evidence:
         """The evidence to judge."""

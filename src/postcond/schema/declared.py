@@ -45,7 +45,7 @@ class Declared:
     def read(cls, value: object, **given: Any) -> Self:
         """From what a file has: a mapping of keys, or a bare value for `short`. `given` are fields of no file."""
         fields = declared_fields(cls)
-        if cls.short and cls._is_bare(value):
+        if cls.short and cls.is_bare(value):
             try:
                 return cls(**{fields[cls.short].name: value}, **given)
             except ContractError as error:
@@ -70,12 +70,12 @@ class Declared:
             for key, field in declared_fields(type(self)).items()
             if (value := getattr(self, field.name)) != field.default
         }
-        if self.short and list(written) == [self.short] and self._is_bare(written[self.short]):
+        if self.short and list(written) == [self.short] and self.is_bare(written[self.short]):
             return written[self.short]
         return written
 
     @classmethod
-    def _is_bare(cls, value: object) -> bool:
+    def is_bare(cls, value: object) -> bool:
         """Whether a value is one for `short`, and not the long form. A matcher such as {$contains: ...} is."""
         return cls.only_short or not isinstance(value, Mapping) or any(str(key).startswith("$") for key in value)
 

@@ -41,6 +41,8 @@ class Shape(Protocol):
 class Leaf:
     reader: Callable[[object], Any]
     json_schema: Schema
+    is_ours: bool = False
+    """It takes only postcond's own words, or a hash. Those are never masked, though one may be somebody's password."""
 
     def read(self, value: object) -> Any:
         return self.reader(value)
@@ -96,7 +98,7 @@ def choice(what: str, *options: str | bool, aliases: Mapping[str, str] | None = 
             raise unknown(what, chosen, (str(option).lower() for option in options))
         return chosen
 
-    return Leaf(read, {"anyOf": [{"enum": [*options, *(aliases or ())]}, PARAMETER]})
+    return Leaf(read, {"anyOf": [{"enum": [*options, *(aliases or ())]}, PARAMETER]}, is_ours=True)
 
 
 def number(what: str, least: float, most: float, *, whole: bool = False) -> Leaf:
@@ -196,7 +198,7 @@ class Matching:
         if isinstance(value, Mapping):
             return self._read_mapping(value)
         if isinstance(value, list | tuple):
-            if not self._is_structured:
+            if not self.is_structured:
                 raise ContractError("expected one value, not a list; for alternatives write {$one_of: [...]}")
             return ListOf(self, may_be_empty=True).read(value)
         return self.leaf.read(value)
@@ -210,7 +212,7 @@ class Matching:
                 self.leaf.json_schema,
                 {"type": "object", "properties": operators, "additionalProperties": False, "minProperties": 1},
             ]
-            if self._is_structured:
+            if self.is_structured:
                 names = {"not": {"pattern": r"^\$[^${]"}}
                 forms.append({"type": "object", "propertyNames": names, "additionalProperties": reference})
                 forms.append({"type": "array", "items": reference})
@@ -218,7 +220,8 @@ class Matching:
         return reference
 
     @property
-    def _is_structured(self) -> bool:
+    def is_structured(self) -> bool:
+        """It takes lists and mappings of fields too."""
         return "$subset" in self.operators
 
     def _operand(self, key: str) -> Shape:
@@ -231,7 +234,7 @@ class Matching:
     def _read_mapping(self, mapping: Mapping[Any, object]) -> dict[str, Any]:
         # A parameter in a key names a field, whatever it starts with.
         names = {key: f"${key}" if isinstance(key, Filled) and key[:1] == "$" else str(key) for key in mapping}
-        is_matcher = not self._is_structured or any(n[:1] == "$" and n[:2] != "$$" for n in names.values())
+        is_matcher = not self.is_structured or any(n[:1] == "$" and n[:2] != "$$" for n in names.values())
         read = {}
         for key, name in names.items():
             if is_matcher and name not in self.operators:
@@ -304,6 +307,17 @@ BODY = _ValueLike(read_body)
 FIELDS = _ValueLike(_read_fields)
 
 
+def holds_our_words(shape: Shape) -> bool:
+    """Whether nothing that a page or a user made up can stand in a field of this shape."""
+    leaf = shape.leaf if isinstance(shape, Matching) else shape
+    return isinstance(leaf, Leaf) and leaf.is_ours
+
+
+def holds_fields(shape: Shape) -> bool:
+    """Whether a field of this shape takes any JSON, whose keys may be names such as `password`."""
+    return isinstance(shape, _ValueLike) or (isinstance(shape, Matching) and shape.is_structured)
+
+
 def _read_hash(value: object) -> str:
     digest = read_text(value).strip().lower()
     if not re.fullmatch("[0-9a-f]{64}", digest):
@@ -328,6 +342,6 @@ def either(name: str, options: Leaf) -> Matching:
     return Matching(name, options, ("$eq", "$one_of", "$not"))
 
 
-SHA256 = Leaf(_read_hash, ANY_TEXT)
+SHA256 = Leaf(_read_hash, ANY_TEXT, is_ours=True)
 CSS = Leaf(_read_css, ANY_TEXT)
 LEVEL = number("a level from 1 to 9", 1, 9, whole=True)
