@@ -44,7 +44,9 @@ def test_the_exceptions_to_private_access_are_few_and_give_their_reasons():
     assert [line for line in lines if "SLF001 - " not in line] == []
 
 
-@pytest.mark.parametrize("module", ["", ".aio", ".checks", ".gates", ".gates.browser_use", ".gates.openhands"])
+@pytest.mark.parametrize(
+    "module", ["", ".aio", ".arena.agents", ".checks", ".gates", ".gates.browser_use", ".gates.openhands"]
+)
 def test_every_public_name_has_a_docstring(module):
     package = import_module(f"postcond{module}")
     public = {name: getattr(package, name) for name in package.__all__}
@@ -73,3 +75,11 @@ def test_files_and_bodies_are_decoded_in_one_place():
     decoding = {file for file, tree in TREES.items() if any(names(node) & decoders for node in ast.walk(tree))}
     assert "_util/decoding.py" in decoding
     assert [file for file in decoding if not file.startswith(allowed)] == []
+
+
+def test_the_scorer_for_inspect_has_a_docstring():
+    """By its syntax tree, so that Inspect need not be installed."""
+    body = TREES["gates/inspect.py"].body
+    [public] = [one.value for one in body if isinstance(one, ast.Assign) and ast.unparse(one.targets[0]) == "__all__"]
+    documented = {one.name for one in body if hasattr(one, "name") and ast.get_docstring(one)}
+    assert set(ast.literal_eval(public)) - documented == set()

@@ -1,3 +1,5 @@
+"""From a file, a mapping or a receipt to a `Contract`, with each error given its file and line."""
+
 import os
 from collections.abc import Mapping
 from pathlib import Path

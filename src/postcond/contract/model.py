@@ -1,3 +1,5 @@
+"""The contract: its checks, its settings, and what follows from them."""
+
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field

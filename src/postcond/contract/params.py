@@ -19,6 +19,7 @@ _NAME = re.compile(r"[^\W\d][\w.-]*")
 
 
 def settle(defaults: object, given: Mapping[str, object]) -> dict[str, object]:
+    """The given parameters over the defaults. Refuses a name that looks like a misspelling of a default's."""
     if not isinstance(defaults, Mapping):
         raise ContractError("params is a mapping from each name to its default", ("params",))
     for name in given.keys() - defaults.keys():
@@ -29,6 +30,7 @@ def settle(defaults: object, given: Mapping[str, object]) -> dict[str, object]:
 
 
 def fill(value: Any, params: Mapping[str, object], depth: int = 0) -> Any:
+    """A copy with each `${name}` filled in, in keys too. Mappings keep their lines."""
     if depth > MAX_DEPTH:
         raise ContractError(f"this is nested more than {MAX_DEPTH} levels deep")
     if isinstance(value, str):

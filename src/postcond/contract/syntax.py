@@ -25,6 +25,8 @@ _COMMENT_THAT_WAS_TEXT = re.compile(r"[ \t]+#[^\s#]| # \d")
 
 
 class Tree(NamedTuple):
+    """A parsed file, with the line of each key and item. A place with no line has that of the nearest around it."""
+
     value: Any
     lines: dict[Place, int]
 
@@ -33,6 +35,7 @@ class Tree(NamedTuple):
 
 
 def read_tree(path: Path) -> Tree:
+    """A YAML or JSON file. The `ContractError` for a bad one does not name the file: the caller adds that."""
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -49,6 +52,7 @@ def read_tree(path: Path) -> Tree:
 
 
 def parse_tree(text: str, *, is_json: bool = False) -> Tree:
+    """JSON goes through the YAML parser too, since only that one tells the lines."""
     # Imported here: a contract built in Python, or read from a receipt, does without it.
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError

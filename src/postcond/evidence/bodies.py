@@ -16,6 +16,7 @@ _GRAPHQL = re.compile(r"\s*(?:\{\s*[A-Za-z_]|(?:query|subscription|fragment|muta
 
 
 def parse_body(content: bytes | str, content_type: str = "") -> Body:
+    """A body by what it holds. The content type is only a hint, since pages send JSON under any label."""
     if not content:
         return Body("none")
     charset = _CHARSET.search(content_type)

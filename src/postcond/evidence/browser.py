@@ -7,6 +7,8 @@ from postcond.evidence.network import Body
 
 
 class SeenCookie(Data):
+    """A cookie that the browser holds. A receipt never keeps its value."""
+
     name: str
     value: str
     domain: str = ""
@@ -15,12 +17,16 @@ class SeenCookie(Data):
 
 
 class StorageItem(Data):
+    """An entry of `localStorage` or `sessionStorage`. A receipt never keeps its value."""
+
     area: Literal["local", "session"]
     key: str
     value: str
 
 
 class SeenDownload(Data):
+    """A download that began. It is a whole file only once its state is finished."""
+
     name: str
     url: str
     state: Literal["finished", "running", "cancelled"]
@@ -29,6 +35,8 @@ class SeenDownload(Data):
 
 
 class SeenTab(Data):
+    """An open tab or pop-up window."""
+
     url: str
     title: str
     own: bool = False
@@ -38,6 +46,8 @@ class SeenTab(Data):
 
 
 class ConsoleMessage(Data):
+    """A line of the browser's console."""
+
     level: Ours[str]
     text: str
 
@@ -70,6 +80,8 @@ class SuppliedValue(Data):
 
 
 class Pixels(Data):
+    """What was measured on a screenshot for one check. The picture itself is not here."""
+
     contrast: float | None = None
     """The WCAG contrast ratio between the painted text and its background."""
     differing: float | None = None

@@ -99,6 +99,8 @@ class SeenMessage(Data):
 
 
 class Network(Data):
+    """The requests and socket messages that were seen. Only if its signal has no gap is every write among them."""
+
     requests: list[SeenRequest] = []
     socket_messages: int = 0
     """Above 0 if the page used a WebSocket whose messages are not in `messages`. Some recordings keep none."""

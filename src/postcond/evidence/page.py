@@ -43,6 +43,8 @@ class Node(Data):
 
 
 class Piece(Data):
+    """The part of a passage that lies in one node, with that node's index in the survey."""
+
     text: str
     node: int
 
@@ -55,6 +57,8 @@ class Passage(Data):
     """
 
     readings: list[tuple[str, str, str]]
+    """`<b style="text-transform: uppercase">Paid</b>` has `[("", "Paid", ""), ("", "PAID", "")]`. The first and last
+    of each three are the characters next to it, which tell a match of "Paid" from the end of "Un<b>Paid</b>"."""
     sight: Sight = "shown"
     why: str | None = None
     frame: str | None = None
@@ -76,6 +80,8 @@ class Passage(Data):
 
 
 class SeenElement(Data):
+    """An element as it was at one look, by its role and names. It may be hidden or covered: see `sight`."""
+
     role: Ours[str]
     names: list[str] = []
     """The accessible name, then other spellings of it, such as the one that `text-transform` paints."""
@@ -140,6 +146,8 @@ class Survey(Data):
 
 
 class Document(Data):
+    """How the tab's main document was loaded. Routing by script changes none of this."""
+
     url: str
     """The address it was loaded from, which `pushState` may since have left behind."""
     status: int | None = None

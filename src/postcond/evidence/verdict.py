@@ -5,6 +5,8 @@ from enum import StrEnum
 
 
 class Verdict(StrEnum):
+    """Shown to hold, shown not to hold, or neither. Missing evidence gives `unresolved`, and never `failed`."""
+
     VERIFIED = "verified"
     FAILED = "failed"
     UNRESOLVED = "unresolved"
@@ -14,10 +16,12 @@ VERIFIED, FAILED, UNRESOLVED = Verdict.VERIFIED, Verdict.FAILED, Verdict.UNRESOL
 
 
 def holds(condition: bool) -> Verdict:
+    """The verdict on something that is known either way."""
     return VERIFIED if condition else FAILED
 
 
 def negate(verdict: Verdict) -> Verdict:
+    """Swaps verified and failed. What is not known stays so."""
     return verdict if verdict is UNRESOLVED else holds(verdict is FAILED)
 
 

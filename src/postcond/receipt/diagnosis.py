@@ -27,6 +27,8 @@ from postcond.receipt.repeating import is_safe_to_repeat
 
 
 class NextStep(StrEnum):
+    """What to try next, as a word that a program can branch on."""
+
     NAVIGATE = "navigate"
     LOG_IN = "log_in"
     FIND_TARGET = "find_target"
@@ -43,6 +45,8 @@ class NextStep(StrEnum):
 
 
 class Diagnosis(Data):
+    """The best guess at why a contract was not verified. It never changes the verdict."""
+
     cause: Cause
     summary: str
     passing: list[str]
@@ -84,6 +88,7 @@ Guess = tuple[Cause, str]
 
 
 def diagnose(findings: Sequence[Finding], scope: Scope) -> Diagnosis:
+    """For findings that are not all verified. Failed ones count before unresolved ones."""
     unmet = sorted((f for f in findings if f.verdict is not VERIFIED), key=lambda f: f.verdict is not FAILED)
     cause, summary = next(_guesses(unmet, scope))
     repeat, reason = is_safe_to_repeat(scope)

@@ -44,6 +44,8 @@ _KEY_IN_MISSING = {"survey": "found"}
 
 
 class StoredFound(Data):
+    """`Found`, with its gap."""
+
     elements: list[SeenElement] = []
     passages: list[Passage] = []
     count: int | None = None
@@ -52,6 +54,8 @@ class StoredFound(Data):
 
 
 class StoredSurvey(Data):
+    """`Survey` with its gap, and the page's signs with theirs."""
+
     elements: list[SeenElement] = []
     passages: list[Passage] = []
     gap: str | None = None
@@ -63,6 +67,8 @@ class StoredSurvey(Data):
 
 
 class StoredNetwork(Data):
+    """`Network`, with its gap."""
+
     requests: list[SeenRequest] = []
     gap: str | None = None
     socket_messages: int = 0
@@ -73,12 +79,16 @@ class StoredNetwork(Data):
 
 
 class StoredLog(Data):
+    """`EventLog`, with its gap."""
+
     events: list[SeenEvent] = []
     gap: str | None = None
     left_out: list[str] = []
 
 
 class StoredReply(Data):
+    """`Reply`, or under `error` why there is none."""
+
     url: str
     status: int | None = None
     body: Body | None = None
@@ -87,11 +97,15 @@ class StoredReply(Data):
 
 
 class StoredValue(Data):
+    """`SuppliedValue`, or under `error` why there is none."""
+
     value: Any = None
     error: str | None = None
 
 
 class StoredPixels(Data):
+    """`Pixels`, or under `error` why nothing was measured."""
+
     contrast: float | None = None
     differing: float | None = None
     note: str | None = None

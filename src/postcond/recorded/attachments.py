@@ -18,6 +18,8 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, Runtim
 
 
 def in_folder(folder: Path) -> Attachments:
+    """Bodies that lie beside a HAR file. One that is missing, too large or outside the folder is None."""
+
     def attachment(name: str) -> bytes | None:
         try:
             path = (folder / name).resolve()

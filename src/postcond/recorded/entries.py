@@ -30,6 +30,8 @@ class _Content(Struct, gc=False):
 
 
 class SentPart(Struct, gc=False):
+    """An entry's `request`, under HAR's own names."""
+
     method: str
     url: str
     headers: Raw = _NOTHING
@@ -38,6 +40,8 @@ class SentPart(Struct, gc=False):
 
 
 class ReplyPart(Struct, gc=False):
+    """An entry's `response`. Exporters write one with a status of 0 or -1 where none came."""
+
     status: int | None = None
     content: _Content | None = None
     cookies: Raw = _NOTHING
@@ -90,6 +94,7 @@ def pairs(raw: Raw, lower: bool = True) -> dict[str, str]:
 
 
 def sent_body(sent: SentPart, attachment: Attachments) -> Body | None:
+    """`EMPTY` if the request is known to have had no body, and None if that was not recorded."""
     posted, headers = sent.postData, pairs(sent.headers)
     if posted and "content-encoding" not in headers:
         kind = headers.get("content-type") or posted.mimeType or ""
@@ -105,6 +110,7 @@ def sent_body(sent: SentPart, attachment: Attachments) -> Body | None:
 
 
 def response_body(reply: ReplyPart, attachment: Attachments) -> Body | None:
+    """`EMPTY` if the reply is known to have had no body, and None if that was not recorded."""
     if reply.content and (body := _body(reply.content, attachment, reply.content.mimeType or "")):
         return body
     has_none = reply.status in (204, 205, 301, 302, 303, 307, 308)

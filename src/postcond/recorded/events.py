@@ -33,6 +33,7 @@ USUAL_FIELDS = EventFields()
 
 
 def read_events(path: Path, fields: EventFields = USUAL_FIELDS) -> Signal[EventLog]:
+    """The format is told by the content, not the name. A file with rows and no event among them is an InputError."""
     with opened(path) as file:
         chunks = utf8_chunks(file)
         first = next(chunks, b"")

@@ -31,6 +31,7 @@ _read_whole, _read_in_pieces, _read_entry = _reader(Entry), _reader(Raw), typed_
 
 
 def read_har(path: Path, kept: KeptParts) -> Signal[Network]:
+    """A HAR file, or a zip that holds one. A damaged entry leaves a gap, and JSON that is cut is an InputError."""
     with opened(path) as file:
         if file.read(4) != b"PK\x03\x04":
             file.seek(0)

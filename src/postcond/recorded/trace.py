@@ -42,6 +42,7 @@ _read_resource = typed_reader(_Resource, lax=True)
 
 
 def read_trace(path: Path, kept: KeptParts) -> Evidence:
+    """The requests of this chunk of the trace, and its last address. The DOM of its snapshots is not read."""
     with opened(path) as file, Archive(file) as archive:
         if not archive.named(".trace"):
             raise InputError("this archive is not a Playwright trace: it has no .trace file")

@@ -1,3 +1,5 @@
+"""The error for a mistake in a contract, and how it learns its place in the file."""
+
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -37,6 +39,7 @@ def at(*place: str | int) -> Iterator[None]:
 
 
 def unknown(what: str, word: object, known: Iterable[str], place: Place = ()) -> ContractError:
+    """The error for a word that is none of the known ones. It suggests the nearest, or else lists them all."""
     known = list(known)
     near = get_close_matches(str(word).lower(), known, n=1, cutoff=0.55)
     advice = f"did you mean {near[0]!r}?" if near else f"use one of: {', '.join(known)}"

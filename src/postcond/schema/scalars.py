@@ -26,6 +26,7 @@ class Filled(str):
 
 
 def with_escaped_params(text: str, escape: Callable[[str], str]) -> str:
+    """Escapes only what parameters put into a text, so that they stay literal in a pattern or a selector."""
     if isinstance(text, Filled):
         return "".join(escape(part) if is_param else part for part, is_param in text.parts)
     return str(text)

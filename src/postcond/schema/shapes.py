@@ -32,6 +32,8 @@ ANY_TEXT: Schema = {"type": ["string", "number", "boolean"]}
 
 
 class Shape(Protocol):
+    """`read` gives plain data or raises `ContractError`. `schema` adds what it refers to to `definitions`."""
+
     def read(self, value: object) -> Any: ...
 
     def schema(self, definitions: Definitions) -> Schema: ...
@@ -39,6 +41,8 @@ class Shape(Protocol):
 
 @dataclass(frozen=True)
 class Leaf:
+    """A shape that one function reads whole, with no matchers."""
+
     reader: Callable[[object], Any]
     json_schema: Schema
     is_ours: bool = False
@@ -53,6 +57,8 @@ class Leaf:
 
 @dataclass(frozen=True)
 class ListOf:
+    """A list of one shape. An empty one is refused unless allowed, since it would prove nothing."""
+
     item: Shape
     may_be_empty: bool = False
 
@@ -72,17 +78,20 @@ class ListOf:
 
 
 def wrong(wanted: str, value: object) -> ContractError:
+    """The error for a value of the wrong kind. `wanted` follows the word "expected"."""
     got = "a mapping" if isinstance(value, Mapping) else "a list" if isinstance(value, list | tuple) else quote(value)
     return ContractError(f"expected {wanted}, not {got}")
 
 
 def read_text(value: object) -> str:
+    """Text, or a number as text. A text with parameters in it still knows which parts they are."""
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise wrong("text", value)
     return value if isinstance(value, Filled) else str(value)
 
 
 def read_words(value: object) -> str:
+    """Text that is not blank."""
     text = str(read_text(value))
     if not normalise(text):
         raise ContractError("this text is empty, so it would match anything")
@@ -90,6 +99,8 @@ def read_words(value: object) -> str:
 
 
 def choice(what: str, *options: str | bool, aliases: Mapping[str, str] | None = None) -> Leaf:
+    """One of some fixed words, in any case. `what` names it in the error."""
+
     def read(value: object) -> str | bool:
         chosen = typed(value)
         if isinstance(chosen, str):
@@ -102,6 +113,8 @@ def choice(what: str, *options: str | bool, aliases: Mapping[str, str] | None = 
 
 
 def number(what: str, least: float, most: float, *, whole: bool = False) -> Leaf:
+    """A number from `least` to `most`, both included. `what` names it in the error."""
+
     def read(value: object) -> float:
         found = typed(value)
         if isinstance(found, bool) or not isinstance(found, int if whole else int | float):
@@ -263,10 +276,12 @@ def _refuse_useless(matcher: Mapping[str, Any]) -> None:
 
 
 def text_matching(name: str, leaf: Leaf) -> Matching:
+    """A text or a matcher for one, without ranges. `name` is its key among the schema's definitions."""
     return Matching(name, leaf, (*_CHOICES, *_TEXTUAL))
 
 
 def whole_number(name: str, what: str, least: int, most: int) -> Matching:
+    """A whole number, a choice of them or a range. `name` is its key among the schema's definitions."""
     return Matching(name, number(what, least, most, whole=True), (*_CHOICES, *BOUNDS))
 
 
@@ -277,6 +292,7 @@ def _read_fields(value: object) -> Any:
 
 
 def read_body(value: object) -> Any:
+    """A matcher for any JSON. Refuses `{}`, which would match anything."""
     if isinstance(value, Mapping) and not value:
         raise ContractError("this names no field, so it would match anything; for none at all write {$eq: {}}")
     # A bare None would read as "this field was left out".

@@ -62,6 +62,7 @@ RULE = Nested("url_rule", lambda: UrlRule)
 
 
 def read_url(value: object) -> str:
+    """A URL or a path. A parameter is escaped, so that it cannot add a query or a wildcard."""
     text = read_text(value)
     if isinstance(text, Filled):
         # A parameter that opens the URL is its base. Any other stays within its own segment or value.
@@ -76,6 +77,7 @@ def read_url(value: object) -> str:
 
 
 def read_site(value: object) -> str:
+    """A whole http or https URL."""
     site = read_url(value)
     parts = parse(site)
     if parts is None or not parts.origin.startswith(("http://", "https://")):

@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 
 class Language(NamedTuple):
+    """The words of one language that may stand around a value in an answer."""
+
     states: str
     """May stand right before a value of any type: "the total *is* 7"."""
     labels: str
