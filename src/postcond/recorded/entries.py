@@ -53,12 +53,12 @@ class ReplyPart(Struct, gc=False):
     failure: str | None = msgspec.field(default=None, name="_failureText")
 
 
-class _Pair(Struct, gc=False):
+class _NameAndValue(Struct, gc=False):
     name: str
     value: str
 
 
-_read_pairs = typed_reader(list[_Pair])
+_read_pairs = typed_reader(list[_NameAndValue])
 
 
 class Entry(Struct, gc=False):
