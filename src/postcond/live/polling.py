@@ -15,6 +15,7 @@ from typing import NamedTuple
 _SLACK = 0.3
 """How far a beat may be off, as a share of the period."""
 _ON_THE_BEAT_SECONDS = 0.05
+_SAME_MOMENT_SECONDS = 0.01
 _SHORTEST_PERIOD = 0.04
 _LEAST_BEATS = 3
 _BEATS_REMEMBERED = 8
@@ -44,7 +45,7 @@ def endpoint_of(url: str) -> str:
 
 
 def rhythms(fetches: Iterable[tuple[str, float, int]], steps: Collection[tuple[float, float]]) -> dict[str, Rhythm]:
-    """From the URL, time and status of each earlier fetch. A loop of watched actions has a rhythm too, and is none."""
+    """From the URL, time and status of each earlier fetch. Fetches made only in earlier steps are no heartbeat."""
     by_endpoint: dict[str, list[tuple[float, int]]] = defaultdict(list)
     for url, at, status in fetches:
         by_endpoint[endpoint_of(url)].append((at, status))
@@ -60,6 +61,12 @@ def rhythms(fetches: Iterable[tuple[str, float, int]], steps: Collection[tuple[f
 
 def heartbeats(rhythm: Rhythm, beats: Sequence[Beat]) -> list[int]:
     """The places of those requests, all to one endpoint and in order of time, that carry the rhythm on."""
+    # Recording starts a moment before the history is read, so a beat may be in both. That one came before the action.
+    known = sum(beat.at <= rhythm.last + _SAME_MOMENT_SECONDS for beat in beats)
+    return [*range(known), *(known + place for place in _new_beats(rhythm, beats[known:]))]
+
+
+def _new_beats(rhythm: Rhythm, beats: Sequence[Beat]) -> list[int]:
     kinds: dict[tuple[bool, Hashable], list[int]] = defaultdict(list)
     for place, beat in enumerate(beats):
         kinds[beat.reads, beat.signature].append(place)
@@ -103,7 +110,7 @@ def _one_to_a_beat(rhythm: Rhythm, places: Sequence[int], beats: Sequence[Beat])
 
 
 def _period(times: Sequence[float]) -> float | None:
-    gaps = [second - first for first, second in pairwise(times)]
-    period = median(gaps)
-    regular = sum(abs(gap - period) <= _SLACK * period for gap in gaps)
-    return period if period >= _SHORTEST_PERIOD and regular >= 0.6 * len(gaps) else None
+    intervals = [second - first for first, second in pairwise(times)]
+    period = median(intervals)
+    regular = sum(abs(interval - period) <= _SLACK * period for interval in intervals)
+    return period if period >= _SHORTEST_PERIOD and regular >= 0.6 * len(intervals) else None

@@ -13,7 +13,13 @@ THIRD_PARTY_SECONDS = 1.0
 
 
 def transits(traffic: Traffic, scope: Scope, awaits_reads: bool) -> list[Transit]:
-    """Call `traffic.signal` first, which marks the heartbeats."""
+    """Call `traffic.signal` first, which marks the heartbeats.
+
+    the run's own write, with its redirects              write
+    a third party's write, if the run has no other       prelude, for a short while
+    a read by the watched tab, under absence             read
+    a script of the site, or a read by another tab       prelude
+    """
     writes = scope.writes
     has_own_write = bool(writes.to("site", "tab"))
     third_parties: set[str] = set()
@@ -28,7 +34,7 @@ def transits(traffic: Traffic, scope: Scope, awaits_reads: bool) -> list[Transit
         if first.writes and is_own:
             found.append(_transit(exchange, "write"))
         elif first.writes:
-            # It may be where the application keeps its data. Later ones to the same place are only counting visitors.
+            # It may be where the application keeps its data. Only the first to each endpoint: repeats are analytics.
             if not has_own_write and (endpoint := endpoint_of(first.url)) not in third_parties:
                 third_parties.add(endpoint)
                 found.append(_transit(exchange, "prelude")._replace(patience=THIRD_PARTY_SECONDS))
