@@ -5,9 +5,10 @@ import pytest
 from support import cli, shared
 
 import postcond
-from postcond.evidence import Evidence
+from postcond.evidence import Evidence, absent
 from postcond.receipt.stored import as_stored
 from postcond.recorded import attachments
+from postcond.recorded.events import as_lines
 from postcond.recorded.har import read_har
 from postcond.recorded.network import KeptParts
 
@@ -143,6 +144,14 @@ def test_a_damaged_recording_proves_presence_and_never_absence(tmp_path):
     assert (
         verdicts(checks, events=tmp_path / "a.jsonl", har=tmp_path / "a.har") == ["verified"] * 2 + ["unresolved"] * 2
     )
+
+
+def test_a_kept_log_that_could_not_be_read_at_all_says_why_and_spoils_no_other_check(tmp_path):
+    (tmp_path / "a.jsonl").write_bytes(as_lines(absent("the collector is down")))
+    checks = [{"answer": "hi"}, {"not": {"event": "remove"}}]
+    receipt = postcond.check_recording({"expect": checks}, events=tmp_path / "a.jsonl", answer="hi")
+    assert [finding.verdict for finding in receipt.findings] == ["verified", "unresolved"]
+    assert "the collector is down" in str(receipt)
 
 
 def test_the_command_combines_sources_and_maps_fields(tmp_path):

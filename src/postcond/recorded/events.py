@@ -19,6 +19,7 @@ from postcond.evidence import EventLog, SeenEvent, Signal
 _NAMES = ("event_name", "event", "name", "type")
 _PAYLOADS = ("event_data", "data", "payload", "properties")
 _SAMPLE = 200
+_NOT_WHOLE = "this log is not whole: "
 _MAPPING = "say which field holds the name with --event-name, or under `events` in the task"
 
 
@@ -53,18 +54,20 @@ def events_of(rows: Iterable[object], fields: EventFields = USUAL_FIELDS, source
     payload_at = fields.payload or _payload_field(sample, name_at)
     events: list[SeenEvent] = []
     names: dict[str, str] = {}
-    fault = None
+    fault = stated = None
     for number, row in enumerate(chain(start, rows), 1):
         name = _at(row, name_at)
         if isinstance(name, str) and isinstance(row, dict):
             data = row if payload_at == "." else _at(row, payload_at)
             events.append(SeenEvent(names.setdefault(name, name), data if isinstance(data, dict) else _unpacked(data)))
+        elif isinstance(row, str) and row.startswith(_NOT_WHOLE):
+            stated = row.removeprefix(_NOT_WHOLE)
         elif fault is None:
             fault = f"row {number} " + (f"is not whole JSON ({row})" if isinstance(row, Exception) else "")
             fault += "" if isinstance(row, Exception) else f"has no name under {quote(name_at)}"
     if fault and not events:
         raise InputError(f"this is not an event log: {fault}")
-    return Signal(EventLog(events), fault and f"{source} is cut or damaged: {fault}")
+    return Signal(EventLog(events), stated or (fault and f"{source} is cut or damaged: {fault}"))
 
 
 def as_lines(log: Signal[EventLog]) -> bytes:
@@ -75,7 +78,7 @@ def as_lines(log: Signal[EventLog]) -> bytes:
     so_far, gap = log.read()
     events = so_far.events if so_far else []
     rows: list[object] = [{"name": one.name, "data": False if one.data is None else one.data} for one in events]
-    return msgspec.json.Encoder().encode_lines([*rows, f"this log is not whole: {gap}"] if gap else rows)
+    return msgspec.json.Encoder().encode_lines([*rows, _NOT_WHOLE + gap] if gap else rows)
 
 
 def _rows(written: Iterator[bytes]) -> Iterator[object]:
