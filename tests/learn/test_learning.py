@@ -302,13 +302,13 @@ def test_the_command(order, site, tmp_path):
 
 def test_a_survey_that_runs_out_of_time_is_refused(order, monkeypatch):
     page = order()
-    whole = receipt(page)
     monkeypatch.setattr("postcond.live.look.QUERY_MILLISECONDS", 0)
+    assert "Status Paid" in postcond.learn_receipts([receipt(page)]).text, "a survey that is asked for gets more time"
+    monkeypatch.setattr("postcond.live.step._LONGEST_SURVEY", 0)
     with pytest.raises(postcond.LearnError, match="surveyed in time"):
         postcond.learn_page(page, timeout=0.2)
     with pytest.raises(postcond.LearnError, match="surveyed in time"):
         postcond.learn_receipts([receipt(page)])
-    assert "Status Paid" in postcond.learn_receipts([whole]).text
 
 
 def test_a_page_that_is_read_only_in_part_is_learned_with_a_warning(order):

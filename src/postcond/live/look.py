@@ -30,6 +30,8 @@ class Depth(NamedTuple):
     listen: bool = False
     survey: bool = False
     resources: bool = False
+    survey_seconds: float = 0
+    """How long the survey may take, where that is more than the little that one for a diagnosis gets."""
 
 
 class DomLook(NamedTuple):
@@ -76,6 +78,7 @@ async def _read(tab: TabState, plan: Plan, depth: Depth) -> tuple[Message, list[
             "listen": depth.listen,
             "counts": counts,
             "milliseconds": QUERY_MILLISECONDS,
+            "surveyMilliseconds": max(QUERY_MILLISECONDS * 3 / 4, depth.survey_seconds * 1000),
         }
         reading = tab.in_world(TOP, TOP, partial(reader.read, plan=asked))
         seen, nodes = await together(reading, _count_nodes(tab, TOP)) if counts else (await reading, 0)

@@ -24,6 +24,7 @@ PATIENCE = 1.3
 """How long past the timeout a look may take before the tab counts as silent."""
 
 _LAST_CHANCE = 0.3
+_LONGEST_SURVEY = 6.0
 _WHOLE_PAGE = Depth(survey=True, resources=True)
 
 Amend = Callable[[Evidence], Awaitable[Evidence]]
@@ -144,6 +145,9 @@ class Verification:
     ) -> Look:
         observer = self.observer
         self._looks += 1
+        if self._limits.wants_survey:
+            # The caller asked for the whole page. The other half of the time is for the queries and the way back.
+            depth = depth._replace(survey_seconds=min(_LONGEST_SURVEY, (until - time.monotonic()) / 2))
         try:
             if self.failure:
                 raise BrowserError(self.failure)

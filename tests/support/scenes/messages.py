@@ -28,6 +28,7 @@ CLEAR = {
     "a success that counts no errors": GREY.format("Saved with no errors"),
     "advice on a calm ground": "<div class='alert alert-info'>Passwords must have 8 characters</div>",
     "a count of results": "<p role=status>3 of 10</p>",
+    "a count in a fixed header": "<header style='position: fixed; top: 0'><i aria-live=polite>2 items</i></header>",
     "a red price": "<p>Mug <b style='color: red'>12.50 EUR</b>",
     "a red badge": "<p>Bill <span class=badge style='color: red'>Past due</span>",
 }
@@ -37,6 +38,7 @@ UNREAD = {
     "a toast in words that no list has": TOAST.format(UNLISTED),
     "a few red words that no list has": PALE_RED.format(UNLISTED),
     "a word of success under a negation": GREY.format("Nothing was saved"),
+    "an alert on a page that is all in green": f"<body style='color: darkgreen'>{GREY.format(UNLISTED)}",
     "a failure on green": GREEN.format("Payment failed"),
     "a success on red": "<div class='alert alert-danger'>Item deleted successfully</div>",
 }

@@ -38,6 +38,12 @@ WINDOWED = {
     "a spacer": scroller(rows() + "<div style='height: 29640px'></div>"),
     "a spacer from a style sheet": "<style>.s { height: 29640px }</style>" + scroller(rows() + "<div class=s></div>"),
     "a spacer row": scroller(f"<table>{rows('<tr><td>Invoice {n}', 20)}<tr style='height: 900px'><td></table>"),
+    "a spacer above, under a sticky head": scroller(
+        "<table><thead style='position: sticky; top: 0'><tr><th>Bill<tbody><tr style='height: 9000px'><td>"
+        + rows("<tr><td>Invoice {n}", 14)
+        + "</table>"
+    )
+    + "<script>list.scrollTop = 1e5</script>",
     "padding": scroller(f"<div style='padding-top: 0; padding-bottom: 29640px'>{rows()}</div>"),
     "a moved block beside a sizer": scroller(
         f"<div style='position: absolute; transform: translateY(0px)'>{rows()}</div>"

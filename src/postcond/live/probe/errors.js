@@ -52,30 +52,34 @@ const boxHuesOf = remembered((element) => {
   return [style.backgroundColor, ...border].map(hueOf);
 });
 
-/** Whether a message looks `bad`, `good`, both or neither. Its buttons are no part of that; its wrappers are. */
-function lookOf(message) {
+/** The hues of an element's text or drawing, unless the whole page is written in that colour. */
+function inkHuesOf(element) {
+  const { color, fill, stroke } = styleOf(element);
+  const inks = element instanceof SVGElement ? [fill, stroke].filter((ink) => /^(?!url)\w+\(/.test(ink)) : [color];
+  const usual = styleOf(document.body ?? element).color;
+  return inks.filter((ink) => ink !== usual).map(hueOf).filter((hue) => hue !== "pale blue");
+}
+
+/** A message, the elements in it other than its buttons, and those that wrap it and nothing else. */
+function partsOf(message) {
   const isPart = (node) => node instanceof Element && !whyUnpainted(node) && !node.closest(CONTROLS);
+  const isWrapper = (node) =>
+    node && node !== document.body && boundsOf(node).height < 2 * boundsOf(message).height + 40 &&
+    shownText(node) === shownText(message);
   const parts = [message, ...firstOf(message, isPart, 12)];
-  const isTight = (node) =>
-    node && boundsOf(node).height < 2 * boundsOf(message).height + 40 && shownText(node) === shownText(message);
-  for (
-    let node = parentOf(message);
-    isTight(node) && node !== document.body && parts.length < 16;
-    node = parentOf(node)
-  ) parts.push(node);
-  const inkOf = (part) =>
-    part instanceof SVGElement
-      ? [styleOf(part).fill, styleOf(part).stroke].filter((ink) => ink.includes("(") && !ink.startsWith("url"))
-      : [styleOf(part).color];
-  const hues = parts.flatMap((
-    part,
-  ) => [...boxHuesOf(part), ...inkOf(part).map(hueOf).filter((hue) => hue !== "pale blue")]);
+  for (let node = parentOf(message); isWrapper(node); node = parentOf(node)) parts.push(node);
+  return parts;
+}
+
+/** Whether a message looks `bad`, `good`, both or neither. */
+function lookOf(message) {
+  const [parts, text] = [partsOf(message), shownText(message)];
+  const hues = parts.flatMap((part) => [...boxHuesOf(part), ...inkHuesOf(part)]);
   const isNamed = (kind) =>
     parts.some((part) => isCalled(kind, part) || (!shownText(part) && isCalled(`${kind}_ICON`, part)));
   return {
-    bad: hues.includes("red") || isNamed("ERROR") || errorGlyph().test(shownText(message)),
-    good: hues.includes("green") || hues.includes("pale blue") || isNamed("CALM") ||
-      calmGlyph().test(shownText(message)),
+    bad: hues.includes("red") || isNamed("ERROR") || errorGlyph().test(text),
+    good: hues.includes("green") || hues.includes("pale blue") || isNamed("CALM") || calmGlyph().test(text),
   };
 }
 
@@ -88,14 +92,21 @@ function readMessage(message) {
   return wording === "success" ? null : wording ? ERROR : UNREAD;
 }
 
-const isFloating = (element) => closest(element, (node) => styleOf(node).position === "fixed") !== null;
 const isLive = (element) => roleOf(element) === "status" || /polite|assertive/i.test(attributeOf(element, "aria-live"));
 const isBrief = (element) => element.textContent.replace(/\s+/g, " ").length < LONGEST_MESSAGE;
+
+/** Whether an element floats in a small box of its own: not in a fixed header, a dialog or a notice about cookies. */
+function isFloating(element) {
+  const box = closest(element, (node) => styleOf(node).position === "fixed");
+  return Boolean(box) && isBrief(box) && !box.matches("header, nav, dialog, [role*=dialog]") &&
+    !box.querySelector("nav, h1") && element.querySelectorAll(CONTROLS).length < 3 &&
+    box.querySelectorAll("a[href]").length < 2;
+}
 
 /** An alert or a toast. A live region in the page's flow is not, for it is as often a count of results. */
 const isNotice = (element) =>
   roleOf(element) === "alert" || classesOf(element).some((name) => noticeClass().test(name)) ||
-  (isLive(element) && isBrief(element) && isFloating(element));
+  (isLive(element) && isFloating(element));
 
 /** For an element with a telling role or class that is not a notice, and so may be no message at all. */
 function readMarked(element) {

@@ -174,7 +174,8 @@ function look(plan) {
       const budget = new Budget(plan.milliseconds);
       seen.corpus = { texts: corpus(budget), gap: budget.gap };
     }
-    if (plan.survey) seen.survey = survey(plan.survey, new Budget(plan.milliseconds / 4));
+    // A survey has three stages, and renews its budget for each.
+    if (plan.survey) seen.survey = survey(plan.survey, new Budget(plan.surveyMilliseconds / 3));
     seen.frames = framesOf(plan.queries, new Budget(plan.milliseconds));
     if (plan.counts) seen.nodes = nodeCount();
   }

@@ -3,7 +3,7 @@
 // Asking each element of a large page for its style costs more than the rest of a look together, so the style sheets
 // name the candidates. Where they cannot be read, or say too much, every element is asked after all.
 
-import { allRoots, remembered, selectAll, styleOf } from "./tree.js";
+import { allRoots, attributeOf, remembered, selectAll, styleOf } from "./tree.js";
 
 const FEW_ELEMENTS = 100;
 const FEW_SELECTORS = 80;
@@ -75,7 +75,11 @@ function select(root, selectors, otherwise) {
 export const longBySheets = () => allRoots().flatMap(({ root }) => select(root, summaryOf(root).long, []));
 
 /** Elements whose attributes may put them over others. */
-export const stated = () => ["[style*=position i]", "[popover]", "[aria-modal]"].flatMap((one) => selectAll(one));
+export const stated = remembered(() => [
+  ...selectAll("[style]").filter((element) => /position/i.test(attributeOf(element, "style"))),
+  ...selectAll("[popover]"),
+  ...selectAll("[aria-modal]"),
+]);
 
 /** Every element that is absolute, fixed or sticky. */
 export const floaters = remembered(() => {

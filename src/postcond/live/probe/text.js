@@ -8,7 +8,7 @@ import { alphaOf, FAINT, inkOf, ownOpacity, whyUnpainted } from "./paint.js";
 import { APART, blockOf, readable, readAll, Reading, runOn, tidy, transformed } from "./reading.js";
 import { roleOf } from "./roles.js";
 import { generators } from "./sheets.js";
-import { report, sightOfElement, sightOfRect, sightOfWords, whyPieceHidden, worstOf } from "./sight.js";
+import { isPiece, report, sightOfElement, sightOfRect, sightOfWords, whyPieceHidden, worstOf } from "./sight.js";
 import { unlessStruck } from "./struck.js";
 import { allRoots, isInside, parentOf, remembered, rootOf, selectAll, tagOf, TEXT, topOf } from "./tree.js";
 import { lists } from "./vocabulary.js";
@@ -37,8 +37,13 @@ export const squash = (text) => fold(text).replace(/\s+/g, "");
 const rawTextOf = remembered((root) => {
   // A ruby annotation stands between the characters of a word, so it is left out here and searched on its own.
   const filter = selectAll("rt").length ? (node) => !node.parentElement?.closest("rt, rp") : null;
-  const walk = () => document.createTreeWalker(topOf(root), TEXT, filter);
-  let written = filter ? "" : topOf(root).textContent;
+  // Nothing in the head is shown, and its styles and scripts are often most of a page's text.
+  const { head, body, documentElement } = document;
+  const isUsual = root === document && documentElement.childElementCount === 2 && head &&
+    head.nextElementSibling === body;
+  const scope = isUsual && ![...documentElement.childNodes].some(isPiece) ? body : topOf(root);
+  const walk = () => document.createTreeWalker(scope, TEXT, filter);
+  let written = filter ? "" : scope.textContent;
   for (const all = filter && walk(); all?.nextNode();) written += all.currentNode.data;
   const isAscii = !NOT_ASCII.test(written);
   const walker = walk();
@@ -51,7 +56,7 @@ const rawTextOf = remembered((root) => {
     }
     return nodes[indexAt(ends, offset)];
   };
-  return { text: fold(written), nodeAt };
+  return { text: isAscii ? written.toUpperCase() : fold(written), nodeAt };
 });
 
 function* placesOf(text, word) {

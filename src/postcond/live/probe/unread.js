@@ -5,8 +5,19 @@
 import { boundsOf } from "./clip.js";
 import { whyUnpainted } from "./paint.js";
 import { generators } from "./sheets.js";
-import { firstOf, GRAPHICS, isPiece, sightOfElement, whyPieceHidden } from "./sight.js";
-import { attributeOf, childrenOf, isInside, isMatch, label, remembered, selectAll, tagOf, travel } from "./tree.js";
+import { firstOf, GRAPHICS, isPiece, sightOfElement } from "./sight.js";
+import {
+  attributeOf,
+  childrenOf,
+  isInside,
+  isMatch,
+  label,
+  parentOf,
+  remembered,
+  selectAll,
+  tagOf,
+  travel,
+} from "./tree.js";
 import { anyWordOf, asWhole } from "./vocabulary.js";
 import { windowedLists } from "./windows.js";
 
@@ -16,9 +27,10 @@ const PAGE_ROLES = /^(alert|alertdialog|banner|complementary|contentinfo|dialog|
 const FEW_TEXTS = 12;
 const rootName = anyWordOf("APP_ROOT_NAMES", asWhole);
 
+// This asks for no layout, since every search that finds nothing comes here.
 const isShown = (node) =>
   isPiece(node)
-    ? !whyPieceHidden(node)
+    ? !whyUnpainted(parentOf(node))
     : node instanceof Element && isMatch(node, `${GRAPHICS}, frame`) && !whyUnpainted(node);
 
 /** Whether there are no words, pictures, controls or roles in an element, not even hidden ones. */

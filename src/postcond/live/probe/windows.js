@@ -5,15 +5,26 @@
 // the rendered rows lies a stretch with nothing in it. Ordinary pages have empty stretches too, which `isWindow` tells apart.
 
 import { boundsOf, viewport } from "./clip.js";
+import { whyUnpainted } from "./paint.js";
 import { longBySheets } from "./sheets.js";
 import { GRAPHICS, isPiece } from "./sight.js";
-import { attributeOf, childrenOf, closest, isMatch, parentOf, remembered, selectAll, styleOf, tagOf } from "./tree.js";
+import {
+  allRoots,
+  attributeOf,
+  childrenOf,
+  closest,
+  isInside,
+  isMatch,
+  parentOf,
+  remembered,
+  selectAll,
+  styleOf,
+  tagOf,
+} from "./tree.js";
 
-const COUNTED = "[aria-rowcount], [aria-colcount], [aria-setsize]";
 const SETS =
   "ul, ol, table, [role=list], [role=listbox], [role=tree], [role=feed], [role=grid], [role=treegrid], [role=menu]";
 const CELLS = "td, th, [role=cell], [role=gridcell], [role=columnheader], [role=rowheader]";
-const SETS_A_LENGTH = /(height|width|padding|margin|transform|flex|--)[^;]*(\d{3}px|\d{3}\.\d|e\+\d|calc|\d\dr?em)/;
 // A list that renders this many rows is no window.
 const MOST_ROWS = 1200;
 const VERTICAL = {
@@ -23,6 +34,8 @@ const VERTICAL = {
   size: "scrollHeight",
   port: "clientHeight",
   offset: "scrollTop",
+  // Inline styles that may make a box long: a hundred pixels or more, or a length that cannot be told from its text.
+  sizing: /(^|[; ])((min-)?height|padding|margin|transform|flex|--)[^;]*(\d{3}(\.\d+)?px|e\+\d|calc|\d\dr?em)/,
 };
 const HORIZONTAL = {
   low: "left",
@@ -31,6 +44,7 @@ const HORIZONTAL = {
   size: "scrollWidth",
   port: "clientWidth",
   offset: "scrollLeft",
+  sizing: /(^|[; ])((min-)?width|padding)[^;]*(\d{4}(\.\d+)?px|e\+\d)/,
 };
 
 const numberOf = (element, name) => parseInt(attributeOf(element, name));
@@ -38,8 +52,10 @@ const isShort = (rendered, promised) => promised === -1 || rendered < promised;
 const shortfall = (rendered, promised, what) =>
   `renders ${rendered} of its ${promised === -1 ? "" : `${promised} `}${what}`;
 
+/** The matches inside an element, through shadow roots. Walking up from each would be slow on a page of many grids. */
 function inside(element, selector) {
-  return selectAll(selector).filter((one) => closest(one, (node) => node === element));
+  const own = [...element.querySelectorAll(selector)];
+  return allRoots().length === 1 ? own : selectAll(selector).filter((one) => isInside(one, element));
 }
 
 /** A grid with pinned columns has each row in several parts, so the parts that share an index count once. */
@@ -47,8 +63,10 @@ function distinct(items, index) {
   return new Set(items.map((item) => attributeOf(item, index) ?? item)).size;
 }
 
-function* byCounts(stating) {
-  for (const grid of stating.filter((one) => isMatch(one, "[aria-rowcount], [aria-colcount]"))) {
+function* byCounts() {
+  // Each selector walks the whole page, so a count of columns is looked for only on tables and beside a count of rows.
+  const tables = selectAll("table").filter((table) => attributeOf(table, "aria-colcount"));
+  for (const grid of new Set([...selectAll("[aria-rowcount]"), ...tables])) {
     const rows = inside(grid, "tr, [role=row]");
     const [rowCount, columnCount] = ["aria-rowcount", "aria-colcount"].map((name) => numberOf(grid, name));
     const rendered = distinct(rows, "aria-rowindex");
@@ -62,7 +80,7 @@ function* byCounts(stating) {
       if (isShort(columns, columnCount)) yield { element: grid, why: shortfall(columns, columnCount, "columns") };
     }
   }
-  const items = stating.filter((one) => attributeOf(one, "aria-setsize"));
+  const items = selectAll("[aria-setsize]");
   const setOf = (item) => closest(parentOf(item), (node) => isMatch(node, SETS)) ?? document.documentElement;
   for (const [element, members] of Map.groupBy(items, setOf)) {
     // A flat tree has the items of many sets side by side.
@@ -87,6 +105,9 @@ function isEmpty(element, depth = 0) {
   );
 }
 
+/** A sticky header travels with the viewport, so it says nothing about what is rendered where. */
+const isPinned = (element) => tagOf(element) === "thead" && styleOf(element).position === "sticky";
+
 /** The stretches along an axis that hold something, and each run of like siblings that lie one after another. */
 function contentsOf(zone, axis, portLength) {
   const [filled, runs] = [[], []];
@@ -95,15 +116,19 @@ function contentsOf(zone, axis, portLength) {
     const children = elementsIn(parent);
     if (children.length + filled.length > 4 * MOST_ROWS || children.length > MOST_ROWS) return { filled, runs: [] };
     const empties = children.filter((child) => isEmpty(child));
-    // Several empty boxes with a size are content that is yet to load, such as pictures. Spacers come in ones and twos.
-    const spacers = empties.filter((one) => lengthOf(boundsOf(one), axis) > 0).length > 2 ? [] : empties;
-    const boxes = children.filter((child) => !spacers.includes(child) && styleOf(child).display !== "none");
+    // Several empty boxes with a size are content that is yet to load, such as pictures. A list has two spacers, and
+    // at times a third empty row that keeps its stripes in step.
+    const lengths = empties.map((one) => lengthOf(boundsOf(one), axis)).filter(Boolean);
+    const spacers = lengths.length > 3 || (lengths.length === 3 && new Set(lengths).size === 1) ? [] : empties;
+    const boxes = children.filter((child) =>
+      !spacers.includes(child) && styleOf(child).display !== "none" && !isPinned(child)
+    );
     for (const child of boxes) {
       const length = lengthOf(boundsOf(child), axis);
       const isWrapper = (length > portLength / 2 || length === 0 || boxes.length === 1) && !isMatch(child, GRAPHICS) &&
         ![...childrenOf(child)].some(isPiece) && !empties.includes(child);
       if (isWrapper) parents.push(child);
-      else filled.push(boundsOf(child));
+      else if (length > 0 && !whyUnpainted(child)) filled.push(boundsOf(child));
     }
     const sized = boxes.filter((child) => lengthOf(boundsOf(child), axis) > 0);
     for (const rows of Map.groupBy(sized, tagOf).values()) {
@@ -124,7 +149,10 @@ function runsAmong(rows, axis) {
     run.lines.add(Math.round(low));
     run.rows.push(row);
   }
-  return runs.filter(({ lines }) => lines.size > 1);
+  return runs.filter(({ lines }) => lines.size > 1).map((run) => ({
+    ...run,
+    pitch: (run.high - run.low) / run.lines.size,
+  }));
 }
 
 const isMoved = (element) => {
@@ -132,36 +160,50 @@ const isMoved = (element) => {
   return position === "absolute" || transform !== "none" || translate !== "none";
 };
 
-/** Whether the empty stretches beside a run of rows stand for rows that are not rendered. */
-function isWindow(run, filled, { range, port, axis, isPage }) {
-  const { low, high, rows, parent, spacers } = run;
-  const [extent, portLength] = [high - low, lengthOf(port, axis)];
-  const pitch = extent / run.lines.size;
+/** Whether a script has put a run of rows in its place: each row by itself, or all by moving a box around them. */
+function isPlaced({ rows, parent }, zone) {
+  const isShifted = (box) =>
+    /(^|[; ])(top|transform|translate):/.test(attributeOf(box, "style")) &&
+    (isMoved(box) || styleOf(box).position === "relative");
+  return rows.every(isMoved) || closest(parent, (box) => box === zone || isShifted(box)) !== zone;
+}
+
+/** The empty stretches before and after a run, as [from, to], if they have room for two rows. */
+function blanksBeside({ low, high, pitch }, filled, { range, axis }) {
   const start = Math.max(range[0], ...filled.map((box) => box[axis.high]).filter((edge) => edge <= low + 1));
   const end = Math.min(range[1], ...filled.map((box) => box[axis.low]).filter((edge) => edge >= high - 1));
-  const isBesideOthers = filled.some((box) => box[axis.low] < high + pitch && box[axis.high] > high + 2 * pitch);
-  const blanks = [[start, low], [high, end]].filter(([from, to]) => to - from >= 1.9 * pitch);
+  return [[start, low], [high, end]].filter(([from, to]) => to - from >= 1.9 * pitch);
+}
+
+/**
+ * Whether the empty stretches beside a run of rows stand for rows that are not rendered. The less a run looks built by
+ * a script, the more empty room it takes to say so; and the page itself has padding far more often than a scroller has.
+ */
+function isWindow(run, filled, view) {
+  const { low, high, pitch, rows, parent } = run;
+  const { port, axis, zone, isPage } = view;
+  const [extent, portLength] = [high - low, lengthOf(port, axis)];
+  const blanks = blanksBeside(run, filled, view);
   const blank = blanks.reduce((sum, [from, to]) => sum + to - from, 0);
-  if (!blank || (isBesideOthers && !isPage)) return false;
+  // A short menu beside a long article has the article next to its empty stretch.
+  const isBesideMore = filled.some((box) => box[axis.low] < high + pitch && box[axis.high] > high + 2 * pitch);
+  if (!blank || (isBesideMore && !isPage)) return false;
   // A window follows the viewport, so its empty stretches are out of view. An ordinary short list ends in plain sight.
   const isOutOfView = blanks.every(([from, to]) => to <= port[axis.low] + pitch || from >= port[axis.high] - pitch);
-
-  const arePlaced = rows.every(isMoved) ||
-    [parent, parentOf(parent)].some((one) =>
-      one && isMoved(one) && /transl|top|transform/.test(attributeOf(one, "style"))
-    );
-  if (arePlaced) return isOutOfView || blank >= 3 * portLength;
+  if (isPlaced(run, zone)) return isOutOfView || blank >= 3 * portLength;
   if (run.lines.size < 3) return false;
-  // Rows in the normal flow need a spacer or padding that belongs to the list: one at each end, or one made as a row.
-  const own = parent === document.body ? [] : spacers;
-  const hasOwnSpacers = own.length > 1 || own.some((one) => /^(li|tr)$/.test(tagOf(one))) ||
+
+  // Rows in the normal flow: a spacer or padding at each end, or a spacer that is made as a row, belongs to a list.
+  const spacers = parent === document.body ? [] : run.spacers;
+  const hasOwnSpacers = spacers.length > 1 || spacers.some((one) => /^(li|tr)$/.test(tagOf(one))) ||
     /padding-top.*padding-bottom|padding-bottom.*padding-top/.test(attributeOf(parent, "style"));
   if (hasOwnSpacers && isOutOfView) return true;
+  // Otherwise it helps if a spacer is as long as a whole number of rows.
   const isWholeRows = (length) => Math.abs(length / pitch - Math.round(length / pitch)) < 0.02;
-  const isSizedByRows = own.some((one) => isWholeRows(lengthOf(boundsOf(one), axis))) && tagOf(rows[0]) !== "p";
+  const isSizedByRows = tagOf(rows[0]) !== "p" && spacers.some((one) => isWholeRows(lengthOf(boundsOf(one), axis)));
   if (isPage) return isSizedByRows && isOutOfView && blank >= 2 * extent;
-  return blank >= 5 * portLength ||
-    (isOutOfView && blank >= (isSizedByRows ? portLength / 2 : Math.max(extent, 2 * portLength)));
+  const enough = isSizedByRows ? portLength / 2 : Math.max(extent, 2 * portLength);
+  return blank >= 5 * portLength || (isOutOfView && blank >= enough);
 }
 
 const scrollerOf = (element, axis) =>
@@ -172,8 +214,8 @@ const scrollerOf = (element, axis) =>
 
 /** Whether a box is longer than what is in it. This is the cheap test, which nearly every sized box fails. */
 function hasRoom(element, axis) {
-  const length = lengthOf(boundsOf(element), axis);
   if (isMatch(element, GRAPHICS) || element.childElementCount > MOST_ROWS) return false;
+  const length = lengthOf(boundsOf(element), axis);
   if (length < 100) return length > 0 && axis === VERTICAL && isMoved(element) && isEmpty(element);
   const boxes = elementsIn(element).map(boundsOf).filter((box) => lengthOf(box, axis) > 0);
   const extent = Math.max(...boxes.map((box) => box[axis.high])) - Math.min(...boxes.map((box) => box[axis.low]));
@@ -182,12 +224,14 @@ function hasRoom(element, axis) {
 
 const hasSpacerInside = (element) => element.childElementCount === 1 && isEmpty(element);
 
-function* byGeometry(sized) {
+function* byGeometry(styled) {
   for (const axis of [VERTICAL, HORIZONTAL]) {
     const zones = new Map();
-    for (const sizer of sized) {
+    const sized = styled.filter((element) => axis.sizing.test(attributeOf(element, "style")));
+    for (const sizer of axis === VERTICAL ? [...sized, ...longBySheets()] : sized) {
+      if (!hasRoom(sizer, axis)) continue;
       const scroller = scrollerOf(sizer, axis);
-      if ((!scroller && axis === HORIZONTAL) || zones.has(scroller) || !hasRoom(sizer, axis)) continue;
+      if ((!scroller && axis === HORIZONTAL) || zones.has(scroller)) continue;
       // On the page itself, only the sized box or the list that it is a spacer of can be a window.
       const list = closest(sizer, (node) => !isEmpty(node));
       if (scroller) zones.set(scroller, false);
@@ -199,7 +243,7 @@ function* byGeometry(sized) {
       const range = [start, isPage ? bounds[axis.high] : start + zone[axis.size]];
       const port = isPage ? viewport() : bounds;
       const { filled, runs } = contentsOf(zone, axis, lengthOf(port, axis));
-      if (runs.some((run) => isWindow(run, filled, { range, port, axis, isPage }))) {
+      if (runs.some((run) => isWindow(run, filled, { range, port, axis, zone, isPage }))) {
         yield {
           element: zone,
           why: `renders only the ${axis === VERTICAL ? "rows" : "columns"} that are near its view`,
@@ -210,11 +254,4 @@ function* byGeometry(sized) {
 }
 
 /** Each windowed list, with a few words on what is missing from it. */
-export const windowedLists = remembered(() => {
-  const stating = selectAll(`${COUNTED}, [style]`);
-  const sized = stating.filter((element) => SETS_A_LENGTH.test(attributeOf(element, "style")));
-  return [
-    ...byCounts(stating.filter((element) => isMatch(element, COUNTED))),
-    ...byGeometry([...sized, ...longBySheets()]),
-  ];
-});
+export const windowedLists = remembered(() => [...byCounts(), ...byGeometry(selectAll("[style]"))]);
