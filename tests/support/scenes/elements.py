@@ -117,6 +117,7 @@ SCENES = {
     "a label on an element with no role": shown("<i title=Locked>🔒</i>", name="Locked")._replace(surveyed=False),
     "a selected cell by its state alone": shown("<table role=grid><td aria-selected=true>A</table>", selected=True),
     "a chosen option": shown("<select><option>Small</select>", role="option", name="Small")._replace(surveyed=False),
+    "a chosen option by its tag": shown("<select><option>Small</select>", selector="option")._replace(surveyed=False),
     "a drawing by its title": shown(
         "<svg width=9 height=9><title>Paid</title></svg>", role="img", name="Paid"
     )._replace(surveyed=False),

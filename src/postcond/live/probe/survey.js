@@ -195,6 +195,11 @@ function surveyWhole(unsurveyed, budget) {
       break;
     }
     if (node instanceof Element && styleOf(node).display !== "none") outline.addKind(node);
+    if (node instanceof HTMLSelectElement) {
+      for (const option of [...node.querySelectorAll("option, optgroup")].filter((one) => !isInClosedList(one))) {
+        outline.addKind(option);
+      }
+    }
   }
   const names = otherNames(described, budget);
   budget.cutShort(whyUnread({}));
