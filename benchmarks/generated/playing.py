@@ -56,19 +56,20 @@ def said_by(receipt):
     return Said(str(receipt.verdict), diagnosis and diagnosis.repeat, str(receipt) if diagnosis else "")
 
 
-def play(app, context, endpoint, server, folder):
+def play(app, page, endpoint, server, folder):
+    context = page.context
     address, truth = server.add(app)
     live, recorded = contracts(app)
     har, trace = folder / "run.har", folder / "trace.zip"
     context.tracing.start(snapshots=True)
     context.tracing.start_har(har)
-    page = context.new_page()
     page.goto(address)
     page.wait_for_selector("button:enabled")
     target, options = page, {}
     if app.source == "cdp":
         session = context.new_cdp_session(page)
         target, options = endpoint, {"tab": session.send("Target.getTargetInfo")["targetInfo"]["targetId"]}
+        session.detach()
     with postcond.watch(target, live, timeout=TIMEOUT, **options) as step:
         page.click("button", no_wait_after=True)
         if app.pace == "sleeps":
@@ -80,8 +81,9 @@ def play(app, context, endpoint, server, folder):
     truth.over.set()
     context.tracing.stop_har()
     context.tracing.stop(path=trace)
-    for tab in context.pages:
+    for tab in context.pages[1:]:
         tab.close()
+    page.goto("about:blank")
     said = {"live": said_by(step.receipt)}
     said |= {
         kind: said_by(postcond.check_recording(recorded, **{kind: file}))
@@ -91,13 +93,14 @@ def play(app, context, endpoint, server, folder):
 
 
 def play_all(seeds, browser, endpoint):
-    """Workers outlive their pages, so the context is renewed now and then."""
+    """A new tab costs as much as a run, so runs share one. Service workers pile up, so it is renewed now and then."""
     seeds = list(seeds)
     with Server() as server, tempfile.TemporaryDirectory() as folder:
         for start in range(0, len(seeds), RUNS_IN_A_CONTEXT):
-            with browser.new_context() as context:
+            with browser.new_context(viewport={"width": 320, "height": 200}) as context:
+                page = context.new_page()
                 for seed in seeds[start : start + RUNS_IN_A_CONTEXT]:
-                    yield play(design(seed), context, endpoint, server, Path(folder))
+                    yield play(design(seed), page, endpoint, server, Path(folder))
 
 
 @contextmanager

@@ -146,3 +146,9 @@ def test_a_gap_in_abort_if_before_the_action_is_no_proof_of_a_change():
     contract = {"expect": [{"title": "Done"}], "abort_if": [{"text": "Declined"}]}
     before = Evidence(title=Signal("Done"), survey=Signal(Survey(), "cut"))
     assert verdict_of(contract, title="Done", survey=Survey(), before=before) == "unresolved"
+
+
+@pytest.mark.parametrize(("gap", "verdict"), [(None, "verified"), ("it is cut short", "unresolved")])
+def test_abort_if_on_a_log_needs_all_of_it(gap, verdict):
+    contract = {"expect": [{"event": "seen"}], "abort_if": [{"event": "refunded"}]}
+    assert verdict_of(contract, events=Signal(VALUES["events"], gap)) == verdict

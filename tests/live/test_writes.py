@@ -153,3 +153,16 @@ def test_a_long_run_forgets_reads_and_keeps_its_writes(page, site, monkeypatch, 
         True,
         True,
     )
+
+
+@pytest.mark.parametrize(("text", "verdict"), [("Card declined", "unresolved"), ("Thank you", "verified")])
+def test_abort_if_under_a_cookie_bar_is_neither_there_nor_gone(one_tab, text, verdict):
+    bar = "position: fixed; inset: auto 0 0; height: 80px; background: white"
+    one_tab.show(f"Saved<p style='position: fixed; bottom: 10px'>{text}</p><div style='{bar}'>Cookies</div>")
+    assert one_tab.look({"expect": [SAVED], "abort_if": [{"text": "Card declined"}]}).verdict == verdict
+
+
+def test_abort_if_on_a_request_needs_the_action_watched(one_tab):
+    one_tab.show(app(""))
+    contract = {"expect": [SAVED], "abort_if": [{"request": "/refund"}]}
+    assert [one_tab.clicking(contract).verdict, one_tab.look(contract).verdict] == ["verified", "unresolved"]
