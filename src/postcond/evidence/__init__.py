@@ -12,6 +12,7 @@ from postcond.evidence.browser import (
     SuppliedValue,
 )
 from postcond.evidence.events import EventLog, SeenEvent
+from postcond.evidence.moments import Moment
 from postcond.evidence.network import Body, Network, Objection, SeenMessage, SeenRequest
 from postcond.evidence.page import Box, Document, Found, Passage, SeenElement, Sight, Survey
 from postcond.evidence.signal import Signal, absent
@@ -26,6 +27,7 @@ __all__ = [
     "EventLog",
     "Evidence",
     "Found",
+    "Moment",
     "Network",
     "Objection",
     "Passage",

@@ -18,6 +18,7 @@ from postcond.evidence.browser import (
     SuppliedValue,
 )
 from postcond.evidence.events import EventLog
+from postcond.evidence.moments import Moment
 from postcond.evidence.network import Network
 from postcond.evidence.page import Document, Found, SeenElement, Survey
 from postcond.evidence.signal import Signal, absent
@@ -40,6 +41,7 @@ OF_THE_TAB = (
 NOT_CAPTURED: Mapping[str, Signal[Any]] = {
     **{name: absent(f"the evidence has no {name}") for name in (*OF_THE_TAB, "screenshot")},
     **dict.fromkeys(("survey", "signs"), absent("the page was not read for this check")),
+    "moments": absent("the page was not watched during the action"),
     "events": absent("no event log was given"),
     "answer": absent("no answer was given"),
 }
@@ -87,6 +89,8 @@ class Evidence(Data):
     downloads: Signal[list[SeenDownload]] = NOT_CAPTURED["downloads"]
     tabs: Signal[list[SeenTab]] = NOT_CAPTURED["tabs"]
     console: Signal[list[ConsoleMessage]] = NOT_CAPTURED["console"]
+    moments: Signal[list[Moment]] = NOT_CAPTURED["moments"]
+    """What the page showed during the action, as far as `abort_if` asks about it."""
     screenshot: Signal[bytes] = NOT_CAPTURED["screenshot"]
     replies: dict[str, Signal[Reply]] = {}
     """The answer to each `http` check, by its URL."""

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from postcond.checks.base import needs_of
 from postcond.evidence import Evidence
 from postcond.live.backends import events
 from postcond.live.backends.base import Backend, Provides, Wanted
 from postcond.live.console import ConsoleLog
 from postcond.live.downloads import Downloads
+from postcond.live.moments import Moments
 from postcond.live.plan import Plan
 from postcond.live.resources import FailedLoads
 from postcond.live.run_tabs import RunTabs
@@ -26,12 +28,12 @@ class Collectors:
         signals = plan.signals
         # The reply to every write is read.
         responses = is_early or any(pattern.response is not None for pattern in plan.needs.requests)
-        wanted = Wanted(
-            is_early, "console" in signals, "downloads" in signals, "resources" in signals, responses, new_tabs
-        )
         wake = self._wake
         self.watchers: set[Callable[[], object]] = set()
         """Each is called when something has happened that could change a verdict."""
+        self.moments = Moments(needs_of(plan.contract.abort_if or () if is_early else ()), tab, wake)
+        others = "console" in signals, "downloads" in signals, "resources" in signals
+        wanted = Wanted(is_early, *others, responses, new_tabs, self.moments.watcher)
         self._tabs = RunTabs(tab, self._note)
         self.recorder = backend.recorder(wanted, self._tabs)
         self.traffic = Traffic(self.recorder, plan.contract.scope(Evidence()), plan.needs, wake)
@@ -50,10 +52,13 @@ class Collectors:
         """Why the recorder may have missed some of this signal."""
         return next((gap.why for gap in self._gaps.values() if signal in gap.signals), None)
 
-    async def adopt(self, tab: str) -> bool:
-        """Make the tab with this id one of the run's. False unless it has been recorded from its start."""
+    async def adopt(self, tab: str) -> str | None:
+        """Make a tab one of the run's, and give its name in events. None unless it was recorded all along."""
         name = await self.recorder.name_of(tab)
-        return name is not None and self._tabs.adopt(name)
+        if name is None or not self._tabs.adopt(name):
+            return None
+        self.moments.tabs.add(name)
+        return name
 
     def _wake(self) -> None:
         for wake in self.watchers:
@@ -67,5 +72,12 @@ class Collectors:
                 if self._gaps.pop(event.id, None):
                     self._wake()
             case _:
-                for collector in (self.traffic, self.console, self.downloads, self.failed_loads, self.secrets):
+                for collector in (
+                    self.traffic,
+                    self.console,
+                    self.downloads,
+                    self.failed_loads,
+                    self.secrets,
+                    self.moments,
+                ):
                     collector.note(event)

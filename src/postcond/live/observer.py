@@ -65,6 +65,8 @@ class Observer:
         site = [plan.contract.site] if plan.contract.site else []
         self._origins = origins_of(site) | origins_of(options.get("allow_origins", ()))
         self._watched = False
+        self._name: str | None = None
+        """What the events of a recording that was joined call the tab."""
         self._span: tuple[float, float] | None = None
         """The first look and the last, by the page's clock."""
         self._changed = asyncio.Event()
@@ -77,7 +79,8 @@ class Observer:
         if self.collectors or not (watched or settles or self._plan.signals & _RECORDED):
             return
         for collectors in self.may_join:
-            if await collectors.adopt(tab.id):
+            if name := await collectors.adopt(tab.id):
+                self._name = name
                 break
         else:
             folder = Path(given) if (given := self._options.get("downloads")) else None
@@ -180,7 +183,7 @@ class Observer:
 
     async def _from_browser(self, depth: Depth) -> tuple[DomLook, Evidence]:
         signals, collectors, tab = self._plan.signals, self.collectors, await self.tab.ready()
-        needs_history = bool(collectors) and self._span is None
+        needs_history = bool(collectors) and collectors not in self.may_join and self._span is None
         dom = await look_at_dom(self.tab, self._plan, depth._replace(resources=depth.resources or needs_history))
         now = dom.raw["now"] / 1000
         self._span = self._span[0] if self._span else now, now
@@ -193,7 +196,11 @@ class Observer:
                     for entry in dom.raw["resources"]
                 ]
                 collectors.traffic.note_start(tab.id, dom.raw["url"], polling.rhythms(fetches, self.tab.steps))
+                collectors.moments.note_start()
+            collectors.traffic.tab = self._name or tab.id
             await collectors.traffic.read_responses()
+            if collectors.moments.watcher:
+                more["moments"] = collectors.moments.signal()
         if "resources" in signals or depth.resources:
             more["resources"] = await self._resources(dom.raw)
         if "cookies" in signals:

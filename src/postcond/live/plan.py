@@ -38,13 +38,14 @@ class Asked:
     def selectors(self) -> Iterator[str]:
         return filter(None, [self.query.css, *(part.selector for part in self._chain)])
 
-    def for_probe(self) -> dict[str, Any]:
+    def for_probe(self, *, with_patterns: bool = False) -> dict[str, Any]:
+        """With `with_patterns`, for a probe that runs alone and has to find a pattern's literals itself."""
         query = self.query
         if query.element:
-            return {"element": {**self._query(query.element), "asRead": query.as_read}}
+            return {"element": {**self._query(query.element, with_patterns), "asRead": query.as_read}}
         if query.css is not None:
             return {"css": query.css}
-        return {"signs": list(query.signs)} if query.signs else {"text": self._phrases(query.text)}
+        return {"signs": list(query.signs)} if query.signs else {"text": self._phrases(query.text, with_patterns)}
 
     def learn(self, corpus: Sequence[str], names: Sequence[str]) -> bool:
         """Whether the last look shows literals that it was not asked about."""
@@ -68,7 +69,9 @@ class Asked:
             self.gap = f"more than {MOST_PICKED} different texts match"
         return literals[:MOST_PICKED]
 
-    def _phrases(self, phrase: Spec) -> list[dict[str, Any]]:
+    def _phrases(self, phrase: Spec, with_patterns: bool) -> list[dict[str, Any]]:
+        if with_patterns:
+            return [{"text": o.text, "anyCase": o.ignore_case, "isPattern": o.is_pattern} for o in options(phrase)]
         return [
             {"text": text, "anyCase": option.ignore_case and not option.is_pattern}
             for option in options(phrase)
@@ -77,7 +80,7 @@ class Asked:
             )
         ]
 
-    def _query(self, element: ElementQuery) -> dict[str, Any]:
+    def _query(self, element: ElementQuery, with_patterns: bool) -> dict[str, Any]:
         names = literals(element.name)
         is_matched_here = element.name is not None and names is None
         return {
@@ -85,10 +88,10 @@ class Asked:
             "selector": element.selector,
             "names": names,
             "picked": self._names if is_matched_here else None,
-            "text": self._phrases(element.text) if element.text is not None else None,
+            "text": self._phrases(element.text, with_patterns) if element.text is not None else None,
             "level": element.level,
             "states": element.states,
-            "within": self._query(element.within) if element.within else None,
+            "within": self._query(element.within, with_patterns) if element.within else None,
             "counts": element.counts,
             "value": element.value if isinstance(element.value, str) else None,
             "isPlain": isinstance(element.value, str | None) and not is_matched_here,

@@ -27,6 +27,12 @@ def secrets_source(binding: str) -> str:
     return _bundle("secrets.js", f'reportSecrets("{binding}", {lists});')
 
 
+def moments_source(plan: object) -> str:
+    """A function that watches a document for the plan's queries, as `Wanted.watcher`."""
+    lists, asked = (msgspec.json.encode(value).decode() for value in (word_lists(), plan))
+    return _bundle("main.js", f"return (report) => reportMoments({lists}, {asked}, report);")
+
+
 def _bundle(entry: str, call: str) -> str:
     """A module after all that it imports, and then the call."""
     folder = Path(__file__).with_name("probe")

@@ -8,9 +8,11 @@ import msgspec
 from postcond.checks import Check
 from postcond.checks.base import Cause, Finding, Scope, needs_of
 from postcond.contract import Contract
+from postcond.effects.fates import Fate
 from postcond.evidence import Evidence, Signal, Verdict
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, every, negate
 from postcond.receipt import guards
+from postcond.receipt.looking_back import onsets
 
 _UNSEEN_WRITE = "guards.unseen_write"
 
@@ -37,7 +39,9 @@ def judge(contract: Contract, evidence: Evidence) -> Judgement:
     """Judge every check, then the guards, then whether the action made the difference and the page had settled."""
     scope = contract.scope(evidence)
     found = {f"expect.{index}": check.judge(scope) for index, check in enumerate(contract.expect)}
-    found |= {f"abort_if.{index}": _abort(check, scope) for index, check in enumerate(contract.abort_if or ())}
+    found |= {
+        f"abort_if.{index}": _abort_ever(check, contract, scope) for index, check in enumerate(contract.abort_if or ())
+    }
     for guard in (guards.error_page, guards.status, guards.failed_write, guards.unseen_write):
         found[f"guards.{guard.__name__}"] = guard(contract, scope)
     found["before"] = _before(contract, evidence)
@@ -66,6 +70,25 @@ def _abort(check: Check, scope: Scope) -> Finding:
         {"fix": inner.fix, "cause": inner.cause, "blind": inner.blind} if verdict is UNRESOLVED else {}
     )
     return Finding("abort_if", verdict, f"not {inner.expected}", inner.observed, line=check.line, box=inner.box, **more)
+
+
+def _abort_ever(check: Check, contract: Contract, scope: Scope) -> Finding:
+    """Nor may it have held during the action, unless a write was sent after that and accepted."""
+    now = _abort(check, scope)
+    if now.verdict is not VERIFIED or scope.evidence.moments.is_absent:
+        return now
+    writes = scope.writes.to("site", "tab")
+    made_good = max((write.at or 0 for write in scope.writes.accepted), default=0)
+    standing = [onset for onset in onsets(check, contract, scope) if onset.at >= made_good]
+    if not standing:
+        gap = scope.evidence.moments.gap
+        doubt: dict[str, Any] = {"verdict": UNRESOLVED, "cause": Cause.EVIDENCE_MISSING}
+        return msgspec.structs.replace(now, observed=f"not now, but {gap}", **doubt) if gap else now
+    at, then = max(standing, key=lambda onset: (onset.finding.verdict is VERIFIED, onset.at))
+    may_be_made_good = any(write.fate is Fate.UNKNOWN and (write.at or at) >= at for write in writes)
+    is_sure = then.verdict is VERIFIED and not may_be_made_good and not scope.evidence.network.gap
+    observed = f"{then.observed} during the action, and no write is known to have been accepted after that"
+    return Finding("abort_if", FAILED if is_sure else UNRESOLVED, now.expected, observed, line=check.line)
 
 
 def _could_not_look(finding: Finding) -> bool:

@@ -34,11 +34,24 @@ from postcond.evidence import (
     Verdict,
     absent,
 )
+from postcond.evidence.moments import Moment
 from postcond.evidence.page import Node
 from postcond.evidence.whole import NOT_CAPTURED, OF_THE_TAB
 from postcond.receipt.migrations import with_fates
 
-_PLAIN = ("url", "title", "document", "answer", "resources", "cookies", "storage", "downloads", "tabs", "console")
+_PLAIN = (
+    "url",
+    "title",
+    "document",
+    "answer",
+    "resources",
+    "cookies",
+    "storage",
+    "downloads",
+    "tabs",
+    "console",
+    "moments",
+)
 """The signals whose value is stored as it is, with any gap under `missing`."""
 _KEY_IN_MISSING = {"survey": "found"}
 
@@ -131,6 +144,7 @@ class StoredEvidence(Data):
     downloads: list[SeenDownload] | None = None
     tabs: list[SeenTab] | None = None
     console: list[ConsoleMessage] | None = None
+    moments: list[Moment] | None = None
     replies: dict[str, StoredReply] = {}
     supplied: dict[str, StoredValue] = {}
     pixels: dict[str, StoredPixels] = {}

@@ -52,6 +52,9 @@ class Wanted(NamedTuple):
     """Bodies will be asked for, perhaps after their document has gone."""
     new_tabs: bool = False
     """Also the new tabs that the run did not open, since the agent may move to one."""
+    watcher: str | None = None
+    """A JavaScript function to run in every document, out of the page's reach. It is given a function to report text
+    with, and returns one that stops it."""
 
 
 class World(Protocol):

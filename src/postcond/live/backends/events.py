@@ -210,6 +210,14 @@ class LoadFailed:
 
 
 @dataclass(frozen=True, slots=True)
+class PageReported:
+    """What `Wanted.watcher` reported from one of a tab's documents."""
+
+    tab: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
 class GapOpened:
     """Something could not be followed, so these signals may lack events."""
 
@@ -247,6 +255,7 @@ BrowserEvent: TypeAlias = (
     | Logged
     | SecretsTyped
     | LoadFailed
+    | PageReported
     | GapOpened
     | GapClosed
 )

@@ -3,7 +3,7 @@
 // The first change disconnects everything, so a page that never rests pays for one record between two looks. There
 // are no timers here: a CSP sandbox stops them.
 
-const EVENTS = [
+export const EVENTS = [
   "input",
   "change",
   "focusin",

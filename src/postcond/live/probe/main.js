@@ -3,6 +3,7 @@
 import { listen, nextChange } from "./changes.js";
 import { boundsOf, framing, scaleOf } from "./clip.js";
 import { doubted, Query } from "./elements.js";
+import { watchMoments } from "./moments.js";
 import { knownRoles } from "./roles.js";
 import { followSecrets, secretsOf } from "./secrets.js";
 import { report, sightOfElement, sightOfRect } from "./sight.js";
@@ -25,6 +26,7 @@ import { whyUnread } from "./unread.js";
 import { lists } from "./vocabulary.js";
 
 const TIMING_BUFFER = 250;
+const MOMENT_MILLISECONDS = 250;
 const MAY_HOST = /-|^(article|aside|blockquote|body|div|footer|h[1-6]|header|main|nav|p|section|span)$/;
 
 /** The time that one query may take, and its gap: why its answer may be incomplete. */
@@ -217,9 +219,23 @@ const once = (action) => (...parameters) => {
   }
 };
 
-export function probe(wordLists) {
+function learnWords(wordLists) {
   Object.assign(lists, wordLists);
   for (const role of lists.ROLES) knownRoles.add(role);
+}
+
+/** Run in each document of a step whose checks look back. Returns the function that stops it. */
+export function reportMoments(wordLists, plan, report) {
+  learnWords(wordLists);
+  const answerOnce = (asked) => {
+    doubted.length = 0;
+    return answer(asked, MOMENT_MILLISECONDS);
+  };
+  return watchMoments(plan, answerOnce, () => corpus(new Budget(MOMENT_MILLISECONDS)), report);
+}
+
+export function probe(wordLists) {
+  learnWords(wordLists);
   followSecrets();
   return {
     look: once(look),

@@ -23,6 +23,7 @@ from postcond.live.backends.cdp.network import MOST_INLINE_BYTES, CdpNetwork, Or
 from postcond.live.backends.cdp.secrets import follow_secrets
 from postcond.live.backends.cdp.session import GONE, Session, attach_child, follow_children
 from postcond.live.backends.cdp.shared_workers import SharedWorkers, start_shared_worker, unheard
+from postcond.live.backends.cdp.watcher import PageWatcher
 from postcond.live.backends.events import (
     TOP,
     BrowserEvent,
@@ -74,6 +75,7 @@ class CdpRecorder(ABC):
         self._legs = OneLeg(listener)
         self._network = CdpNetwork(self._report)
         self._shared = SharedWorkers(tab.profile)
+        self._watcher = PageWatcher(wanted.watcher, self._report) if wanted.watcher else None
         self._sessions: list[Session] = []
         self._service_workers: set[str] = set()
         self._starting: set[asyncio.Task[Any]] = set()
@@ -123,6 +125,8 @@ class CdpRecorder(ABC):
         self._legs = OneLeg(lambda _: None)
         for task in (*self._starting, *self._owed):
             task.cancel()
+        if self._watcher:
+            await self._watcher.stop()
         for session in tuple(self._sessions):
             await session.close()
 
@@ -221,7 +225,8 @@ class CdpRecorder(ABC):
         session.on("Page.downloadWillBegin", lambda event: self._download_began(origin, event))
         session.on("Page.downloadProgress", self._download_progressed)
         secrets = follow_secrets(session, self._report) if self._wanted.is_early else []
-        return [session.send("Page.enable"), *secrets]
+        watching = self._watcher.follow(session, origin.tab) if self._watcher else []
+        return [session.send("Page.enable"), *secrets, *watching]
 
     def _follow(self, session: Session, origin: Origin, interception: Interception | None, *, is_new: bool) -> Commands:
         """What every kind of target can report: its requests, its console and its own children."""

@@ -1,0 +1,92 @@
+"""What the page showed while the agent acted, for the checks that look back. `probe/moments.js` does the watching."""
+
+from collections.abc import Callable, Sequence
+
+import msgspec
+
+from postcond._util.decoding import value_of
+from postcond._util.text import quote
+from postcond.checks.base import Needs
+from postcond.evidence import Found, Moment, Signal
+from postcond.live.backends.base import Message
+from postcond.live.backends.events import BrowserEvent, PageReported
+from postcond.live.plan import Asked
+from postcond.live.script import moments_source
+
+MOST_MOMENTS = 1_000
+
+_IN_A_FRAME = "it was in a frame, which the page around it may have covered"
+
+
+class Moments:
+    """Collects the `moments` signal, for checks with these needs."""
+
+    def __init__(self, needs: Needs, tab: str, wake: Callable[[], object]) -> None:
+        queries = {query.key: Asked(query) for query in needs.queries}
+        plan = {
+            "queries": [asked.for_probe(with_patterns=True) for asked in queries.values()],
+            "address": bool(needs.signals & {"url", "title"}),
+        }
+        self.watcher = moments_source(plan) if queries or plan["address"] else None
+        """The script to run in every document. None if no check needs it."""
+        self.tabs = {tab}
+        """Those that the agent has been in. What a popup shows counts only once it is one of them."""
+        self._keys = list(queries)
+        self._wake = wake
+        self._reports: list[tuple[str, Moment]] = []
+        self._documents: dict[str, int] = {}
+        self._showing: set[int] = set()
+        self._gaps: dict[str, str] = {}
+        self._has_begun = False
+
+    def note_start(self) -> None:
+        """The action begins now. What has been reported so far was there before it."""
+        self._has_begun = True
+
+    def note(self, event: BrowserEvent) -> None:
+        if not isinstance(event, PageReported):
+            return
+        report = value_of(event.text, any_depth=True)
+        if error := report.get("error"):
+            self._gaps[event.tab] = f"the page could not be watched during the action: {quote(error, 200)}"
+        elif len(self._reports) >= MOST_MOMENTS:
+            self._gaps[event.tab] = f"what the checks look for changed more than {MOST_MOMENTS:,} times"
+        elif self._is_worth_keeping(moment := self._as_moment(report)):
+            self._reports.append((event.tab, moment))
+            self._wake()
+
+    def signal(self) -> Signal[list[Moment]]:
+        moments = sorted((moment for tab, moment in self._reports if tab in self.tabs), key=lambda moment: moment.at)
+        return Signal(moments, next((why for tab, why in self._gaps.items() if tab in self.tabs), None))
+
+    def _is_worth_keeping(self, moment: Moment) -> bool:
+        """Most documents never show anything that is looked for. One whole page is enough to say so."""
+        if any(found.passages or found.elements or found.count for found in moment.found.values()):
+            self._showing.add(moment.document)
+        if moment.document in self._showing:
+            return True
+        last = self._reports[-1][1] if self._reports else None
+        is_news = last is None or last.document in self._showing or not last.is_whole
+        return (moment.is_whole and is_news) or (moment.url is not None and _address(moment) != _address(last))
+
+    def _as_moment(self, report: Message) -> Moment:
+        answers: Sequence[Message] = report["found"]
+        if not report["isTop"]:
+            for one in (one for found in answers for key in ("passages", "elements") for one in found.get(key, ())):
+                if one.get("sight", "shown") == "shown":
+                    one.update(sight="unknown", why=_IN_A_FRAME)
+            # A selector does not look into frames.
+            answers = [found | {"count": 0} if "count" in found else found for found in answers]
+        return Moment(
+            report["at"],
+            self._documents.setdefault(report["id"], len(self._documents)),
+            found={key: msgspec.convert(found, Found) for key, found in zip(self._keys, answers, strict=True)},
+            url=report.get("url") if report["isTop"] else None,
+            title=report.get("title") if report["isTop"] else None,
+            is_whole=report["isWhole"] and not any(found.get("gap") for found in answers),
+            is_before=not self._has_begun,
+        )
+
+
+def _address(moment: Moment | None) -> tuple[str | None, str | None] | None:
+    return (moment.url, moment.title) if moment else None

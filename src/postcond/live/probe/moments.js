@@ -1,0 +1,112 @@
+// Watching a document while the agent acts, when Python may be asleep or the document about to go.
+//
+// The queries are answered again after each change, and an answer is reported only if it differs from the last one.
+// A page that never rests is asked less often, so that this takes about a twentieth of its time.
+
+import { EVENTS } from "./changes.js";
+import { allRoots, forget } from "./tree.js";
+
+const SHARE_OF_TIME = 0.05;
+const SHORTEST_WAIT = 20;
+const LONGEST_WAIT = 500;
+// Something that fades or slides in becomes visible with no further change.
+const AFTERWARDS = [100, 200, 400];
+const MOST_LITERALS = 200;
+const WHERE_IT_IS = new Set(["box", "spot", "colour", "why", "doubt"]);
+
+/** The texts on the page that a Python pattern may match. Python decides whether they do. */
+function literalsFor(pattern, texts) {
+  const source = pattern.replace(/^\(\?[a-z]+\)/, "").replaceAll("(?P<", "(?<");
+  // In JavaScript, \w knows only ASCII.
+  const widened = source.replace(/\\.|\[(?:\\.|[^\]])*\]/g, (part) => part.replace(/\\w/g, "\\p{L}\\p{N}_"))
+    .replace(/(\[(?:\\.|[^\]])*\])|\\p\{L\}\\p\{N\}_/g, (part, set) => set ?? `[${part}]`);
+  let expression;
+  try {
+    expression = new RegExp(widened, "giu");
+  } catch {
+    expression = new RegExp(source, "gi");
+  }
+  return [...new Set(texts.flatMap((text) => text.match(expression) ?? []))].filter(Boolean).slice(0, MOST_LITERALS);
+}
+
+/** A query in which each pattern has given way to literals. */
+function withLiterals(asked, texts) {
+  if (!asked) return asked;
+  const text = asked.text?.flatMap((one) =>
+    one.isPattern ? literalsFor(one.text, texts()).map((text) => ({ text, anyCase: false })) : [one]
+  );
+  return { ...asked, text, element: withLiterals(asked.element, texts), within: withLiterals(asked.within, texts) };
+}
+
+/** Calls `report` with JSON text for each new state of the queries' answers. Returns the function that stops it. */
+export function watchMoments({ queries, address }, answer, corpus, report) {
+  const id = String(Math.random());
+  const listeners = new AbortController();
+  const observer = new MutationObserver(changed);
+  const observed = new WeakSet();
+  let [last, timer, isDirty, notBefore, round] = [null, null, false, 0, 0];
+
+  function answers() {
+    let texts;
+    return queries.map((query) => {
+      const asked = withLiterals(query, () => texts ??= corpus());
+      const found = answer(asked);
+      // A name matcher runs in Python, so every name is a candidate.
+      return found.names ? answer({ element: { ...asked.element, picked: found.names } }) : found;
+    });
+  }
+
+  function observe(root) {
+    if (observed.has(root)) return;
+    observed.add(root);
+    observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+  }
+
+  function look() {
+    const started = performance.now();
+    isDirty = false;
+    let state;
+    try {
+      if (document.body) {
+        state = { found: answers(), ...address && { url: location.href, title: document.title.toWellFormed() } };
+        for (const { root } of allRoots()) observe(root);
+      }
+    } catch (error) {
+      state = { error: String(error) };
+    } finally {
+      forget();
+    }
+    // What is not there proves something only in a whole page.
+    const isWhole = window === top && document.readyState !== "loading" && !window.length;
+    const summary = JSON.stringify([state, isWhole], (key, value) => WHERE_IT_IS.has(key) ? undefined : value);
+    if (state && summary !== last) {
+      report(JSON.stringify({ ...state, id, at: Date.now() / 1000, isTop: window === top, isWhole }));
+    }
+    last = summary;
+    const ended = performance.now();
+    notBefore = ended + Math.min(LONGEST_WAIT, Math.max(SHORTEST_WAIT, (ended - started) / SHARE_OF_TIME));
+    clearTimeout(timer);
+    if (round < AFTERWARDS.length) timer = setTimeout(look, Math.max(AFTERWARDS[round++], notBefore - ended));
+  }
+
+  function changed() {
+    round = 0;
+    if (isDirty) return;
+    isDirty = true;
+    clearTimeout(timer);
+    timer = setTimeout(look, notBefore - performance.now());
+  }
+
+  const options = { capture: true, passive: true, signal: listeners.signal };
+  for (const name of EVENTS) addEventListener(name, changed, options);
+  globalThis.navigation?.addEventListener("currententrychange", changed, options);
+  // The last chance for a document that is about to be left.
+  globalThis.navigation?.addEventListener("navigate", () => isDirty && look(), options);
+  observe(document);
+  look();
+  return () => {
+    listeners.abort();
+    observer.disconnect();
+    clearTimeout(timer);
+  };
+}

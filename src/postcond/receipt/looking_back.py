@@ -1,0 +1,59 @@
+"""When a check came to hold during a step, from the moments that the page reported."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from postcond.checks import Check
+from postcond.checks.base import Finding, Scope
+from postcond.contract import Contract
+from postcond.evidence import Evidence, Found, Moment, Signal, Verdict
+from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED
+
+_PART_OF_THE_PAGE = "only a part of the page was read at that moment"
+
+
+class Onset(NamedTuple):
+    """A check began to hold at this time, or if the finding is unresolved, may have."""
+
+    at: float
+    finding: Finding
+
+
+def onsets(check: Check, contract: Contract, scope: Scope) -> Iterator[Onset]:
+    """Each time that the check came to hold, in order. What a document showed before the action has to go first."""
+    states: dict[int, Verdict] = {}
+    was_there: set[int] = set()
+    for moment in scope.evidence.moments.so_far or ():
+        finding, state = _at(moment, check, contract)
+        if state is FAILED:
+            was_there.discard(moment.document)
+        elif moment.is_before:
+            was_there.add(moment.document)
+        elif moment.document not in was_there and states.get(moment.document, FAILED) not in (state, VERIFIED):
+            yield Onset(moment.at, finding)
+        states[moment.document] = state
+
+
+def _at(moment: Moment, check: Check, contract: Contract) -> tuple[Finding, Verdict]:
+    """The finding, and whether it held. It counts as in doubt only for something that the page showed."""
+
+    def judged(moment: Moment) -> Finding:
+        return check.judge(contract.scope(_as_evidence(moment)).negation())
+
+    finding = judged(moment)
+    if finding.verdict is not UNRESOLVED:
+        return finding, finding.verdict
+    whole = replace(moment, is_whole=True)
+    empty = replace(whole, found={key: Found(count=0) for key in moment.found})
+    is_in_doubt = judged(whole).verdict is not FAILED and judged(empty).verdict is FAILED
+    return finding, UNRESOLVED if is_in_doubt else FAILED
+
+
+def _as_evidence(moment: Moment) -> Evidence:
+    gap = None if moment.is_whole else _PART_OF_THE_PAGE
+    evidence = Evidence(found={key: Signal(found, gap) for key, found in moment.found.items()})
+    if moment.url is None:
+        return evidence
+    return replace(evidence, url=Signal(moment.url), title=Signal(moment.title or ""))
