@@ -63,6 +63,7 @@ _END = (
     (UNRESOLVED, rf"(?<={_GROUPS})(?= \d{{3}}(?!\d))"),
 )
 _PLAIN_EDGE = re.compile(r"(?<=[a-z]) |(?<=[a-z] )[A-Za-z]")
+_MID_WORD = re.compile("[A-Za-z0-9]{2}")
 _NUMBER = re.compile(r"\d+,\d+|\d{1,3}(\.\d{3})+,\d+|\d{1,4}((,\d{3})+|(,\d\d)+,\d{3}|(,\d{4})+)(\.\d+)?")
 
 
@@ -73,6 +74,8 @@ def plain(text: str) -> str:
 
 def wholeness(before: str, text: str, after: str) -> Verdict:
     """Whether a text stands as a whole value between these two."""
+    if _MID_WORD.fullmatch(before[-1:] + text[:1]) or _MID_WORD.fullmatch(text[-1:] + after[:1]):
+        return FAILED
     before, after = before[-CONTEXT:], after[:CONTEXT]
     joined, start, end = before + text + after, len(before), len(before) + len(text)
     if (first := _by_rules(_START, joined, start)) is FAILED or (last := _by_rules(_END, joined, end)) is FAILED:

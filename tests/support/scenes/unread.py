@@ -44,6 +44,15 @@ WINDOWED = {
         + "</table>"
     )
     + "<script>list.scrollTop = 1e5</script>",
+    "a spacer row with a height attribute": scroller(
+        f"<table>{rows('<tr><td>Invoice {n}', 20)}<tr height=9000><td></table>"
+    ),
+    "a margin": scroller(f"<div style='margin-bottom: 29640px'>{rows()}</div>"),
+    "a speck far down": scroller(
+        rows(ABSOLUTE) + "<i style='position: absolute; top: 30000px; width: 1px; height: 1px'></i>",
+        "height: 300px; overflow: auto; position: relative",
+    ),
+    "one spacer on a page that scrolls": f"<div>{rows()}<div style='height: 29640px'></div></div>",
     "padding": scroller(f"<div style='padding-top: 0; padding-bottom: 29640px'>{rows()}</div>"),
     "a moved block beside a sizer": scroller(
         f"<div style='position: absolute; transform: translateY(0px)'>{rows()}</div>"
@@ -67,6 +76,7 @@ ORDINARY = {
     "a list far above the footer": f"<main><ul>{rows('<li>Invoice {n}', 60)}</ul>{FAR}<footer>End</footer></main>",
     "lazy pictures": scroller(rows() + "<img loading=lazy style='display: block; height: 400px; width: 99px'>" * 9),
     "room for pictures": scroller(rows() + "<div style='height: 400px'></div>" * 9),
+    "two events on a calendar": scroller(f"<div style='height: 1440px; position: relative'>{rows(ABSOLUTE, 2)}</div>"),
     "a carousel": scroller(
         f"<div style='width: 15000px'>{rows('<p style=float:left;width:300px>Invoice {n}</p>')}</div>",
         "width: 300px; overflow: hidden",

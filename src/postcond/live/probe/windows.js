@@ -35,7 +35,8 @@ const VERTICAL = {
   port: "clientHeight",
   offset: "scrollTop",
   // Inline styles that may make a box long: a hundred pixels or more, or a length that cannot be told from its text.
-  sizing: /(^|[; ])((min-)?height|padding|margin|transform|flex|--)[^;]*(\d{3}(\.\d+)?px|e\+\d|calc|\d\dr?em)/,
+  sizing:
+    /(^|[; ])((min-)?height|padding|margin|transform|flex|--)[^;]*(\d{3}(\.\d+)?px|e\+\d|calc|\d\dr?em)|(^|[; ])top: ?\d{4}/,
 };
 const HORIZONTAL = {
   low: "left",
@@ -190,7 +191,8 @@ function isWindow(run, filled, view) {
   if (!blank || (isBesideMore && !isPage)) return false;
   // A window follows the viewport, so its empty stretches are out of view. An ordinary short list ends in plain sight.
   const isOutOfView = blanks.every(([from, to]) => to <= port[axis.low] + pitch || from >= port[axis.high] - pitch);
-  if (isPlaced(run, zone)) return isOutOfView || blank >= 3 * portLength;
+  // A few events on a day's calendar are placed so too.
+  if (isPlaced(run, zone)) return isOutOfView || (blank >= 3 * portLength && run.lines.size > 4);
   if (run.lines.size < 3) return false;
 
   // Rows in the normal flow: a spacer or padding at each end, or a spacer that is made as a row, belongs to a list.
@@ -201,7 +203,7 @@ function isWindow(run, filled, view) {
   // Otherwise it helps if a spacer is as long as a whole number of rows.
   const isWholeRows = (length) => Math.abs(length / pitch - Math.round(length / pitch)) < 0.02;
   const isSizedByRows = tagOf(rows[0]) !== "p" && spacers.some((one) => isWholeRows(lengthOf(boundsOf(one), axis)));
-  if (isPage) return isSizedByRows && isOutOfView && blank >= 2 * extent;
+  if (isPage) return isSizedByRows && blank >= (isOutOfView ? 2 * extent : 10 * portLength);
   const enough = isSizedByRows ? portLength / 2 : Math.max(extent, 2 * portLength);
   return blank >= 5 * portLength || (isOutOfView && blank >= enough);
 }
@@ -212,23 +214,29 @@ const scrollerOf = (element, axis) =>
     (axis === VERTICAL ? /auto|scroll|hidden/ : /auto|scroll/).test(styleOf(node)[axis.overflow]) &&
     node[axis.size] > node[axis.port] + 1 && node[axis.port] > 0);
 
-/** Whether a box is longer than what is in it. This is the cheap test, which nearly every sized box fails. */
+/** Whether a box takes more room than what is in it. This is the cheap test, which nearly every sized box fails. */
 function hasRoom(element, axis) {
   if (isMatch(element, GRAPHICS) || element.childElementCount > MOST_ROWS) return false;
   const length = lengthOf(boundsOf(element), axis);
+  // A speck that is moved far down lengthens a scroller too.
   if (length < 100) return length > 0 && axis === VERTICAL && isMoved(element) && isEmpty(element);
   const boxes = elementsIn(element).map(boundsOf).filter((box) => lengthOf(box, axis) > 0);
+  if (!boxes.length || isEmpty(element)) return ![...childrenOf(element)].some(isPiece);
   const extent = Math.max(...boxes.map((box) => box[axis.high])) - Math.min(...boxes.map((box) => box[axis.low]));
-  return boxes.length ? length - extent > 30 || hasSpacerInside(element) : ![...childrenOf(element)].some(isPiece);
+  const { marginTop, marginBottom } = styleOf(element);
+  return length - extent > 30 || parseFloat(marginTop) + parseFloat(marginBottom) >= 100;
 }
 
-const hasSpacerInside = (element) => element.childElementCount === 1 && isEmpty(element);
+/** A table's spacer is its first or last row, and may have its length from an attribute. */
+const sizedRows = () =>
+  selectAll("tbody").flatMap((body) => [body.firstElementChild, body.lastElementChild])
+    .filter((row) => row && [row, row.firstElementChild].some((one) => one && numberOf(one, "height") >= 100));
 
 function* byGeometry(styled) {
   for (const axis of [VERTICAL, HORIZONTAL]) {
     const zones = new Map();
     const sized = styled.filter((element) => axis.sizing.test(attributeOf(element, "style")));
-    for (const sizer of axis === VERTICAL ? [...sized, ...longBySheets()] : sized) {
+    for (const sizer of axis === VERTICAL ? [...sized, ...longBySheets(), ...sizedRows()] : sized) {
       if (!hasRoom(sizer, axis)) continue;
       const scroller = scrollerOf(sizer, axis);
       if ((!scroller && axis === HORIZONTAL) || zones.has(scroller)) continue;
