@@ -106,3 +106,15 @@ def test_a_pdf_is_not_read_so_nothing_is_absent_from_it(one_tab, html):
     one_tab.do("goto", one_tab.site.page("/", html) if html else url)
     receipt = one_tab.look([{"text": "RE-17"}, {"not": {"text": "RE-17"}}])
     assert [finding.verdict for finding in receipt.findings[:2]] == ["unresolved", "unresolved"], receipt
+
+
+@pytest.mark.parametrize(("frames", "verdict"), [(0, "verified"), (1, "unresolved")])
+def test_unrendered_rows_were_not_shown_before_but_unread_frames_may_have_been(one_tab, monkeypatch, frames, verdict):
+    monkeypatch.setattr("postcond.live.frames.MOST_FRAMES", 0)
+    grid = "<table aria-rowcount=900><tr><td>Mug</table><p id=note></p>"
+    one_tab.show(grid + "<iframe width=20 height=20></iframe>" * frames)
+    with one_tab.watch({"text": "Saved"}, timeout=0.5, hold=0) as step:
+        one_tab.do(
+            "evaluate", "note.textContent = 'Saved'; document.querySelectorAll('iframe').forEach(f => f.remove())"
+        )
+    assert step.receipt.verdict == verdict, step.receipt

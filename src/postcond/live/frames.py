@@ -109,6 +109,7 @@ def leave_gap(seen: Message, why: str, plan: Message | None = None) -> None:
         is_selector = plan and index < len(plan["queries"]) and "css" in (plan["queries"][index] or ())
         if found is not None and not is_selector:
             found.setdefault("gap", why)
+            found.pop("unrendered", None)
             if "signs" in found:
                 found.setdefault("signs_gap", why)
 
@@ -140,5 +141,9 @@ def _merge(seen: Message, inner: Message | str, frame: Message, plan: Message) -
 
 
 def _extend(whole: dict[str, Any], part: dict[str, Any]) -> None:
+    is_unread = any(one.get("gap") and not one.get("unrendered") for one in (whole, part))
     for key, value in part.items():
         whole[key] = [*whole.get(key, ()), *value] if isinstance(value, list) else whole.get(key) or value
+    # A part that was only not rendered must not excuse another that could not be read.
+    if is_unread:
+        whole.pop("unrendered", None)

@@ -171,9 +171,9 @@ function surveyText(placeOf, outline, budget) {
 function otherNames(described, budget) {
   const named = selectAll("[aria-label], [aria-labelledby], [title], svg:has(> title), select :is(option, optgroup)");
   const others = named.filter((element) => !described.has(element) && !isInClosedList(element));
-  if (others.length > MOST_ELEMENTS) return undefined;
+  if (others.length > MOST_ELEMENTS) budget.cutShort(`only ${MOST_ELEMENTS} labels were surveyed`);
   const isSeen = (element) => !budget.isSpent() && sightOfElement(element).sight !== "hidden";
-  return [...new Set(others.filter(isSeen).flatMap((element) => namesOf(element).names))];
+  return [...new Set(others.slice(0, MOST_ELEMENTS).filter(isSeen).flatMap((element) => namesOf(element).names))];
 }
 
 const isInClosedList = (element) => isMatch(element, "select:not([multiple], [size]) option:not(:checked)");
