@@ -2,6 +2,7 @@ import json
 import os
 
 import pytest
+from msgspec.structs import replace
 from support import cli
 from support.docs import example
 from support.judging import receipt_of, verdict_of
@@ -153,6 +154,7 @@ def test_parameters_are_read_by_their_types(tmp_path):
         ({"kind": None}, "needs a `kind`"),
         ({"signals": "title"}, "a list of some of url, title"),
         ({"signals": ("cookies",)}, "a list of some of url, title"),
+        ({"holds": lambda self, text: None}, "has to take its signals by name: title"),
         ({"fields": "amount"}, "a list of names"),
         ({"__annotations__": {"needs": int}}, "cannot have a parameter called 'needs'"),
     ],
@@ -196,3 +198,37 @@ def test_the_check_that_shows_newcomers_the_way(tmp_path):
     networks = [sent(1), plain, Signal(sent(1), "cut"), Network([], reads_gap="dropped")]
     verdicts = [verdict_of(postcond.load(tmp_path / "c.yaml"), network=network) for network in networks]
     assert verdicts == ["verified", "failed", "unresolved", "unresolved"]
+
+
+@pytest.mark.parametrize(
+    "read", [lambda data: data.get("sum", 0), lambda data: "sum" in data, lambda data: data["sum"]]
+)
+def test_a_field_that_was_not_named_is_not_taken_for_absent(read):
+    class Small(Custom):
+        kind, signals = "small", ("events",)
+
+        def holds(self, events):
+            return not read(events[0]["data"]), "it is small"
+
+    receipt = receipt_of([Small()], events=EventLog([SeenEvent("paid", {"sum": 4321})]))
+    assert (receipt.verdict, "add that to its `fields`" in str(receipt)) == ("unresolved", True)
+
+
+def test_its_words_survive_masking_and_its_secret_does_not():
+    class LoggedIn(Custom):
+        kind, signals = "logged_in", ("url",)
+        password: str
+
+        def holds(self, url):
+            return False, f"{self.password} did not lead past {url}"
+
+    receipt = receipt_of([LoggedIn("correct-horse")], url="https://a.test/login?token=a1b2c3d4e5f6")
+    assert (receipt.verdict, "did not lead past" in receipt.findings[0].observed) == ("failed", True)
+    assert "horse" not in receipt.to_json()
+
+
+def test_a_write_is_given_once_and_a_beacon_not_at_all(total_adds_up):
+    [write] = sent(30).requests
+    beacon = SeenRequest("POST", "https://a.test/hit", status=204, type="ping", body=Body("text", "hello"))
+    network = Network([replace(write, status=307, chain=0), replace(write, chain=0), beacon])
+    assert verdict_of([total_adds_up()], network=network, survey=showing("Total 30")) == "verified"

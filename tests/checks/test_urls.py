@@ -161,6 +161,7 @@ def test_a_loose_matcher_is_not_met_by_another_origin_or_by_the_page_to_return_t
         ({"$contains": "/orders?tab=summary"}, "https://shop.test/orders?tab=summary", "verified"),
         ({"$contains": "/orders?tab=summary"}, "https://shop.test/login?next=/orders?tab=summary", "unresolved"),
         ({"$contains": "#reviews"}, "https://shop.test/mug#reviews", "verified"),
+        ({"$contains": "mug"}, "https://shop.test/search?q=mug", "verified"),
         ({"$contains": "success"}, "https://shop.test/login?then=success", "unresolved"),
         ({"$pattern": r".*[?&]q=mug.*"}, "https://shop.test/search?q=mug", "verified"),
         ({"$pattern": r"/login\?next=/orders/\d+"}, "https://shop.test/login?next=/orders/42", "verified"),

@@ -5,6 +5,8 @@ import sqlite3
 
 import pytest
 
+import postcond
+
 
 def verdicts(receipt):
     return [finding.verdict for finding in receipt.findings]
@@ -181,3 +183,14 @@ def test_a_region_matches_its_baseline_apart_from_masks(tab, tmp_path):
     assert verdicts(tab.look(checks)) == ["verified", "failed", "verified"]
     show("teal", "10:15")
     assert tab.look(masked).verdict == "failed"
+
+
+def test_a_logged_object_is_read_or_known_to_be_cut(page, site):
+    page.goto(site.page("/", "<p>Ready"))
+    absent = {"expect": [{"not": {"console": {"$contains": "boom"}}}], "allow_already_held": True}
+    verdicts = []
+    for logged in ("{error: 'boom'}", "{error: {text: 'boom'}}", "{error: 'none'}"):
+        with postcond.watch(page, absent, timeout=0.2) as step:
+            page.evaluate(f"console.error({logged})")
+        verdicts.append(step.receipt.verdict)
+    assert verdicts == ["failed", "unresolved", "verified"]

@@ -6,7 +6,7 @@ code is called only on whole signals, so it cannot take a gap for an absence.
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import MISSING, dataclass, field
-from inspect import get_annotations
+from inspect import get_annotations, signature
 from typing import Any, ClassVar, Self, dataclass_transform
 
 import msgspec
@@ -17,7 +17,7 @@ from postcond.effects.document import has_left_its_document
 from postcond.evidence import Evidence, Signal, Survey, absent
 from postcond.evidence.verdict import UNRESOLVED, Verdict, agreed, holds
 from postcond.evidence.whole import SignalName
-from postcond.schema.declared import about
+from postcond.schema.declared import about, declared_fields
 from postcond.schema.errors import ContractError
 from postcond.schema.scalars import typed
 from postcond.schema.shapes import Leaf
@@ -25,56 +25,80 @@ from postcond.schema.shapes import Leaf
 _LONGEST_OBSERVED = 500
 
 
-def _only(names: Sequence[str], value: object) -> dict[str, Any]:
-    return {name: value[name] for name in names if name in value} if isinstance(value, dict) else {}
+class _Fields(dict[str, Any]):
+    """The named fields of a body or an event. Asking for another raises, or it would always seem to be absent."""
+
+    def __init__(self, names: Sequence[str], value: object) -> None:
+        super().__init__({name: value[name] for name in names if name in value} if isinstance(value, dict) else {})
+        self._names = names
+
+    def _demand(self, name: object) -> None:
+        if name not in self._names:
+            raise LookupError(f"it reads the field {quote(name)}; add that to its `fields`")
+
+    def __contains__(self, name: object) -> bool:
+        self._demand(name)
+        return super().__contains__(name)
+
+    def __missing__(self, name: str) -> Any:
+        self._demand(name)
+        raise KeyError(name)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        self._demand(name)
+        return super().get(name, default)
 
 
 def _text(survey: Survey, sights: Sequence[str] = ("shown",)) -> str:
     return "\n".join(passage.text for passage in survey.passages if passage.sight in sights)
 
 
-def _status(evidence: Evidence, _: Sequence[str]) -> Signal[Any]:
+def _status(scope: Scope, _: Sequence[str]) -> Signal[Any]:
+    evidence = scope.evidence
     document, gap = evidence.document.read()
     if document and document.status and not has_left_its_document(evidence):
         return Signal(document.status, gap)
     return absent(gap or "the page has no status of its own")
 
 
-def _requests(evidence: Evidence, fields: Sequence[str]) -> Signal[Any]:
-    network, gap = evidence.all_requests.read()
+def _requests(scope: Scope, fields: Sequence[str]) -> Signal[Any]:
+    network, gap = scope.evidence.all_requests.read()
     if network is None:
         return Signal(None, gap)
     requests = []
     for request in network.requests:
-        if fields and request.body is None:
-            gap = gap or f"the body sent to {quote(request.url)} was not recorded"
-        elif fields and request.body and request.body.kind != "none" and not isinstance(request.body.value, dict):
-            gap = gap or f"the body sent to {quote(request.url)} has no fields that can be read"
-        body = _only(fields, request.body and request.body.value)
-        requests.append({"method": request.method, "url": request.url, "status": request.status, "body": body})
+        write = scope.writes.of_hop.get(id(request))
+        if scope.writes.rule.excuse_for(request) or (write and write.sent is not request):
+            continue
+        body = request.body
+        if fields and (body is None or not (body.kind == "none" or isinstance(body.value, dict))):
+            gap = gap or f"the fields of what was sent to {quote(request.url)} could not be read"
+        last = [hop for hop in write.hops if hop.writes][-1] if write else request
+        facts = {"method": request.method, "url": request.url, "status": last.status}
+        requests.append(facts | {"fate": write and str(write.fate), "body": _Fields(fields, body and body.value)})
     return Signal(requests, gap)
 
 
-def _events(evidence: Evidence, fields: Sequence[str]) -> Signal[Any]:
-    log, gap = evidence.events.read()
+def _events(scope: Scope, fields: Sequence[str]) -> Signal[Any]:
+    log, gap = scope.evidence.events.read()
     if log is None:
         return Signal(None, gap)
     if log.left_out:
         gap = gap or "the receipt left out some events"
     if fields and any(event.data is None for event in log.events):
         gap = gap or "the fields of an event could not be read"
-    return Signal([{"name": event.name, "data": _only(fields, event.data)} for event in log.events], gap)
+    return Signal([{"name": event.name, "data": _Fields(fields, event.data)} for event in log.events], gap)
 
 
-_SIGNALS: Mapping[str, tuple[SignalName, Callable[[Evidence, Sequence[str]], Signal[Any]]]] = {
-    "url": ("url", lambda evidence, _: evidence.url),
-    "title": ("title", lambda evidence, _: evidence.title),
+_SIGNALS: Mapping[str, tuple[SignalName, Callable[[Scope, Sequence[str]], Signal[Any]]]] = {
+    "url": ("url", lambda scope, _: scope.evidence.url),
+    "title": ("title", lambda scope, _: scope.evidence.title),
     "status": ("document", _status),
-    "text": ("survey", lambda evidence, _: evidence.survey.map(_text)),
+    "text": ("survey", lambda scope, _: scope.evidence.survey.map(_text)),
     "requests": ("network", _requests),
     "events": ("events", _events),
-    "answer": ("answer", lambda evidence, _: evidence.answer),
-    "console": ("console", lambda evidence, _: evidence.console.map(msgspec.to_builtins)),
+    "answer": ("answer", lambda scope, _: scope.evidence.answer),
+    "console": ("console", lambda scope, _: scope.evidence.console.map(msgspec.to_builtins)),
 }
 """For each signal that a user may name: the field of the evidence behind it, and how it is made plain."""
 
@@ -118,6 +142,12 @@ class Custom(Check):
             raise TypeError(f"the `signals` of {cls.__name__} are a list of some of {listing(_SIGNALS, 9)}")
         if isinstance(cls.fields, str):
             raise TypeError(f"the `fields` of {cls.__name__} are a list of names")
+        try:
+            signature(cls.holds).bind(None, **dict.fromkeys(cls.signals))
+        except TypeError:
+            raise TypeError(
+                f"{cls.__name__}.holds has to take its signals by name: {listing(cls.signals, 9)}"
+            ) from None
         annotations = get_annotations(cls, eval_str=True)
         parameters = [
             name for name, annotation in annotations.items() if not str(annotation).startswith("typing.ClassVar")
@@ -140,10 +170,21 @@ class Custom(Check):
 
     def expected(self) -> str:
         """What it looks for, in words. By default that is its kind and parameters."""
-        return " ".join([self.kind.replace("_", " "), *([quote(self.write())] if self.write() != {} else [])])
+        given = self._parameters[self.short] if self.short else self._parameters
+        return " ".join([self.kind.replace("_", " "), *([quote(given)] if self._parameters else [])])
+
+    @property
+    def _parameters(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in declared_fields(type(self))}
+
+    def _validate(self) -> None:
+        if not isinstance(self.expected(), str):
+            raise TypeError(f"{type(self).__name__}.expected has to return text")
 
     @classmethod
     def read(cls, value: object, **given: Any) -> Self:
+        if typed(value) is False and not cls.short:
+            raise ContractError(f"write `{cls.kind}: true`, or put it under `not`")
         # `kind: true` is the check with no parameters given.
         return super().read({} if typed(value) is True and not cls.short else value, **given)
 
@@ -155,6 +196,7 @@ class Custom(Check):
             body_fields=fields if "requests" in self.signals else frozenset(),
             event_names=({"$present": True},) if "events" in self.signals else (),
             event_fields=fields if "events" in self.signals else frozenset(),
+            parameters=(self._parameters,),
             # Nothing is known of its logic, so the cautious answer is taken each time.
             rests_on_absence=True,
             is_confidential="answer" in self.signals,
@@ -164,19 +206,19 @@ class Custom(Check):
     def judge(self, scope: Scope) -> Finding:
         values = {}
         for name in self.signals:
-            values[name], gap = _SIGNALS[name][1](scope.evidence, self.fields).read()
+            values[name], gap = _SIGNALS[name][1](scope, self.fields).read()
             if values[name] is None:
                 return self._unseen(gap, scope)
             if gap:
                 return self._in_doubt(f"only a part of the {name}: {gap}")
-        if is_partial(repr([values, self.write()])):
-            return self._in_doubt("a value that was masked or cut")
         try:
             outcomes = [self._ask(one) for one in _readings(values, scope.evidence)]
         except Exception as error:  # noqa: BLE001 - a check's crash is not the agent's failure
-            return self._finding(
-                UNRESOLVED, f"the check raised {type(error).__name__}: {quote(str(error))}", cause=Cause.OTHER
-            )
+            outcomes = [(UNRESOLVED, f"the check raised {type(error).__name__}: {quote(str(error), 200)}")]
+        if is_partial(repr([values, self.write()])):
+            # What a receipt kept is enough for the check's own words. Its verdict is the sealed one, or none.
+            verdict, observed = outcomes[0]
+            return self._in_doubt("a value that was masked or cut" if verdict is UNRESOLVED else observed)
         verdict, observed = agreed(*(verdict for verdict, _ in outcomes)), outcomes[0][1]
         if verdict is not outcomes[0][0]:
             return self._finding(
@@ -187,8 +229,11 @@ class Custom(Check):
     def _ask(self, values: Mapping[str, Any]) -> tuple[Verdict, str]:
         result: Any = self.holds(**values)
         if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[0], bool | None)):
-            raise TypeError("`holds` returns True, False or None, and what was seen, such as (True, '3 rows')")
-        return UNRESOLVED if result[0] is None else holds(result[0]), cut(str(result[1]), _LONGEST_OBSERVED)
+            wanted = "True, False or None, and what was seen, such as (True, '3 rows')"
+            return UNRESOLVED, f"`holds` returned {quote(repr(result))}, and has to return {wanted}"
+        # The words may quote half of a surrogate pair, which no file can hold.
+        words = cut(str(result[1]), _LONGEST_OBSERVED).encode(errors="replace").decode()
+        return UNRESOLVED if result[0] is None else holds(result[0]), words
 
     def _in_doubt(self, observed: str) -> Finding:
         return self._finding(UNRESOLVED, observed, cause=Cause.EVIDENCE_MISSING)

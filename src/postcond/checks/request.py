@@ -29,7 +29,7 @@ from postcond.schema.shapes import (
 )
 from postcond.schema.urls import URL
 
-_METHOD = text_matching("method", Leaf(lambda value: read_words(value).strip().upper(), ANY_TEXT))
+_METHOD = text_matching("method", Leaf(lambda value: read_words(value).strip().upper(), ANY_TEXT, is_ours=True))
 WATCH_FIRST = "record from before the action, as postcond.watch does"
 _IDENTITY = ("method", "url")
 
@@ -144,7 +144,9 @@ class Request(Happening):
         meant.sort(key=lambda one: (VERIFIED, UNRESOLVED, FAILED).index(one.in_all))
         observed = listing((self._show(one.request, one.write) for one in meant), 3) if meant else "no such request"
         if meant and (self.count is not None or len(meant) > 1):
-            observed = f"{counted(len(meant), 'request')}: {observed}"
+            tries = sum(self._is_a_mere_try(one, scope) for one in meant)
+            aside = f", of which {tries} changed nothing" if tries else ""
+            observed = f"{counted(len(meant), 'request')}{aside}: {observed}"
         if verdict is UNRESOLVED:
             if any(one.request.state == "pending" for one in meant):
                 return self._finding(verdict, observed, cause=Cause.STILL_LOADING)
@@ -174,14 +176,13 @@ class Request(Happening):
             return tally(self.count, [every([one.as_sent, self._as_named(one.request, one.write)]) for one in meant])
         # An order sent twice went out twice, whatever the second answer was. Only a try that is known to have changed
         # nothing is left out, and not where the contract is about that very try.
-        sent = [
-            one.as_sent
-            for one in meant
-            if wants_none
-            or scope.negated
-            or not (one.write and one.in_all is FAILED and scope.writes.changed_nothing(one.write))
-        ]
+        sent = [one.as_sent for one in meant if wants_none or not self._is_a_mere_try(one, scope)]
         return every([tally(self.count, sent), VERIFIED if allows_none else at_least_one])
+
+    def _is_a_mere_try(self, one: _Meant, scope: Scope) -> bool:
+        return bool(
+            not scope.negated and one.write and one.in_all is FAILED and scope.writes.changed_nothing(one.write)
+        )
 
     def _show(self, request: SeenRequest, write: Write | None = None) -> str:
         answer = [hop for hop in write.hops if hop.writes][-1] if write else request

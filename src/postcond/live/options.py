@@ -1,3 +1,5 @@
+"""The keyword arguments of `watch` and `check`, and their defaults."""
+
 import math
 import os
 from collections.abc import Callable, Collection, Mapping

@@ -51,7 +51,9 @@ class RequestPattern:
             yield "status", failed if last.state == "failed" else UNRESOLVED
             return
         if self.status is not None:
-            yield "status", match(self.status, last.status)
+            # A status that only a redirect can have asks about that hop.
+            hops_meant = answered if match(self.status, 200) is FAILED and last.has_succeeded else [last]
+            yield "status", some(match(self.status, hop.status) for hop in hops_meant)
         if self.response is not None:
             yield "response", match_body(self.response, last.response)
 

@@ -15,6 +15,7 @@ from postcond._util.text import CUT, MASKED, is_partial, listing, quote
 from postcond.evidence.bodies import fields
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every, holds, negate, some
 from postcond.matching.values import Mode, Spec, match
+from postcond.matching.vocabulary.causes import LOGIN
 from postcond.matching.vocabulary.urls import SHARED_SECOND_LEVELS, TRACKING_PARAMETERS
 
 ANY_ORIGIN = "http://origin.invalid"
@@ -182,11 +183,13 @@ class Comparer:
         origin = "" if is_local else parts.origin
         page, rest = _page_and_rest(parts)
         if rest and meets(origin + page) is not VERIFIED and meets(f"{origin}/\0{rest}") is VERIFIED:
-            # The path plays no part. That is right only if the matcher speaks of a parameter, such as "tab=summary".
+            # The path plays no part. That is right unless what matched is the address of another page.
             is_in_a_value = meets(origin + page + _VALUE.sub(lambda found: _escaped(found[0]), rest)) is FAILED
-            if not (_QUERY_SYNTAX if key == "$pattern" else _QUERY_MARK).search(operand):
-                return FAILED if is_in_a_value else UNRESOLVED
+            names_a_parameter = (_QUERY_SYNTAX if key == "$pattern" else _QUERY_MARK).search(operand)
             if is_in_a_value:
+                return UNRESOLVED if names_a_parameter else FAILED
+            # A login page may name where it leads by a bare word.
+            if not names_a_parameter and LOGIN.search(page):
                 return UNRESOLVED
         # On another origin, the matcher has to name the host to its end. Otherwise it may or may not mean this one.
         elsewhere = parts.origin.replace(parts.host, f"{parts.host.rpartition('.')[0]}.invalid")

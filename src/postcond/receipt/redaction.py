@@ -48,6 +48,7 @@ def secrets_in(contract: Contract, evidence: Evidence) -> Secrets:
             secrets.learn_from([body.value for body in (request.body, request.response) if body])
         secrets.learn_from([one.body.value for one in (look.network.so_far or Network()).messages if one.body])
     secrets.learn_from([pattern.content for pattern in contract.needs.messages])
+    secrets.learn_from(list(contract.needs.parameters))
     secrets.learn_from([pattern.body for pattern in contract.needs.requests])
     return secrets
 

@@ -74,6 +74,8 @@ class Needs(NamedTuple):
     """The kind and key of each value in the contract that is itself a secret."""
     control_keys: frozenset[tuple[str, str]] = frozenset()
     """The same for values that are compared with a form control's, and are secret if the control is."""
+    parameters: tuple[dict[str, Any], ...] = ()
+    """Values by name, of which those under a secret's name are masked wherever they turn up."""
     is_confidential: bool = False
     """An agent must not be told what it expects, or it would only have to repeat that."""
 

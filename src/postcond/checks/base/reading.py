@@ -53,7 +53,12 @@ def _load_installed(kind: object) -> bool:
     from importlib.metadata import entry_points  # late: it is slow to import
 
     for entry in entry_points(group="postcond.checks", name=str(kind)):
-        entry.load()
+        try:
+            entry.load()
+        except Exception as error:
+            raise ContractError(f"the check {quote(kind)} cannot be loaded from {entry.value}: {error!r}") from error
+        if kind not in KINDS:
+            raise ContractError(f"the entry point {quote(kind)} leads to {entry.value}, which is no check of that kind")
     return kind in KINDS
 
 

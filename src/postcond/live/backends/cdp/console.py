@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from postcond._util.text import CUT
 from postcond.live.backends.base import Message
 from postcond.live.backends.cdp.session import Session
 from postcond.live.backends.events import Listener, LoadFailed, Logged
@@ -48,5 +49,10 @@ def _printed(argument: Message) -> str:
     """A logged value as the console shows it, without a stack trace."""
     if isinstance(argument.get("value"), str):
         return str(argument["value"])
+    if (preview := argument.get("preview")) and argument.get("subtype") in (None, "array"):
+        # Its description is only "Object", in which no check could find anything. A part that is left out is a cut.
+        parts = [f"{one['name']}: {one.get('value', '')}" for one in preview["properties"]]
+        is_whole = not preview["overflow"] and all(one["type"] != "object" for one in preview["properties"])
+        return "{" + ", ".join(parts) + "}" + ("" if is_whole else CUT)
     described = argument.get("description") or str(argument.get("value", argument.get("type", ""))).lower()
     return str(described).partition("\n    at ")[0]
