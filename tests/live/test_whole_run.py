@@ -7,6 +7,7 @@ import time
 import pytest
 from support.drivers import Tab
 
+import postcond
 from postcond.gates import Gate
 
 PAY = "fetch('/pay', {method: 'POST', body: '{\"sum\": 7}'})"
@@ -107,6 +108,17 @@ def test_the_reply_to_a_popup_is_read_although_it_closes_at_once(page, shop, end
     assert step(tab, {"request": {"url": "/pay", "body": {"sum": 7}, "response": {"state": "paid"}}}, "/pay").require()
 
 
+@pytest.mark.parametrize("action", [PAY, "open('/paying')"])
+@pytest.mark.parametrize("is_made_up", [True, False])
+def test_an_answer_that_the_driver_made_up_is_not_the_servers(page, shop, action, is_made_up):
+    page.context.route("**/pay", lambda route: route.fulfill(status=201, json={}) if is_made_up else route.continue_())
+    page.goto(shop.page("/", f"<button>Pay</button><script>onclick = () => {action}</script>"))
+    with postcond.watch(page, {"expect": [PAID]}, timeout=2) as watched:
+        page.click("button")
+    assert [one.answered_by for one in requests(watched.receipt, "/pay")] == ["driver" if is_made_up else None]
+    assert bool(watched.receipt) != is_made_up
+
+
 def test_another_agents_tabs_stay_out_and_are_not_held_up(tab, shop):
     tab.show(page(""))
     with tab.watch(NO_WRITE) as watched:
@@ -133,7 +145,8 @@ def test_a_write_from_pagehide_is_seen_or_is_a_gap(tab, shop, listener):
     shop.reply("/leaving.js", f"{{ const drop = () => {DROP}; onpagehide = () => drop() }}", type=JS)
     tab.show(page("location = '/slow'", listener))
     receipt = step(tab, NO_WRITE, "/pay", timeout=1)
-    assert receipt.verdict == ("failed" if tab.loop else "unresolved"), receipt
+    is_sync_playwright = tab.target is tab.page and not tab.loop
+    assert receipt.verdict == ("unresolved" if is_sync_playwright else "failed"), receipt
 
 
 def test_what_a_page_tells_another_site_as_it_is_left_is_no_gap_on_an_endpoint(page, shop, endpoint):
@@ -188,10 +201,11 @@ def test_a_request_through_a_service_worker_is_one_request_with_the_servers_answ
     ],
 )
 def test_a_download_is_seen_wherever_it_starts(tab, site, action):
-    site.reply("/file", "a,b", headers={"Content-Disposition": "attachment; filename=report.csv"})
+    name = f"report-{site.server_port}.csv"
+    site.reply("/file", "a,b", headers={"Content-Disposition": f"attachment; filename={name}"})
     site.page("/frame", "<script>onmessage = () => location = '/file'</script>")
     tab.show(page(action) + f"<iframe src='{site.other_url}/frame'></iframe>")
-    assert step(tab, {"download": {"name": "report.csv", "size": 3}}, "/file").require()
+    assert step(tab, {"download": {"name": name, "size": 3}}, "/file").require()
 
 
 @pytest.mark.parametrize("action", ["open('/chat')", "window.worker = new Worker('/chat.js')"])

@@ -1,5 +1,6 @@
 """`watch` and `check`, for sync and for async callers."""
 
+import asyncio
 import inspect
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -14,6 +15,8 @@ from postcond.live.errors import Gone
 from postcond.live.options import Options
 from postcond.live.step import Verification
 from postcond.receipt import Receipt, issue
+
+FUNCTION_SECONDS = 30
 
 _MOST_FOR_STARTING = 1.0
 
@@ -53,8 +56,9 @@ def _awaitable(target: AsyncTarget, contract: ContractLike, options: Options) ->
 
 
 async def call(function: Callable[[], object]) -> object:
+    """Run an async caller's own function, which may be async too."""
     value = function()
-    return await value if inspect.isawaitable(value) else value
+    return await asyncio.wait_for(value, FUNCTION_SECONDS) if inspect.isawaitable(value) else value
 
 
 def check(target: Target, contract: ContractLike, **options: Unpack[Options]) -> Receipt:

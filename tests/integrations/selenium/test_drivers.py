@@ -36,6 +36,23 @@ def test_what_a_source_cannot_give_is_unresolved(tab, site):
     assert tab.look(contract).verdict == {"chrome": "verified", "firefox": "unresolved"}[tab.target.name]
 
 
+@pytest.mark.parametrize(
+    "action",
+    [
+        "new WebSocket(`ws://${location.host}/used`)",
+        "window.shared = new SharedWorker('/worker.js')",
+        "navigator.serviceWorker.register('/worker.js')",
+    ],
+)
+def test_what_firefox_does_not_report_is_a_gap(tab, site, action):
+    site.reply("/worker.js", "fetch('/used')", type="text/javascript")
+    tab.show(f"<button onclick=\"{action}; this.before('Saved ')\">Save</button>")
+    with tab.watch({"text": "Saved"}, timeout=1) as step:
+        tab.do("click", "button")
+        site.wait_for("/used")
+    assert step.receipt.verdict == {"chrome": "verified", "firefox": "unresolved"}[tab.target.name]
+
+
 def test_a_screenshot_and_learning(tab):
     tab.show("<h1>Order 7</h1><p>Status: Paid</p>", "/orders/7")
     draft = postcond.learn_page(tab.target)

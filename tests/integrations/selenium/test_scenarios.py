@@ -10,8 +10,10 @@ from support.scenes import SCENES, play
 from support.site import Site
 
 MODULES = ("test_watching", "test_network", "test_settling", "test_guards", "test_signals", "test_untouched")
+MODULES += ("test_whole_run", "test_moments")
 NEEDS_PLAYWRIGHT = ("tab._run", '"on"', "wait_for_timeout", '"reload"')
 OF_CHROMIUM = ("test_deployed_served_and_loaded_are_told_apart",)
+BEYOND_BIDI = ("WebSocket", "socket", "worklet", "shared worker", "service worker", "through_a_service_worker")
 
 for module in MODULES:
     for name, test in runpy.run_path(str(ROOT / "tests" / "live" / f"{module}.py")).items():
@@ -23,6 +25,13 @@ for module in MODULES:
         ):
             globals()[name] = test
 del test  # or pytest would collect it under this name too
+shop = runpy.run_path(str(ROOT / "tests" / "live" / "test_whole_run.py"))["shop"]
+
+
+@pytest.fixture(autouse=True)
+def skip_what_bidi_cannot_follow(request, driver):
+    if driver.name == "firefox" and any(word in request.node.name for word in BEYOND_BIDI):
+        pytest.skip("Firefox has no paint worklets, and test_drivers.py shows that the rest leave a gap")
 
 
 @pytest.fixture(scope="module")

@@ -26,6 +26,7 @@ class BidiBackend:
     name = "bidi"
     provides = Provides.NOTHING
     _listener: Listener
+    _info: TabInfo
 
     def __init__(self, address: str, tab: str) -> None:
         self.kept: dict[str, Any] = {}
@@ -42,7 +43,8 @@ class BidiBackend:
     async def attach(self) -> TabInfo:
         [own] = [tab for tab in await self._tree() if tab["context"] == self._tab]
         await self._link.subscribe(["browsingContext"], contexts=[self._tab])
-        return TabInfo(self._tab, own["url"], "", own["userContext"])
+        self._info = TabInfo(self._tab, own["url"], "", own["userContext"])
+        return self._info
 
     def process_of(self, frame: str) -> str | None:
         return None
@@ -54,7 +56,7 @@ class BidiBackend:
         raise Refused("WebDriver BiDi cannot count nodes")
 
     def recorder(self, wanted: Wanted, listener: Listener) -> Recorder:
-        return BidiRecorder(self._link, self._tab, self._frames, wanted, listener)
+        return BidiRecorder(self._link, self._info, self._frames, wanted, listener)
 
     async def tabs(self) -> list[TabInfo]:
         async def described(tab: Message) -> TabInfo:

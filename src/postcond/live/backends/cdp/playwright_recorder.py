@@ -77,6 +77,7 @@ class PlaywrightRecorder(CdpRecorder):
         self._surplus: Counter[tuple[str, str]] = Counter()
         self._underway: dict[Any, RequestRelay] = {}
         self._relays: dict[str, RequestRelay] = {}
+        self._downloading: list[asyncio.Task[None]] = []
         self._paths: dict[str, Path | None] = {}
         self._download_urls: dict[str, str] = {}
         self._sizes: dict[str, int] = {}
@@ -104,8 +105,10 @@ class PlaywrightRecorder(CdpRecorder):
         for (emitter, event), listener in self._subscriptions.items():
             emitter.remove_listener(event, listener)
         self._subscriptions.clear()
-        for relay in self._underway.values():
+        for relay in (*self._underway.values(), *self._relays.values()):
             relay.cancel()
+        for task in self._downloading:
+            task.cancel()
         await super().stop()
 
     def _find_others(self) -> Commands:
@@ -122,7 +125,7 @@ class PlaywrightRecorder(CdpRecorder):
 
     def _listen_to(self, page: Any, name: str) -> None:
         self._names[page] = name
-        self._subscribe(page, "download", lambda download: soon(self._relay_download(name, download)))
+        self._subscribe(page, "download", lambda one: self._downloading.append(soon(self._relay_download(name, one))))
         if self._wanted.is_early:
             self._subscribe(page, "popup", lambda popup: self._follow_page(popup, name))
             self._subscribe(page, "websocket", lambda socket: self._socket_opened(page, socket))
@@ -168,8 +171,8 @@ class PlaywrightRecorder(CdpRecorder):
                 relay.note("closed")
 
     def _report(self, event: BrowserEvent) -> None:
-        is_own = isinstance(event, RequestBegan) and event.id not in self._relays
-        if is_own and isinstance(event, RequestBegan) and event.sender != "shared_worker" and self._wanted.is_early:
+        # Playwright does not report what a shared worker sends.
+        if isinstance(event, RequestBegan) and event.id not in self._relays and event.sender != "shared_worker":
             self._count((event.method, event.url), -1)
         super()._report(event)
 
@@ -229,11 +232,13 @@ class PlaywrightRecorder(CdpRecorder):
             self._underway = {request: other for request, other in self._underway.items() if other is not relay}
 
         if not was_missed:
-            return forget()
+            relay.cancel()
+            forget()
+            return
         self._relays[relay.id] = relay
         if len(self._relays) > _RELAYS_KEPT:
-            del self._relays[next(iter(self._relays))]
-        return relay.start(self._report).add_done_callback(forget)
+            self._relays.pop(next(iter(self._relays))).cancel()
+        relay.start(self._report).add_done_callback(forget)
 
     def _socket_opened(self, page: Any, socket: Any) -> None:
         self._count((_SOCKET, socket.url), 1)

@@ -57,15 +57,16 @@ class RequestRelay:
         return self._task
 
     def cancel(self) -> None:
-        if self._task:
-            self._task.cancel()
+        """Playwright may never give a body that the page has not read."""
+        for task in filter(None, (self._task, self._body)):
+            task.cancel()
 
     async def body(self) -> bytes | None:
         if self._response is None:
             return None
         self._body = self._body or soon(_body_of(self._response))
         await asyncio.wait([self._body], timeout=_ASKING_SECONDS)
-        return self._body.result() if self._body.done() else None
+        return self._body.result() if self._body.done() and not self._body.cancelled() else None
 
     async def _follow(self, listener: Listener) -> None:
         request, redirect = self._request, None
