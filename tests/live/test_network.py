@@ -130,7 +130,13 @@ def test_a_worker_that_cannot_be_watched_leaves_a_gap(page, site, monkeypatch, a
         raise Refused("too late")
 
     monkeypatch.setattr(NestedSession, "send", too_late)
-    finding = worker_writes(Tab(page, site), site, address)
+    site.reply("/worker.js", "0", type="text/javascript")
+    tab = Tab(page, site)
+    tab.show(button(f"window.worker = new Worker({address.replace('SCRIPT', '0')})"))
+    contract = {"expect": [{"no_other_writes": True}], "allow_already_held": True}
+    with tab.watch(contract, timeout=0.4) as step, page.expect_worker():
+        page.click("button")
+    finding = step.receipt.findings[0]
     assert (finding.verdict, "a worker started" in finding.observed) == ("unresolved", True)
 
 

@@ -102,6 +102,14 @@ def test_what_only_reads_leaves_no_gap(tab, shop, action):
     assert step(tab, NO_WRITE | {"long_poll": 60}, hold=0.3).require()
 
 
+def test_a_new_workers_write_is_not_lost_when_the_page_leaves_at_once(tab, shop):
+    shop.reply("/hasty.js", f"{PAY}; setTimeout(postMessage, 20, 1)", type=JS)
+    tab.show(page("new Worker('/hasty.js').onmessage = () => location = '/plain'"))
+    receipt = step(tab, NO_WRITE, "/plain", timeout=0.5)
+    assert receipt.verdict != "verified"
+    assert receipt.diagnosis.repeat != "safe"
+
+
 def test_the_reply_to_a_popup_is_read_although_it_closes_at_once(page, shop, endpoint):
     tab = Tab(page, shop, endpoint)
     tab.show("<button onclick=\"window.open('/paying')\">Pay</button>")

@@ -34,6 +34,7 @@ from postcond.live.backends.events import (
     GapClosed,
     GapOpened,
     Listener,
+    NavigationBegan,
     RequestBegan,
     Sender,
     TabOpened,
@@ -78,6 +79,7 @@ class PlaywrightRecorder(CdpRecorder):
         self._underway: dict[Any, RequestRelay] = {}
         self._relays: dict[str, RequestRelay] = {}
         self._downloading: list[asyncio.Task[None]] = []
+        self._navigations: Counter[str] = Counter()
         self._paths: dict[str, Path | None] = {}
         self._download_urls: dict[str, str] = {}
         self._sizes: dict[str, int] = {}
@@ -174,12 +176,26 @@ class PlaywrightRecorder(CdpRecorder):
         # Playwright does not report what a shared worker sends.
         if isinstance(event, RequestBegan) and event.id not in self._relays and event.sender != "shared_worker":
             self._count((event.method, event.url), -1)
+        elif isinstance(event, NavigationBegan):
+            self._navigations[event.tab] += 1
         super()._report(event)
 
     def _follow(self, session: Session, origin: Origin, *more: Any, **options: Any) -> Commands:
         if origin.sender != "shared_worker":
             session.on("Network.webSocketCreated", lambda event: self._count((_SOCKET, event["url"]), -1))
-        return super()._follow(session, origin, *more, **options)
+        commands = super()._follow(session, origin, *more, **options)
+        if origin.sender == "worker" and origin.is_covered:
+            commands.append(self._mind_early_end(session, origin, self._navigations[origin.tab]))
+        return commands
+
+    async def _mind_early_end(self, worker: Session, origin: Origin, navigations: int) -> None:
+        """A navigation kills a worker, and with it Playwright's report of a request that it was just sending."""
+        try:
+            await worker.send("Runtime.evaluate", expression="0")
+        except BrowserError:
+            if self._navigations[origin.tab] > navigations:
+                why = "a navigation ended a worker before it could be watched"
+                self._report(GapOpened(f"ended {origin.top}", why, tab=origin.tab))
 
     def _count(self, key: tuple[str, str], change: int) -> None:
         self._surplus[key] += change
