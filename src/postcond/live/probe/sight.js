@@ -127,6 +127,13 @@ export function firstOf(element, test, most) {
 
 export const isPiece = (node) => node instanceof Text && /[^\s\p{Cf}]/u.test(node.data);
 
+/** Whether a box is hidden, by all the tests of `sightOfBox` but the costly one for what covers it. */
+const isBoxHidden = (element) =>
+  Boolean(whyUnpainted(element)) || [...boxesOf(element)].every((rect) => {
+    const place = !isSpeck(rect) && placeOf(element, rect, false);
+    return !place || place.gone || isCutAway(element, place);
+  });
+
 function sightOfBox(element) {
   const why = whyUnpainted(element);
   if (why) return hidden(why);
@@ -173,6 +180,12 @@ export const sightOfElement = remembered((element) => {
     return element.selected ? sightOfElement(list) : hidden("it is in a closed list");
   }
   if (tagOf(element) === "area") return sightOfArea(element);
+  // The usual case needs one hit test and not two: an element whose box is there is shown if its words are.
+  const pieces = mayHoldText(element) ? firstOf(element, isPiece, PIECES_TRIED) : [];
+  if (pieces.length && !isBoxHidden(element)) {
+    const words = bestOf(pieces, sightOfPiece);
+    if (words?.sight === "shown") return { ...words, rect: boundsOf(element) };
+  }
   const box = sightOfBox(element);
   if (styleOf(element).display === "none" || (box.sight === "hidden" && isMatch(element, "input, select"))) {
     const standIn = isMatch(element, "input, select") ? sightOfStandIn(element) : null;
@@ -180,7 +193,6 @@ export const sightOfElement = remembered((element) => {
   }
   if (box.sight === "hidden" && !isRendered(element) && styleOf(element).display !== "contents") return box;
   // Its words are what a person looks for, and they can be hidden in a visible box or overflow an empty one.
-  const pieces = mayHoldText(element) ? firstOf(element, isPiece, PIECES_TRIED) : [];
   const words = bestOf(pieces, sightOfPiece);
   const placed = (sight) => box.sight === "hidden" ? sight : { ...sight, rect: boundsOf(element) };
   if (words?.sight === "shown") return placed(words);
