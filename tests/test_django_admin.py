@@ -102,7 +102,7 @@ def test_a_validation_error_at_an_unchanged_url_fails(form, admin):
     receipt = rename(form, admin, "Owners", timeout=1)
     assert admin.groups() == ["Editors", "Owners"]
     assert outcome(receipt) == ("failed", "validation_error", "correct_input", "unsafe"), receipt
-    assert [finding.kind for finding in receipt.findings if finding.verdict != "verified"] == ["text"]
+    assert [finding.kind for finding in receipt.findings if finding.verdict == "failed"] == ["text", "request"]
 
 
 def test_a_record_that_someone_has_deleted_fails(form, admin):

@@ -30,6 +30,10 @@ def get(path, status=200, **more):
     return post(status, None, path, "GET", **more)
 
 
+def put(status, text):
+    return post(status, {"text": text}, method="PUT")
+
+
 def lost(error, state="failed"):
     return post(None, state=state, error=error)
 
@@ -76,6 +80,18 @@ def repeat_after(requests, **more):
         ([post(302), get("/login?next=/save")], "unknown"),
         ([post(302), get("/kirjaudu", objection=Objection("login"))], "unknown"),
         ([post(302, path="/logout"), get("/login")], "accepted"),
+        ([post(302, path="/signup"), get("/login")], "accepted"),
+        ([post(302, path="/login/name"), get("/login/password?next=/")], "accepted"),
+        ([post(302, path="/authors/7/edit"), get("/login")], "unknown"),
+        ([post(302, path="/events/4/register"), get("/login?next=/events/4")], "unknown"),
+        ([post(302, path="/admin/auth/group/add/"), get("/admin/login/?next=/admin/auth/group/add/")], "unknown"),
+        ([post(302, path="/session"), get("/login")], "unknown"),
+        ([post(302), get("/wp-login.php?redirect_to=/")], "unknown"),
+        ([post(302), get("/posts/how-to-login")], "accepted"),
+        ([post(302), get("/edit?error=1")], "unknown"),
+        ([post(302), get("/edit?error=0")], "accepted"),
+        ([post(302), replace(get("/7", None, state="failed", error="ERR_FAILED"), type="document")], "unknown"),
+        ([post(302), replace(get("/7.pdf", None, state="failed", error="ERR_ABORTED"), type="document")], "accepted"),
         ([post(302), get("/notes/7", 500)], "unknown"),
         ([post(301), get("/save/", 405)], "unknown"),
         ([post(301), get("/save/")], "unknown"),
@@ -103,6 +119,13 @@ MILK, BLANK = {"title": "Milk", "folder": "Shop"}, {"title": "", "folder": "Shop
         pytest.param([post(409, MILK | {"version": 1}), post(200, MILK | {"version": 2})], True, id="a newer version"),
         pytest.param([post(409, {"item": "mug"}), post(200, {"item": "jug"})], False, id="another item"),
         pytest.param([post(200, {"item": "mug"}, objection=NO), post(200, {"item": "jug"})], False, id="and in a 200"),
+        pytest.param([post(409, {"item": "mug"}, type="document"), post(200, {"item": "jug"})], False, id="by a form"),
+        pytest.param([post(400, {"item": "mug"}), post(200)], False, id="an empty body"),
+        pytest.param([post(500, {"tokenId": 1}), post(200, {"tokenId": 2})], False, id="a token's record"),
+        pytest.param([post(500, {"request_id": 1}), post(200, {"request_id": 2})], False, id="a request's record"),
+        pytest.param([post(500, {"request_id": "a" * 16}), post(200, {"request_id": "b" * 16})], True, id="a new try"),
+        pytest.param([put(503, "he"), put(200, "hello")], True, id="an autosave recovers"),
+        pytest.param([put(503, "mug"), put(200, "jug")], False, id="another thing is put"),
         pytest.param([mutation("placeOrder", 403), mutation("trackEvent", 200)], False, id="another mutation"),
         pytest.param([post(422, {"action": "pay"}), post(200, {"action": "log"})], False, id="another action"),
         pytest.param([post(422, MILK), post(200, {"event": "click"})], False, id="another form"),
@@ -181,6 +204,24 @@ def test_another_sites_refusal_matters_if_nothing_else_was_accepted():
         True,
     ]
     assert not run([replace(theirs, method="DELETE"), post()])
+    errors = ("net::ERR_FAILED", "net::ERR_CONNECTION_REFUSED", "net::ERR_BLOCKED_BY_CLIENT")
+    assert [bool(run([replace(lost(error), url=theirs.url)])) for error in errors] == [False, False, True]
+
+
+def test_a_query_is_a_read_unless_it_is_being_stored():
+    query = {"query": "{ users { id } }"}
+    assert [repeat_after([post(201, body)]) for body in (query, query | {"name": "Users"})] == ["safe", "unsafe"]
+
+
+def test_a_digit_is_a_heartbeat_only_on_a_socket_known_for_engine_io():
+    urls = ("wss://a.test/socket.io/?EIO=4", "wss://poll.example.io/", "")
+    assert [talk("> 3", url=url)[0].only_reads for url in urls] == [True, False, False]
+    assert next(read_message("sent", "3", "", 0, 0, was_pinged=True)).only_reads
+
+
+def test_messages_that_were_not_recorded_matter_if_nothing_else_was_accepted():
+    networks = (Network([request], socket_messages=1) for request in (get("/"), post()))
+    assert [receipt_of([SAVED], title="Saved", network=one).verdict for one in networks] == ["unresolved", "verified"]
 
 
 @pytest.mark.parametrize(
@@ -241,6 +282,7 @@ def talk(*lines, url="wss://a.test/live"):
 
 
 DELETE = '> {"id": 1, "type": "delete"}'
+SAVE_AS = '> {"id": %d, "type": "save", "title": "Milk"}'
 
 
 @pytest.mark.parametrize(
@@ -256,10 +298,21 @@ DELETE = '> {"id": 1, "type": "delete"}'
         (["> delete 7", "< queued", "< error: not yours"], False),
         (['> 4212["delete",7]', '< 4312[{"ok":true}]'], True),
         (['> 42/shop,12["delete",7]', '< 43/shop,12[{"error":"No"}]'], False),
+        (['> 421["delete",7]', '< 431["Out of stock",null]'], False),
+        (['> 421["delete",7]', '< 431[null,"done"]'], True),
+        (['> 421["delete",7]', '< 42["presence",{"online":3}]'], False),
         (['> 42["delete",7]', '< 42["delete:failed",7]'], False),
         (['> ["1","2","room","delete",{}]', '< ["1","2","room","phx_reply",{"status":"error"}]'], False),
         (['> {"type":1,"invocationId":"0"}\x1e', '< {"type":3,"invocationId":"0","error":"No"}\x1e'], False),
-        ([DELETE, '< {"id": 1, "error": "Busy"}', '> {"id": 2, "type": "delete"}', '< {"id": 2}'], True),
+        ([DELETE, '< {"id": 1, "error": "Busy"}', '> {"id": 2, "type": "delete"}', '< {"id": 2}'], False),
+        ([SAVE_AS % 1, '< {"id": 1, "error": "Busy"}', SAVE_AS % 2, '< {"id": 2}'], True),
+        ([DELETE, '< {"id": 9, "result": {}}'], False),
+        ([DELETE, '< {"type": "presence", "user": "bob"}'], False),
+        ([DELETE, '< {"type": "deleted"}'], True),
+        ([DELETE, '< {"id": 1, "type": "ack"}', '< {"id": 1, "error": "No"}'], False),
+        ([DELETE, '< {"id": 1}', '< {"id": 1, "error": "No"}'], False),
+        ([DELETE, '< {"id": 1, "type": "ack"}', '< {"id": 1, "result": 1}'], True),
+        (['< {"job": 1, "status": "failed"}', "> save", "< saved", '< {"job": 2, "status": "failed"}'], True),
     ],
     ids=str,
 )
@@ -291,6 +344,10 @@ def test_a_socket_message_is_a_write(lines, is_verified):
         (json.dumps({"id": "1", "type": "subscribe", "payload": {"query": "mutation { wipe }"}}), False),
         (json.dumps({"type": "subscribe", "email": "a@b.test"}), False),
         ('42["ping",{"friend":7}]', False),
+        ('{"type": "ping", "timestamp": 7}', True),
+        ('{"type": "ping", "to": "bob"}', False),
+        ('{"action": "welcome", "user": 7}', False),
+        ('{"command": "unsubscribe", "id": 7}', False),
     ],
 )
 def test_only_a_known_heartbeat_or_subscription_is_no_write(text, is_quiet):
@@ -320,3 +377,13 @@ def test_a_message_that_a_check_asks_for_is_no_other_write():
     assert run([], {"socket": {"sent": {"type": "delete"}}}, ALONE, messages=messages)
     with pytest.raises(postcond.ContractError, match="a message goes one way"):
         postcond.load({"expect": [{"socket": {"sent": "a", "received": "b"}}]})
+
+
+def test_a_message_that_is_asked_for_needs_its_answer_whatever_else_was_accepted():
+    asked = {"socket": {"sent": "save"}}
+    assert [bool(run([post()], *checks, messages=talk("> save"))) for checks in ([], [asked])] == [True, False]
+
+
+def test_a_watch_that_abort_if_ended_is_not_safe_to_repeat():
+    diagnosis = run([], {"url": "/done"}, abort_if=[SAVED]).diagnosis
+    assert (diagnosis.repeat, "abort_if" in diagnosis.repeat_reason) == ("unknown", True)

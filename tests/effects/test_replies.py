@@ -35,6 +35,9 @@ def read(reply, sent=None, kind="application/json", **last_hop):
         {"error": {"code": 7}},
         {"errors": {"title": ["is taken"]}},
         {"id": 7, "errors": {"title": ["is taken"]}},
+        {"id": 7, "error": "Not allowed"},
+        {"id": "req1", "errors": [{"message": "No"}]},
+        {"data": {"error": "Denied", "field": "title"}},
         {"errcode": 40001, "errmsg": "bad"},
         {"code": 500, "msg": "内部错误"},
         {"jsonrpc": "2.0", "id": 1, "error": {"code": -32000, "message": "No"}},
@@ -63,7 +66,7 @@ def test_a_refusal(reply):
         {"errors": [], "error": None, "errorCode": 0, "errorMessage": ""},
         {"errors": {"title": []}},
         {"id": 7, "title": "Crash", "error": "TypeError", "status": "failed", "valid": False},
-        {"id": 7, "errors": [{"message": "what the linter found"}]},
+        {"id": 7, "title": "Milk", "errors": [{"message": "what the linter found"}]},
         {"data": {"title": "Crash", "error": "TypeError"}},
         {"data": {"id": 7, "success": False}},
         {"report": {"errors": ["E1"], "success": False}},
@@ -91,6 +94,8 @@ def test_what_comes_back_as_it_was_sent_is_the_record():
     [
         ({"data": None, "errors": [{"message": "No"}]}, "no"),
         ({"data": {"saveNote": None}, "errors": [{"message": "No"}]}, "no"),
+        ({"data": {"saveNote": False}}, "no"),
+        ({"data": {"toggleLike": False}}, None),
         ({"data": {"a": {"id": 1}, "b": None}, "errors": [{"message": "No"}]}, "partly"),
         ({"data": {"saveNote": {"note": None, "userErrors": [{"message": "Taken"}]}}}, "no"),
         ({"data": {"saveNote": {"__typename": "InsufficientStockError", "message": "No"}}}, "no"),
@@ -108,6 +113,7 @@ def test_graphql(reply, kind):
     ("html", "kind"),
     [
         ("<form><input name=title aria-invalid=true></form>", "no"),
+        ("<input name=title class=error><![foo[ x ]]>", "no"),
         ("<form><input name=title class='form-control is-invalid'></form>", "no"),
         ("<form><ul class=errorlist><li>Pakollinen tieto</ul><input name=title></form>", "no"),
         ("<form><p class=error style='display: none'>Required</p><input name=title></form>", None),
@@ -121,6 +127,35 @@ def test_graphql(reply, kind):
 )
 def test_a_page_in_answer_to_a_form(html, kind):
     assert read(html, FORM, "text/html") == kind
+
+
+@pytest.mark.parametrize(
+    ("row", "kind"), [('{"error":"No"}', "no"), ('E{"digest":"7"}', "no"), ('{"error":"$undefined"}', None)]
+)
+def test_a_server_action(row, kind):
+    assert read(f'0:{{"a":"$@1"}}\n2:{{"error":"a prop"}}\n1:{row}\n', kind="text/x-component") == kind
+
+
+@pytest.mark.parametrize(
+    ("line", "is_against"),
+    [
+        ('[0,0,[[{"error":{"message":"no"}}]]]', True),
+        ('{"json":[2,0,[[{"success":false}]]]}', True),
+        ('[2,0,[[{"id":7}]]]', False),
+    ],
+)
+def test_json_that_is_streamed(line, is_against):
+    assert bool(read(f'{{"0":[[0],[null,0,0]]}}\n{line}\n')) == is_against
+
+
+def test_a_snippet_that_is_nothing_but_an_error():
+    write = with_body(SeenRequest("POST", "https://a.test/notes", status=200, type="xhr"), Body("json", FORM))
+    snippets = ("<p class=alert-danger>Could not save</p>", "<tr><td>Build 7<td class=error>failed</tr>")
+    assert [bool(objection_to(write, write, html, "text/html")) for html in snippets] == [True, False]
+
+
+def test_the_last_of_a_long_batch_is_read():
+    assert read([{"success": True}] * 2_000 + [{"success": False}]) == "partly"
 
 
 def test_a_login_page_is_told_in_any_language_and_a_login_box_on_a_page_is_not_one():

@@ -133,3 +133,23 @@ def test_a_shared_worker_that_playwright_did_not_follow_is_a_gap(browser, site, 
         postcond.check_recording({"expect": [{"no_other_writes": True}]}, har=tmp_path / "a.har").verdict
         == "unresolved"
     )
+
+
+@pytest.mark.parametrize(
+    ("answer", "verdict"), [('2\x1e431[{"ok":true}]', "verified"), ('19:431[{"error":"No"}]', "unresolved")]
+)
+def test_socket_io_by_polling(browser, site, tmp_path, answer, verdict):
+    site.reply("/io/", answer, type="text/plain")
+    emit = """async () => {
+      const url = "/io/?EIO=4&transport=polling&sid=a";
+      for (const body of ["40", '421["add",7]']) await fetch(url, {method: "POST", body}).then((r) => r.text());
+      await fetch(url).then((r) => r.text());
+    }"""
+    contract = {"expect": [{"socket": {"sent": ["add", 7], "count": 1}}, {"no_other_writes": True}]}
+    with browser.new_context(record_har_path=tmp_path / "run.har") as context:
+        page = context.new_page()
+        page.goto(site.page("/", ""))
+        with postcond.watch(page, contract, timeout=1) as step:
+            page.evaluate(emit)
+    recorded = postcond.check_recording(contract, har=tmp_path / "run.har")
+    assert (step.receipt.verdict, recorded.verdict) == (verdict, verdict)

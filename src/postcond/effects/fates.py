@@ -18,10 +18,10 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from postcond._util.text import quote
+from postcond.effects import landings
 from postcond.evidence import Objection, SeenMessage, SeenRequest
 from postcond.matching.urls import parse
-from postcond.matching.vocabulary.causes import LOGIN
-from postcond.matching.vocabulary.replies import LOGGING_IN_OR_OUT, NOT_SENT
+from postcond.matching.vocabulary.replies import NOT_SENT
 
 
 class Fate(StrEnum):
@@ -136,19 +136,19 @@ def _after_redirect(wrote: SeenRequest, last: SeenRequest) -> WriteEnding:
         return WriteEnding(Fate.UNKNOWN, "so the browser sent a GET in its place")
     if last is wrote:
         return WriteEnding(Fate.UNKNOWN, "and where that led was not seen", is_alarming=False)
-    origin, landing = parse(wrote.url), parse(last.url)
-    is_login = bool(landing and LOGIN.search(f"{landing.path} {landing.host}")) and landing != origin
     if last.objection and last.objection.kind != "login":
         return _objected(last.objection)
-    if is_login or last.objection:
-        # Signing up or out leads there by design, and so may one step of a login. A failed login comes back.
-        is_by_design = origin and landing and LOGGING_IN_OR_OUT.search(origin.path) and origin.path != landing.path
-        if not is_by_design:
-            return WriteEnding(Fate.UNKNOWN, "which is a login page", login_page=last.url)
-    if last.status is None and last.type != "document":
-        return WriteEnding(Fate.UNKNOWN, is_alarming=last.state == "failed")
-    # A document that never came may be a download, or a page that the agent did not wait for.
-    return WriteEnding(Fate.UNKNOWN) if (last.status or 200) >= 400 else _ACCEPTED
+    if landings.reports_an_error(last.url):
+        return WriteEnding(Fate.UNKNOWN, "whose address reports an error")
+    is_login = last.objection or (landings.is_login(last.url) and parse(last.url) != parse(wrote.url))
+    if is_login and not landings.is_meant_to_lead_to_login(wrote, last.url):
+        return WriteEnding(Fate.UNKNOWN, "which is a login page", login_page=last.url)
+    if last.status is None:
+        # A document that never came may be a download, or a page that the agent did not wait for.
+        has_failed = last.state == "failed"
+        is_let_go = last.type == "document" and (not has_failed or "ABORTED" in (last.error or "ABORTED"))
+        return _ACCEPTED if is_let_go else WriteEnding(Fate.UNKNOWN, is_alarming=has_failed)
+    return WriteEnding(Fate.UNKNOWN) if last.status >= 400 else _ACCEPTED
 
 
 def _objected(objection: Objection) -> WriteEnding:

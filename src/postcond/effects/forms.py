@@ -1,4 +1,4 @@
-"""Reading a page that answers a write: is it a login page, or the same form again with errors?
+"""Reading a page that answers a write: is it a login page, the same form again with errors, or only an error?
 
 This has only the HTML, with no style sheet and no script, so it asks for two signs that agree.
 """
@@ -19,16 +19,18 @@ _VOID = frozenset(
 _NEVER_SHOWN = frozenset({"template", "script", "style", "noscript", "textarea", "dialog"})
 _MOST_LOGIN_FIELDS = 3
 _MOST_DEPTH = 200
+_LONGEST_SNIPPET = 2_000
 
 
 def read_page(html: str, write: SeenRequest, reply: SeenRequest) -> Objection | None:
     """What the page at the end of a write holds against it."""
-    if "<input" not in html.lower() and "<textarea" not in html.lower() and "<select" not in html.lower():
-        return None
-    if not _is_worth_parsing(html):
+    lowered = html.lower()
+    is_snippet = write.type != "document" and reply.writes and len(html) <= _LONGEST_SNIPPET and "<html" not in lowered
+    has_fields = any(tag in lowered for tag in ("<input", "<textarea", "<select"))
+    if not (is_snippet or has_fields) or not _is_worth_parsing(html):
         return None
     page = _FormReader()
-    page.feed(html)
+    page.feed(html.replace("<![", "<!-["))  # browsers take that for a comment, and this parser may raise at it
     sent = write.body.value if write.body and isinstance(write.body.value, dict) else {}
     is_same_form = any(name in page.fields and not CHANGES_BETWEEN_TRIES.search(name) for name in sent)
     # After a redirect, a form with the same fields may be the next one to fill in.
@@ -40,6 +42,8 @@ def read_page(html: str, write: SeenRequest, reply: SeenRequest) -> Objection | 
             else f"the field {quote(page.invalid)} is marked invalid"
         )
         return Objection("no", f"the form is shown again with an error: {said}")
+    if is_snippet and page.error and not page.has_other_text:
+        return Objection("no", f"all that it holds is an error: {quote(cut(normalise(page.error), 100))}")
     if page.passwords == 1 and not (is_same_form and came_back):
         says_so = LOGIN.search(page.title) or any(map(words.RETURN_PARAMETER.match, query_of(reply.url)))
         # A script that posts does not ask for a page, so any page with a password field is a surprise.
@@ -71,7 +75,7 @@ class _FormReader(HTMLParser):
         self.forms = self.passwords = 0
         self.invalid: str | None = None
         self.error = self.title = ""
-        self.has_success = False
+        self.has_success = self.has_other_text = False
         self._open: list[tuple[str, str]] = []
         """Each element that is open, with what its text is: hidden, error, success, title or plain."""
 
@@ -111,7 +115,10 @@ class _FormReader(HTMLParser):
                 return
 
     def handle_data(self, data: str) -> None:
-        kind = self._open[-1][1] if self._open and any(map(str.isalpha, data)) else "plain"
+        if not any(map(str.isalpha, data)):
+            return
+        kind = self._open[-1][1] if self._open else "plain"
+        self.has_other_text |= kind not in ("error", "hidden")
         if kind == "error":
             self.error = self.error or data
         elif kind == "title":

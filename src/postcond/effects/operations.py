@@ -7,8 +7,9 @@ from msgspec.structs import replace
 from postcond.evidence import Body, SeenRequest
 from postcond.evidence.bodies import graphql_operation
 from postcond.matching.vocabulary.replies import OPERATION_FIELDS
+from postcond.matching.vocabulary.requests import GRAPHQL_FIELDS
 
-_FIRST_FIELD = re.compile(r"mutation\b[^{]*\{\s*(?:\w+\s*:\s*)?(\w+)")
+_FIRST_FIELD = re.compile(r"mutation\b[^{]{0,1000}\{\s*(?:\w+\s*:\s*)?(\w+)")
 _A_NAME = re.compile(r"[A-Za-z][\w./:-]{0,60}")
 
 
@@ -22,4 +23,10 @@ def with_body(request: SeenRequest, body: Body | None) -> SeenRequest:
     else:
         named = (call.get(field) for call in calls for field in OPERATION_FIELDS)
         names = [name for name in named if isinstance(name, str) and _A_NAME.fullmatch(name)]
-    return replace(request, body=body, only_reads=kind == "query", operation=" ".join(dict.fromkeys(names)) or None)
+    only_reads = kind == "query" and all(call.keys() <= GRAPHQL_FIELDS for call in calls)
+    return replace(request, body=body, only_reads=only_reads, operation=" ".join(dict.fromkeys(names)) or None)
+
+
+def is_mutation(request: SeenRequest) -> bool:
+    """Whether it is a GraphQL mutation. Its operation tells that even once its body is masked."""
+    return (request.operation or "").partition(" ")[0] == "mutation"

@@ -17,12 +17,12 @@ from postcond.matching.vocabulary import replies as words
 MAX_REPLY_BYTES = 2 << 20
 """A larger reply is not read. It is a document or an export, and no refusal."""
 
-_READABLE = re.compile(r"json|text/(?:plain|html|xml)|/xml|\+xml|grpc-web|^$|x-unknown")
+_READABLE = re.compile(r"json|text/(?:plain|html|xml|x-component)|/xml|\+xml|grpc-web|^$|x-unknown")
 _COULD_REFUSE = re.compile(r"json|html|xml")
 _AGAINST_HIJACKING = re.compile(r"\A(?:\)\]\}',?|for \(;;\);|while\(1\);)")
 _RPC_FIELDS = frozenset({"id", "error", "result", "jsonrpc"})
+_ABOUT_AN_ERROR = words.ERROR_FIELDS | words.OUTCOME_FIELDS | words.ERROR_DETAILS | {*words.MESSAGE_FIELDS}
 _MOST_WRAPPERS = 3
-_MOST_IN_A_BATCH = 1_000
 _LONGEST_QUOTE = 120
 
 
@@ -44,9 +44,35 @@ def objection_to(
     body = parse_body(content, content_type)
     if body.kind == "text" and _AGAINST_HIJACKING.match(body.value):
         body = parse_body(_AGAINST_HIJACKING.sub("", body.value), content_type)
+    if body.kind == "text" and "x-component" in content_type:
+        body = _result_of_server_action(body.value)
+    if body.kind == "text" and "json" in content_type:
+        body = Body("json", list(_streamed(body.value))) if "\n" in body.value else body
     if body.kind == "text" and "html" in content_type and "<" in body.value:
         return read_page(body.value, write, reply)
     return objection_in(body, write.body)
+
+
+def _streamed(lines: str) -> Iterator[object]:
+    """The values of JSON that comes a line at a time. tRPC puts each into `[place, status, [[value]]]`."""
+    for line in lines.splitlines():
+        value = parse_body(line).value
+        match value.get("json", value) if isinstance(value, dict) else value:
+            case [int(), int(), [[inner], *_]]:
+                yield inner
+            case [int(), 1, _]:
+                yield {"error": "the call was rejected"}
+            case _:
+                yield value
+
+
+def _result_of_server_action(stream: str) -> Body:
+    """React sends numbered rows, of which the first points to the one that holds what the action returned."""
+    pointer = re.search(r'"\$@(\w+)"', stream)
+    row = pointer and re.search(rf"^{pointer[1]}:(E?)(.*)", stream, re.MULTILINE)
+    if not row:
+        return Body("none")
+    return Body("json", {"error": "the action threw"}) if row[1] else parse_body(row[2].replace('"$undefined"', "null"))
 
 
 def objection_in(reply: Body, sent: Body | None) -> Objection | None:
@@ -60,14 +86,22 @@ def objection_in(reply: Body, sent: Body | None) -> Objection | None:
         return _objection("no", "false")
     reader = _Envelope(sent)
     if not isinstance(reply.value, list):
-        return reader.objection(reply.value)
+        return reader.objection(_without_id_of_error(reply.value))
     # A batch has an envelope for each of its operations.
-    answers = [reader.objection(item) for item in reply.value[:_MOST_IN_A_BATCH] if isinstance(item, dict)]
+    answers = [reader.objection(item) for item in reply.value if isinstance(item, dict)]
     against = [answer for answer in answers if answer]
     if not against:
         return None
     is_whole = len(against) == len(answers) and all(answer.kind == "no" for answer in against)
     return Objection("no" if is_whole else "partly", against[0].words)
+
+
+def _without_id_of_error(value: object) -> object:
+    """An id with nothing but an error is that of the request or of the error, and makes no record."""
+    if not isinstance(value, dict) or not isinstance(value.get("error") or value.get("errors"), str | list):
+        return value
+    rest = {name: item for name, item in value.items() if name not in words.RECORD_IDS}
+    return rest if set(map(_plain, rest)) <= _ABOUT_AN_ERROR else value
 
 
 class _Envelope:
@@ -79,7 +113,8 @@ class _Envelope:
         if not isinstance(value, dict) or depth > _MOST_WRAPPERS:
             return None
         # What was sent and comes back as it was is the record, whatever its fields are called.
-        fields = {_plain(name): item for name, item in value.items() if self._sent.get(name, self) != item}
+        echoed = {name for name, item in self._sent.items() if name in value and value[name] == item}
+        fields = {_plain(name): item for name, item in value.items() if name not in echoed}
         flags = [item for name, item in fields.items() if name in words.SUCCESS_FLAGS]
         is_record = _is_record(fields)
         for name, item in fields.items():
@@ -101,7 +136,7 @@ class _Envelope:
 
     def _error(self, fields: Mapping[str, Any], depth: int) -> Objection | None:
         # A wrapper holds the application's data. Only beside nothing but a message is an error there a refusal.
-        is_data = depth and len(fields.keys() - words.ERROR_FIELDS - words.OUTCOME_FIELDS - {*words.MESSAGE_FIELDS}) > 0
+        is_data = depth and not fields.keys() <= _ABOUT_AN_ERROR
         for name, item in () if is_data else fields.items():
             if name in words.ERROR_FIELDS and _is_an_error(item):
                 # GraphQL gives the data of the operations that worked beside the errors of those that did not.
@@ -115,7 +150,7 @@ class _Envelope:
 
     def _of_mutations(self, payloads: Mapping[str, Any]) -> Objection | None:
         """Many GraphQL schemas put a refusal in the mutation's own result, so that it can be typed."""
-        against = [reason for payload in payloads.values() for reason in list(_typed_refusals(payload))[:1]]
+        against = [reason for name, payload in payloads.items() for reason in list(_typed_refusals(name, payload))[:1]]
         return _objection("no" if len(against) == len(payloads) else "partly", against[0]) if against else None
 
     def _names_a_sent_field(self, fields: Mapping[str, Any]) -> bool:
@@ -124,7 +159,9 @@ class _Envelope:
         return isinstance(errors, dict) and bool(errors.keys() & self._sent.keys())
 
 
-def _typed_refusals(payload: object) -> Iterator[str]:
+def _typed_refusals(mutation: str, payload: object) -> Iterator[str]:
+    if payload is False and "toggle" not in mutation.lower():
+        yield f"{quote(mutation)}: false"
     if not isinstance(payload, dict):
         return
     fields = {_plain(name): item for name, item in payload.items()}

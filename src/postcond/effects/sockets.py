@@ -27,25 +27,35 @@ _ENGINE_IO = re.compile(r"[2356]|[23]probe|0\{.*|4[01](?:/[^,]*,?)?(?:\{.*)?", r
 _SIGNALR_END = "\x1e"
 _SIGNALR_PING = {"type": 6}
 _PHOENIX_LENGTH = 5
+_STEM_LENGTH = 4
 _MOST_OPEN = 50
 _MOST_SHAPES = 1_000
 
 
 def read_message(
-    direction: Literal["sent", "received"], text: str | None, url: str, socket: int, at: float | None
+    direction: Literal["sent", "received"],
+    text: str | None,
+    url: str,
+    socket: int,
+    at: float | None,
+    *,
+    was_pinged: bool = False,
 ) -> Iterator[SeenMessage]:
-    """The messages in one frame, whose `text` is None if it is binary."""
+    """The messages in one frame, whose `text` is None if it is binary.
+
+    Engine.IO's heartbeats are bare digits. It is known by its URL or, where that was not seen, by the server's ping.
+    """
     message = SeenMessage(direction, None, url, socket, at)
     if text is None or len(text) > MAX_MESSAGE_LENGTH:
         yield message
         return
-    is_engine_io = not url or "EIO=" in url or ".io" in url
+    is_engine_io = "EIO=" in url or (not url and (was_pinged or direction == "received"))
     for part in _unframed(text):
         ref = None
         if framed := _SOCKET_IO.fullmatch(part):
             part, ref = framed["json"], framed["ref"] and f"ack {framed['ref']}"
         body = parse_body(part) if part else Body("text", "")
-        is_quiet = _is_quiet(body) or (is_engine_io and not framed and bool(_ENGINE_IO.fullmatch(part)))
+        is_quiet = _is_quiet(body, direction) or (is_engine_io and not framed and bool(_ENGINE_IO.fullmatch(part)))
         yield replace(message, body=body, only_reads=is_quiet, ref=ref or _ref_of(body.value))
 
 
@@ -64,15 +74,13 @@ def _is_phoenix(value: Any) -> bool:
     return isinstance(value, list) and len(value) == _PHOENIX_LENGTH and isinstance(value[3], str)
 
 
-def _is_quiet(body: Body) -> bool:
+def _is_quiet(body: Body, direction: str) -> bool:
     value = body.value
     if isinstance(value, str):
         return bool(words.QUIET_TEXT.fullmatch(value))
     if _is_phoenix(value):
-        return value[3] in words.QUIET_KINDS | words.SUBSCRIBING_KINDS or (value[2], value[3]) == (
-            "phoenix",
-            "phx_reply",
-        )
+        is_known = value[3] in words.HEARTBEAT_KINDS | words.HANDSHAKE_KINDS | words.SUBSCRIBING_KINDS
+        return is_known or (value[2], value[3]) == ("phoenix", "phx_reply")
     if isinstance(value, list):
         return len(value) == 1 and str(value[0]).lower() in ("ping", "pong", "heartbeat")
     if not isinstance(value, dict):
@@ -82,9 +90,17 @@ def _is_quiet(body: Body) -> bool:
     # GraphQL over a socket "subscribes" to mutations too.
     if operation := graphql_operation(Body("json", value.get("payload"))):
         return operation == "query"
-    kind = next((str(value[name]).lower() for name in words.KIND_FIELDS if name in value), "")
+    kind = _kind_of(value)
     others = {name for name, item in value.items() if item and name not in words.KIND_FIELDS}
-    return kind in words.QUIET_KINDS or (kind in words.SUBSCRIBING_KINDS and others <= words.SUBSCRIPTION_FIELDS)
+    if kind in words.HEARTBEAT_KINDS:
+        return direction == "received" or all(map(words.CLOCK_FIELD.search, others))
+    if kind in words.SUBSCRIBING_KINDS:
+        return bool(others & words.TOPIC_FIELDS) and others <= words.SUBSCRIPTION_FIELDS
+    return kind in words.HANDSHAKE_KINDS or (direction == "received" and kind in words.SERVER_HANDSHAKE_KINDS)
+
+
+def _kind_of(value: dict[str, Any]) -> str:
+    return next((str(value[name]).lower() for name in words.KIND_FIELDS if name in value), "")
 
 
 def _ref_of(value: Any) -> str | None:
@@ -102,6 +118,8 @@ class Conversation:
         self._added = 0
         self._open: defaultdict[int, list[int]] = defaultdict(list)
         """For each socket, the places of the latest writes that have no answer of their own."""
+        self._answered: dict[tuple[int, str], int] = {}
+        """The places of the latest writes that were answered by their id, which a refusal may still follow."""
         self._chatter: set[tuple[int, str]] = set()
         """The shapes of messages that came in while no write was waiting. Such a message answers nothing."""
 
@@ -129,22 +147,71 @@ class Conversation:
         named = [place for place in waiting if reply.ref is not None and self._messages[place].ref == reply.ref]
         recent = [place for place in waiting if _is_soon_after(reply, self._messages[place])]
         shape = reply.socket, shape_of(reply.body)
-        if not named and not recent:
+        if named:
+            self._answer(named[0], reply)
+        elif reply.ref is not None and (place := self._answered.get((reply.socket, reply.ref))):
+            self._object_late(place, reply)
+        elif not recent:
             if len(self._chatter) < _MOST_SHAPES:
                 self._chatter.add(shape)
-            return
-        # Answers come in the order of their messages, so this is for the oldest that waits.
-        place = (named or recent)[0]
+        elif shape not in self._chatter:
+            self._infer_answer([place for place in recent if _may_answer(reply, self._messages[place])], reply)
+
+    def _answer(self, place: int, reply: SeenMessage) -> None:
         sent = self._messages[place]
         objection = _objection(reply, sent)
-        if named or objection or _says_yes(reply.body):
-            if not named and reply.ref is not None and sent.ref is not None:
-                return  # it is about another message
-            self._messages[place] = replace(sent, answered="own", objection=objection)
-            waiting.remove(place)
-        elif shape not in self._chatter:
-            for place in recent:
-                self._messages[place] = replace(self._messages[place], answered="some")
+        if not objection and _is_interim(reply.body):
+            self._messages[place] = replace(sent, answered="some")
+            return
+        self._messages[place] = replace(sent, answered="own", objection=objection)
+        self._open[sent.socket].remove(place)
+        if sent.ref is not None:
+            self._answered[sent.socket, sent.ref] = place
+            if len(self._answered) > _MOST_OPEN:
+                del self._answered[next(iter(self._answered))]
+
+    def _object_late(self, place: int, reply: SeenMessage) -> None:
+        sent = self._messages[place]
+        if _is_soon_after(reply, sent) and (objection := _objection(reply, sent)):
+            self._messages[place] = replace(sent, objection=objection)
+
+    def _infer_answer(self, places: list[int], reply: SeenMessage) -> None:
+        """Answers come in the order of their messages, so a yes or no is for the oldest that waits."""
+        if places and (_objection(reply, self._messages[places[0]]) or _says_yes(reply.body)):
+            self._answer(places[0], reply)
+            return
+        for place in places:
+            sent = self._messages[place]
+            # A message with an id expects an answer that is about it, which someone else's news is not.
+            if sent.ref is None or _stems(sent.body) & _stems(reply.body):
+                self._messages[place] = replace(sent, answered="some")
+
+
+def _may_answer(reply: SeenMessage, sent: SeenMessage) -> bool:
+    """With an id of its own it is about another message, unless it is the record that this one made."""
+    if reply.ref is None or sent.ref is None:
+        return True
+    return bool(_stems(sent.body) & _stems(reply.body)) and not _objection(reply, sent)
+
+
+def _stems(body: Body | None) -> set[str]:
+    """The starts of the words and numbers among a message's values, so that "saved" meets "save"."""
+    found: set[str] = set()
+    pending = [body.value] if body else []
+    while pending:
+        value = pending.pop()
+        if isinstance(value, dict | list):
+            pending += value.values() if isinstance(value, dict) else value
+        elif value is not None and not isinstance(value, bool):
+            found.update(word[:_STEM_LENGTH] for word in re.findall(r"[^\W_]+", str(value).lower()))
+    return found
+
+
+def _is_interim(body: Body | None) -> bool:
+    return any(
+        isinstance(part, dict) and not words.INTERIM_KINDS.isdisjoint([_kind_of(part), str(part.get("status"))])
+        for part in _parts(body)
+    )
 
 
 def _is_soon_after(reply: SeenMessage, sent: SeenMessage) -> bool:
@@ -163,6 +230,10 @@ def _parts(body: Body | None) -> list[Any]:
 
 
 def _objection(reply: SeenMessage, sent: SeenMessage) -> Objection | None:
+    match _parts(reply.body):
+        # Node's callbacks give the error first, and then no result.
+        case [str(error), None] if error and error != "ok" and reply.ref is not None:
+            return Objection("no", repr(error[:100]))
     for part in _parts(reply.body):
         if isinstance(part, str) and re.split(r"[\W_]", part.lower())[-1] in BAD_OUTCOMES and " " not in part:
             return Objection("no", repr(part[:100]))

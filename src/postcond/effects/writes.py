@@ -10,7 +10,8 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from postcond.effects.fates import Fate, Write, chains, of_message, of_request
-from postcond.effects.retries import Sequel, sequels
+from postcond.effects.operations import is_mutation
+from postcond.effects.retries import LaterWrite, later_writes
 from postcond.evidence import Network, SeenMessage, SeenRequest
 from postcond.evidence.verdict import FAILED, VERIFIED, Verdict, some
 from postcond.matching.requests import MessagePattern, RequestPattern
@@ -97,10 +98,10 @@ class Writes:
 
     def is_made_good(self, write: Write) -> bool:
         """A later write was accepted in its place: it sent the same, corrected it, or is what the contract asks for."""
-        sequel = self._sequels.get(write)
-        if sequel is None or sequel.is_retry:
-            return sequel is not None
-        return write.was_turned_down and self.rule.asks_for(sequel.write) is VERIFIED
+        later = self._later_writes.get(write)
+        if later is None or later.is_retry:
+            return later is not None
+        return write.was_turned_down and self.rule.asks_for(later.write) is VERIFIED
 
     def is_expected(self, write: Write, patterns: Sequence[RequestPattern]) -> bool:
         """It was not accepted, but ended just as one of these patterns, or the contract's own address, asks."""
@@ -131,7 +132,7 @@ class Writes:
         if site is None or site in own or not (own - self._named_sites):
             return "site"
         # Nobody counts visitors with a DELETE or a mutation, so this is the application's API on a site of its own.
-        if isinstance(sent, SeenRequest) and sent.writes and (sent.method != "POST" or _is_mutation(sent)):
+        if isinstance(sent, SeenRequest) and sent.writes and (sent.method != "POST" or is_mutation(sent)):
             return "site"
         return "tab" if site == page or (isinstance(sent, SeenRequest) and sent.type == "document") else "other"
 
@@ -166,9 +167,5 @@ class Writes:
         return found
 
     @cached_property
-    def _sequels(self) -> dict[Write, Sequel]:
-        return sequels(list(self.counted))
-
-
-def _is_mutation(request: SeenRequest) -> bool:
-    return (request.operation or "").startswith("mutation")
+    def _later_writes(self) -> dict[Write, LaterWrite]:
+        return later_writes(list(self.counted))

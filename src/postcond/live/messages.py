@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from postcond.effects.polled_sockets import session_of
 from postcond.effects.sockets import Conversation, read_message
 from postcond.evidence import SeenMessage
 from postcond.live.backends import events
@@ -13,6 +14,7 @@ MOST_READS = 5_000
 MOST_WRITES = 100_000
 TEXT_LENGTH = 16 << 20
 """How much text is kept of the writes, and again of the other messages."""
+_ENGINE_IO_PING = "2"
 
 
 class SocketLog:
@@ -27,6 +29,7 @@ class SocketLog:
         self._conversation = Conversation()
         self._wake = wake
         self._sockets: dict[str, int] = {}
+        self._pinged: set[int] = set()
         self._reads = self._read_length = self._written_length = 0
 
     @property
@@ -35,8 +38,11 @@ class SocketLog:
 
     def note(self, event: events.SocketMessage) -> None:
         text = event.content if isinstance(event.content, str) else None
-        socket = self._sockets.setdefault(event.socket, len(self._sockets))
-        for message in read_message(event.direction, text, event.url or "", socket, event.at):
+        socket = self._sockets.setdefault(session_of(event.url) or event.socket, len(self._sockets))
+        if (event.direction, text) == ("received", _ENGINE_IO_PING):
+            self._pinged.add(socket)
+        was_pinged = socket in self._pinged
+        for message in read_message(event.direction, text, event.url or "", socket, event.at, was_pinged=was_pinged):
             if message.direction == "sent" and not message.only_reads:
                 self._note_write(message, len(text or ""))
                 continue

@@ -14,6 +14,9 @@ from typing import NamedTuple
 
 _SLACK = 0.3
 """How far a beat may be off, as a share of the period."""
+_DRIFT = 0.03
+"""How far the measured period may be off. That adds up over a long step."""
+_STARTING_SECONDS = 2.0
 _ON_THE_BEAT_SECONDS = 0.05
 _SAME_MOMENT_SECONDS = 0.01
 _SHORTEST_PERIOD = 0.04
@@ -94,7 +97,9 @@ def _carries_on(rhythm: Rhythm, times: Sequence[float]) -> bool:
     off = abs(times[0] - rhythm.last - beats_since * period)
     if beats_since <= 2 and off <= min(_ON_THE_BEAT_SECONDS, _SLACK * period):
         return True
-    return any(abs(second - first - period) <= _SLACK * period for first, second in pairwise(times))
+    # After a long silence it may have stopped, or only the history may be full. Then it has to show its pace anew.
+    on_pace = sum(abs(second - first - period) <= _SLACK * period for first, second in pairwise(times))
+    return on_pace >= (1 if beats_since <= _LEAST_BEATS + _STARTING_SECONDS / period else _LEAST_BEATS - 1)
 
 
 def _one_to_a_beat(rhythm: Rhythm, places: Sequence[int], beats: Sequence[Beat]) -> list[int]:
@@ -104,7 +109,7 @@ def _one_to_a_beat(rhythm: Rhythm, places: Sequence[int], beats: Sequence[Beat])
     """
     kept: list[int] = []
     for place in places:
-        if len(kept) + 1 <= (beats[place].at - rhythm.last) / rhythm.period * (1 + _SLACK / 10) + _SLACK:
+        if len(kept) + 1 <= (beats[place].at - rhythm.last) / rhythm.period * (1 + _DRIFT) + _SLACK:
             kept.append(place)
     return kept
 

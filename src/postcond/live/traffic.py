@@ -11,11 +11,13 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
+from typing import Literal
 
 from msgspec.structs import replace
 
 from postcond.checks.base import Needs, Scope
-from postcond.effects.operations import with_body
+from postcond.effects.operations import is_mutation, with_body
+from postcond.effects.polled_sockets import carries_messages, frames_in
 from postcond.effects.replies import is_worth_reading, objection_to
 from postcond.evidence import Body, Network, SeenRequest, Signal
 from postcond.evidence.bodies import parse_body
@@ -29,7 +31,8 @@ from postcond.live.tasks import soon
 MOST_READS = 5_000
 MOST_WRITES = 100_000
 BODY_BYTES = 32 << 20
-"""How much of the bodies of accepted writes is kept. As much again is kept of those that the contract asks about."""
+"""How much of the bodies of accepted writes is kept. As much again is kept of those that the contract asks about, and
+of the replies that it asks about."""
 REPLY_SECONDS = 2.0
 
 MAY_CHANGE_THE_PAGE = frozenset({"document", "fetch", "xhr", "script"})
@@ -37,6 +40,7 @@ MAY_CHANGE_THE_PAGE = frozenset({"document", "fetch", "xhr", "script"})
 
 _STREAMS = ("text/event-stream", "application/x-ndjson", "application/stream+json", "multipart/x-mixed-replace")
 _ABORT_BEFORE_NAVIGATION = 0.5
+_SMALL_REPLY_BYTES = 1_000
 
 
 @dataclass(slots=True, eq=False)
@@ -77,7 +81,7 @@ class Traffic:
         self._reading: set[asyncio.Task[None]] = set()
         self._unread: list[Exchange] = []
         self._chains = count()
-        self._reads = self._writes = 0
+        self._reads = self._writes = self._response_bytes = 0
         self._body_bytes = {True: 0, False: 0}
         """Of the bodies kept so far, by whether the contract asks about them."""
 
@@ -133,8 +137,7 @@ class Traffic:
             varies = any(contents) and (len(contents) < 2 or len(set(contents)) > 1)
             for place, exchange in enumerate(exchanges):
                 request = exchange.request
-                is_mutation = (request.operation or "").startswith("mutation")
-                is_beat = place in places and not is_mutation and not self._rule.names(request)
+                is_beat = place in places and not is_mutation(request) and not self._rule.names(request)
                 if (is_beat, is_beat and varies) != (request.polling, request.varies):
                     exchange.request = replace(request, polling=is_beat, varies=is_beat and varies)
 
@@ -180,9 +183,17 @@ class Traffic:
     def _set_body(self, exchange: Exchange, content: bytes | str, content_type: str) -> None:
         exchange.request = with_body(exchange.request, parse_body(content, content_type))
         exchange.body_bytes = len(content)
+        if carries_messages(exchange.request.url):
+            exchange.request = replace(exchange.request, only_reads=True)
+            self._note_messages(exchange, "sent", content)
         if exchange.request.only_reads and exchange.write is exchange:
             self._writes -= 1
             self._make_room_for_a_read()
+
+    def _note_messages(self, carrier: Exchange, direction: Literal["sent", "received"], payload: bytes | str) -> None:
+        for frame in frames_in(payload):
+            message = events.SocketMessage(carrier.id, time.time(), carrier.tab, carrier.request.url, direction, frame)
+            self.sockets.note(message)
 
     async def _read_body(self, exchange: Exchange, content_type: str) -> None:
         if content := await self._recorder.request_body(exchange.id):
@@ -200,11 +211,15 @@ class Traffic:
         write = exchange.write.request if exchange.write else None
         if kind.startswith(_STREAMS) or event.length == 0:
             exchange.ended = time.monotonic()
-        elif write and write.writes and not self._rule.excuse_for(write) and is_worth_reading(exchange.request, kind):
+        elif write and self._may_count(write) and is_worth_reading(exchange.request, kind):
             # Until it has been read, the reply may yet say no.
             exchange.is_reply_awaited = True
             exchange.request = replace(exchange.request, objection=objection_to(write, exchange.request, None, kind))
         self._wake_for(exchange)
+
+    def _may_count(self, write: SeenRequest) -> bool:
+        """A heartbeat may, since one whose reply says no is not excused."""
+        return write.writes and self._rule.excuse_for(write) in (None, "a heartbeat")
 
     def _ended(self, exchange: Exchange, event: events.RequestEnded) -> None:
         if exchange.request.status is None and event.how != "finished":
@@ -213,7 +228,7 @@ class Traffic:
             if event.how == "aborted":
                 self._aborted = [*self._recently_aborted(), exchange]
         self._end(exchange)
-        if exchange.is_reply_awaited or self._lacks_response(exchange):
+        if exchange.is_reply_awaited or self._lacks_response(exchange) or _brings_messages(exchange.request):
             self._read_soon(exchange)  # now, since a navigation may discard it
         else:
             self._limit_bodies(exchange)
@@ -235,9 +250,11 @@ class Traffic:
         with suppress(TimeoutError, BrowserError):
             async with asyncio.timeout(REPLY_SECONDS):
                 content = await self._recorder.response_body(exchange.id) if content is None else content
+        if content and _brings_messages(exchange.request):
+            self._note_messages(exchange, "received", content)
         if self._lacks_response(exchange):
             if content is not None:
-                exchange.request = replace(exchange.request, response=parse_body(content, exchange.content_type))
+                self._keep_response(exchange, content)
             elif len(self._unread) < MOST_READS:
                 self._unread.append(exchange)
         if exchange.is_reply_awaited and exchange.write:
@@ -247,6 +264,11 @@ class Traffic:
             self._limit_bodies(exchange)
         if content is not None or exchange not in self._unread:
             self._wake()
+
+    def _keep_response(self, exchange: Exchange, content: bytes | str) -> None:
+        self._response_bytes += len(content)
+        if self._response_bytes <= BODY_BYTES or (exchange.write and len(content) <= _SMALL_REPLY_BYTES):
+            exchange.request = replace(exchange.request, response=parse_body(content, exchange.content_type))
 
     def _limit_bodies(self, exchange: Exchange) -> None:
         """Drops the body of a write that has ended, once the bodies before it have used up their room."""
@@ -277,8 +299,13 @@ class Traffic:
             self._wake()
 
 
+def _brings_messages(request: SeenRequest) -> bool:
+    return (request.method, request.status) == ("GET", 200) and carries_messages(request.url)
+
+
 def _as_beat(request: SeenRequest) -> polling.Beat:
     value = request.body.value if request.body else None
     signature = request.method, *(sorted(value) if isinstance(value, dict) else ())
-    has_failed = request.state == "failed" or (request.status or 0) >= 400
+    says_no = request.objection is not None and request.objection.kind != "unread"
+    has_failed = says_no or request.state == "failed" or (request.status or 0) >= 400
     return polling.Beat(request.at or 0, signature, str(value or ""), not request.writes, has_failed)

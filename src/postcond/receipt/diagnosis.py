@@ -92,6 +92,11 @@ def diagnose(findings: Sequence[Finding], scope: Scope) -> Diagnosis:
     unmet = sorted((f for f in findings if f.verdict is not VERIFIED), key=lambda f: f.verdict is not FAILED)
     cause, summary = next(_guesses(unmet, scope))
     repeat, reason = is_safe_to_repeat(scope)
+    aborts = [finding for finding in unmet if finding.kind == "abort_if" and finding.verdict is FAILED]
+    if aborts and cause is Cause.OTHER:
+        summary = _summary(aborts[0])
+    if aborts and repeat == "safe":
+        repeat, reason = "unknown", "abort_if ended the watch early, and a write may have followed"
     passing = list(dict.fromkeys(finding.kind for finding in findings if finding.verdict is VERIFIED))
     failing = list(dict.fromkeys(finding.kind for finding in unmet))
     return Diagnosis(cause, summary, passing, failing, *_NEXT[cause], repeat, reason)

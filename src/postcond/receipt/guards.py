@@ -8,6 +8,7 @@ from postcond.effects.fates import Fate, Write
 from postcond.evidence import SeenMessage
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED
 from postcond.matching.values import match
+from postcond.matching.vocabulary.replies import BLOCKED
 
 SIGNALS = frozenset({"url", "document", "network"})
 """What the guards read."""
@@ -55,10 +56,13 @@ def unseen_write(contract: Contract, scope: Scope) -> Finding:
     # A check after the fact does not claim to have seen the action, and says so in a note.
     was_watched = timing.watched if timing else bool(network and network.requests)
     if contract.active_guards.failed_write:
+        # Messages that were not recorded are in doubt as any without an answer: if they may be all that was done.
+        if network and network.socket_messages and not scope.writes.accepted and _rests_on_writes(contract):
+            gap = scope.evidence.all_messages.gap
         if gap and was_watched:
             observed = f"none seen, but {gap}"
             return Finding("guard", UNRESOLVED, _NO_FAILED_WRITE, observed, cause=Cause.EVIDENCE_MISSING, blind=True)
-        if unseen := _writes_in_doubt(scope):
+        if (unseen := _writes_in_doubt(scope)) and _rests_on_writes(contract):
             observed = listing(map(str, unseen), 3)
             fix = f"check what the site stored, as with `http`; or {_IGNORE_IT}"
             return Finding("guard", UNRESOLVED, _NO_FAILED_WRITE, observed, fix=fix, cause=Cause.EVIDENCE_MISSING)
@@ -69,9 +73,21 @@ def failed_writes(scope: Scope) -> list[Write]:
     """The run's writes that went wrong, were not expected to, and were not made good."""
     writes = scope.writes
     own = writes.to("site", "tab")
-    # With nothing of the site's own accepted, a third party that turns a write down may be where the data is kept.
-    others = [] if writes.accepted else [write for write in writes.to("other") if write.status is not None]
+    # With nothing of the site's own accepted, a third party at which a write fails may be where the data is kept.
+    others = [] if writes.accepted else [write for write in writes.to("other") if not _was_blocked(write)]
     return [write for write in (*own, *others) if write.ending.is_alarming and _still_stands(write, scope)]
+
+
+def _was_blocked(write: Write) -> bool:
+    """The browser itself kept it back, as it does with trackers."""
+    return bool(write.hops) and bool(BLOCKED.search(write.hops[-1].error or ""))
+
+
+def _rests_on_writes(contract: Contract) -> bool:
+    """It does not if it asks only for an answer, or if a check that has to hold shows the effect without the page."""
+    read = [check.needs().signals for check in contract.expect]
+    shows_the_effect = any(signals & _SERVER_SIDE and signals <= _SERVER_SIDE | {"url"} for signals in read)
+    return not shows_the_effect and contract.needs.signals != {"answer"}
 
 
 def _writes_in_doubt(scope: Scope) -> list[Write]:
@@ -80,20 +96,21 @@ def _writes_in_doubt(scope: Scope) -> list[Write]:
     doubts = [
         write for write in writes.to("site", "tab") if write.fate is Fate.UNKNOWN and not write.ending.is_alarming
     ]
-    # A contract that asks only for an answer claims no effect.
-    if not doubts or scope.asked.signals & _SERVER_SIDE or scope.asked.signals == {"answer"}:
-        return []
     doubts = [write for write in doubts if not _is_awaited(write, scope) and _still_stands(write, scope)]
     ended_as_asked = (
         write
         for write in writes.counted
         if write.fate is Fate.ACCEPTED or writes.is_expected(write, scope.asked.requests)
     )
-    if any(writes.rule.asks_for(write) is VERIFIED for write in ended_as_asked):
+    if not doubts or any(writes.rule.asks_for(write) is VERIFIED for write in ended_as_asked):
         return []
     # A message that carries no id asks for no answer, and is in doubt only if it may be all that the action did.
-    has_accepted = bool(writes.accepted)
-    return [w for w in doubts if not (has_accepted and isinstance(w.sent, SeenMessage) and w.sent.ref is None)]
+    return [write for write in doubts if not (writes.accepted and _is_unasked_notice(write, scope))]
+
+
+def _is_unasked_notice(write: Write, scope: Scope) -> bool:
+    is_notice = isinstance(write.sent, SeenMessage) and write.sent.ref is None
+    return is_notice and scope.writes.rule.asks_for(write) is FAILED
 
 
 def _is_awaited(write: Write, scope: Scope) -> bool:

@@ -78,7 +78,10 @@ def _abort_ever(check: Check, contract: Contract, scope: Scope) -> Finding:
     if now.verdict is not VERIFIED or scope.evidence.moments.is_absent:
         return now
     writes = scope.writes.to("site", "tab")
-    made_good = max((write.at or 0 for write in scope.writes.accepted), default=0)
+    accepted, rule = scope.writes.accepted, scope.writes.rule
+    # Where the contract names its write, a report of the error that was accepted makes nothing good.
+    named = [write for write in accepted if rule.asks_for(write) is VERIFIED]
+    made_good = max((write.at or 0 for write in named or accepted), default=0)
     standing = [onset for onset in onsets(check, contract, scope) if onset.at >= made_good]
     if not standing:
         gap = scope.evidence.moments.gap

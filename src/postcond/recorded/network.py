@@ -12,7 +12,8 @@ from postcond.evidence import Network, SeenRequest, Signal
 from postcond.evidence.network import READ_METHODS
 from postcond.recorded.attachments import Attachments
 from postcond.recorded.entries import EMPTY, Entry, SentPart, pairs, response_body, sent_body
-from postcond.recorded.writes import Recorded, followed_to_their_ends, socket_messages
+from postcond.recorded.sockets import socket_messages
+from postcond.recorded.writes import Recorded, followed_to_their_ends
 
 _ALWAYS_KEPT_BYTES = 64 << 10
 _DESTINATIONS = {"document": "document", "iframe": "document", "empty": "fetch", "style": "stylesheet"}
@@ -54,8 +55,8 @@ def network_of(
     ordered = _with_pages(_as_begun(list(recorded.values())))
     if not kept.follows_writes:
         return Signal(Network([one.request for one in ordered]), gap)
+    messages, unrecorded = socket_messages(sockets, ordered, attachment)
     requests, missed = followed_to_their_ends(ordered, attachment)
-    messages, unrecorded = socket_messages(sockets, attachment)
     return Signal(Network(requests, unrecorded, messages), gap or missed)
 
 

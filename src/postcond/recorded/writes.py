@@ -6,18 +6,15 @@ is taken.
 
 from bisect import bisect_left
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import inf
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec.structs import replace
 
-from postcond._util.decoding import value_of
 from postcond.effects.replies import is_worth_reading, objection_to
-from postcond.effects.sockets import Conversation, read_message
-from postcond.evidence import SeenMessage, SeenRequest
+from postcond.evidence import SeenRequest
 from postcond.matching.urls import parse
 from postcond.recorded.attachments import Attachments
 from postcond.recorded.entries import Entry, content_of, pairs
@@ -25,7 +22,6 @@ from postcond.recorded.entries import Entry, content_of, pairs
 _NAVIGATION_SECONDS = 0.5
 """How soon after a request was given up a navigation may begin, and still be its cause."""
 _CLOCK_SLACK = 0.05
-_TEXT_FRAME = 1
 
 
 @dataclass(slots=True)
@@ -145,35 +141,3 @@ def _is_a_shared_workers_script(one: Recorded) -> bool:
     script, page = parse(request.url), parse(request.page or "")
     # A script of the page itself that was cut off has the browser's usual headers.
     return bool(script and page and script.origin == page.origin) and "user-agent" not in pairs(entry.request.headers)
-
-
-def socket_messages(sockets: Sequence[Entry], attachment: Attachments) -> tuple[list[SeenMessage], int]:
-    """The messages of these sockets in order of time, and how many sockets have none on record."""
-    frames, unrecorded = [], 0
-    for number, entry in enumerate(sockets):
-        own = _frames(entry, attachment)
-        unrecorded += own is None and entry.response is not None and entry.response.status == 101
-        frames += [message for frame in own or () for message in _messages(frame, entry.request.url, number)]
-    conversation = Conversation()
-    for message in sorted(frames, key=lambda message: message.at or 0):
-        conversation.add(message)
-    return conversation.messages, unrecorded
-
-
-def _frames(entry: Entry, attachment: Attachments) -> list[Any] | None:
-    with suppress(ValueError):
-        if isinstance(inline := value_of(bytes(entry.messages)), list):
-            return inline
-        # A trace keeps them in a file of their own, one to a line.
-        if lines := content_of(entry.response.content if entry.response else None, attachment):
-            return [value_of(line) for line in lines.splitlines() if line.strip()]
-    return None
-
-
-def _messages(frame: Any, url: str, socket: int) -> Iterator[SeenMessage]:
-    if isinstance(frame, dict) and frame.get("type") in ("send", "receive") and frame.get("opcode", 1) in (1, 2):
-        text = str(frame.get("data")) if frame.get("opcode", _TEXT_FRAME) == _TEXT_FRAME else None
-        at = frame["time"] if isinstance(frame.get("time"), int | float) else None
-        # Chrome writes seconds, and Playwright milliseconds.
-        seconds = at / 1000 if at and at > 1e11 else at
-        yield from read_message("sent" if frame["type"] == "send" else "received", text, url, socket, seconds)

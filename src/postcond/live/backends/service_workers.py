@@ -33,8 +33,8 @@ class OneLeg:
 
     def __init__(self, listener: Listener) -> None:
         self._listener = listener
-        self._unanswered: dict[tuple[str, str], dict[str, RequestBegan]] = {}
-        self._keys: dict[str, tuple[str, str]] = {}
+        self._unanswered: dict[tuple[str, str, bool], dict[str, RequestBegan]] = {}
+        self._keys: dict[str, tuple[str, str, bool]] = {}
         self._pairs: dict[str, _Legs] = {}
 
     def leg_of(self, request: str) -> str:
@@ -50,15 +50,17 @@ class OneLeg:
             self._listener(event)
 
     def _began(self, leg: RequestBegan) -> None:
-        key = leg.method, leg.url
-        first = next((one for one in self._unanswered.get(key, {}).values() if _are_legs(one, leg)), None)
+        is_workers = leg.sender == "service_worker"
+        key = leg.method, leg.url, is_workers
+        other_side = self._unanswered.get((leg.method, leg.url, not is_workers), {})
+        first = next((one for one in other_side.values() if _may_share_a_body(one, leg)), None)
         if first is None:
             self._keys[leg.id] = key
             self._unanswered.setdefault(key, {})[leg.id] = leg
             self._listener(leg)
             return
         self._forget(first.id)
-        is_second_reported = leg.sender == "service_worker" and leg.method not in READ_METHODS
+        is_second_reported = is_workers and leg.method not in READ_METHODS
         self._pairs[first.id] = self._pairs[leg.id] = _Legs(first.id, leg.id if is_second_reported else first.id)
         while len(self._pairs) > _PAIRS_KEPT:
             del self._pairs[next(iter(self._pairs))]
@@ -81,6 +83,5 @@ class OneLeg:
                 del self._unanswered[key]
 
 
-def _are_legs(one: RequestBegan, other: RequestBegan) -> bool:
-    has_one_worker = (one.sender == "service_worker") != (other.sender == "service_worker")
-    return has_one_worker and (one.body == other.body or not one.body or not other.body)
+def _may_share_a_body(one: RequestBegan, other: RequestBegan) -> bool:
+    return one.body == other.body or not one.body or not other.body

@@ -30,6 +30,9 @@ BAD_OUTCOMES = frozenset(
 MESSAGE_FIELDS = ("message", "msg", "detail", "reason", "description")
 """Fields that explain. They are only quoted."""
 
+ERROR_DETAILS = frozenset({"field", "fields", "path", "details"})
+"""Fields that say where the error is. Beside one, an error is still no record."""
+
 RECORD_IDS = frozenset({"id", "uuid", "pk"})
 """An object with one of these is a stored record, which may well be about an error."""
 
@@ -57,12 +60,13 @@ SHOWN_BY_SCRIPT = frozenset({"hidden", "v-if", "v-show", "x-show", "ng-if", "ng-
 """Attributes of an element that is hidden until a script shows it. What is inside is not held against a write."""
 
 RETURN_PARAMETER = re.compile(r"^(next|return\w*|redirect\w*|continue|goto|back\w*|came_from|destination)$", re.I)
-"""Tells a login page where to go on to. It counts only beside a password field."""
+"""Tells a login page where to go on to. It counts only beside another sign of a login."""
 
-LOGGING_IN_OR_OUT = re.compile(
-    r"log[ _-]?(?:in|on|out|off)|sign[ _-]?(?:in|on|out|up)|sessions?\b|\bauth|regist|passw|a[bn]meld", re.IGNORECASE
+LOGGING_OUT = re.compile(r"(?:log|sign)[_-]?(?:out|off)|abmelden", re.IGNORECASE)
+SIGNING_UP = re.compile(
+    r"sign[_-]?up|regist(?:er|ration|rieren)|(?:\w+[_-])?password(?:[_-]\w+)?|auth(?:orize)?", re.IGNORECASE
 )
-"""In the path of a write that is meant to lead to a login page."""
+"""The whole last part of the path of a write that is meant to lead to a login page."""
 
 OPERATION_FIELDS = ("operationName", "method", "_method", "action", "op", "operation", "cmd", "command", "intent")
 """Fields of a request that say what it asks for. Two writes that differ in one are not tries at the same thing."""
@@ -73,3 +77,6 @@ NOT_SENT = re.compile(
     r"|^(?:csp|mixed-content)$"
 )
 """Browsers' errors from before a connection was made. After any other, the server may have received the request."""
+
+BLOCKED = re.compile(r"BLOCKED_BY_(?:CLIENT|ADMINISTRATOR|CSP)|^csp$")
+"""Those of them in which the browser chose not to send it."""

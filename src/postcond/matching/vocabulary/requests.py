@@ -3,9 +3,15 @@
 import re
 
 CHANGES_BETWEEN_TRIES = re.compile(
-    r"token|csrf|xsrf|nonce|idempot|request_?id|timestamp|attempt|retry|^(_|t|ts)$", re.I
+    r"token\]?$|csrf|xsrf|nonce|idempot|request[_-]?id$|timestamp|^(_|t|ts|(attempts?|retry|retries)(_?count)?)$", re.I
 )
 """Two requests that differ only in such fields may be tries at one write. Any other field keeps them apart."""
+
+NAMES_A_RECORD = re.compile(r"(?:^|[._-])(?i:ids?|pk|sku|uuid)$|[a-z](?:Ids?|ID)$")
+"""Two writes that differ in such a field are about different things."""
+
+GRAPHQL_FIELDS = frozenset({"query", "variables", "operationName", "extensions", "id", "documentId", "doc_id"})
+"""All that a GraphQL request holds. A query beside any other field may be data that is being stored."""
 
 PLUMBING = re.compile(r"^_|^__|_FORMS$|^initial-|^(utf8|next|submit|commit|query|operationName|version|etag)$|\W{2}")
 """A framework's own fields. A learned contract leaves a match out; any other field may still be noise."""
