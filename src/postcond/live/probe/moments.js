@@ -7,6 +7,7 @@ import { EVENTS } from "./changes.js";
 import { allRoots, forget } from "./tree.js";
 
 const SHARE_OF_TIME = 0.05;
+const MOST_CREDIT = 500;
 const SHORTEST_WAIT = 20;
 const LONGEST_WAIT = 500;
 // Something that fades or slides in becomes visible with no further change.
@@ -45,6 +46,7 @@ export function watchMoments({ queries, address }, answer, corpus, report) {
   const observer = new MutationObserver(changed);
   const observed = new WeakSet();
   let [last, timer, isDirty, notBefore, round] = [null, null, false, 0, 0];
+  let [credit, lastEnded] = [MOST_CREDIT, 0];
 
   function answers() {
     let texts;
@@ -84,7 +86,11 @@ export function watchMoments({ queries, address }, answer, corpus, report) {
     }
     last = summary;
     const ended = performance.now();
-    notBefore = ended + Math.min(LONGEST_WAIT, Math.max(SHORTEST_WAIT, (ended - started) / SHARE_OF_TIME));
+    // Time earns credit and looks spend it, so that a few slow ones on a quiet page do not blind the next.
+    const cost = ended - started;
+    credit = Math.max(-cost, Math.min(MOST_CREDIT, credit + (ended - lastEnded) * SHARE_OF_TIME) - cost);
+    lastEnded = ended;
+    notBefore = ended + Math.min(LONGEST_WAIT, Math.max(SHORTEST_WAIT, -credit / SHARE_OF_TIME));
     clearTimeout(timer);
     if (round < AFTERWARDS.length) timer = setTimeout(look, Math.max(AFTERWARDS[round++], notBefore - ended));
   }
