@@ -30,7 +30,7 @@ from postcond.evidence import (
     Survey,
     absent,
 )
-from postcond.evidence.whole import NOT_CAPTURED
+from postcond.evidence.model import NOT_CAPTURED
 from postcond.receipt.stored import StoredEvidence, as_stored
 
 VALUES = {

@@ -302,7 +302,7 @@ def test_the_command(order, site, tmp_path):
 
 def test_a_survey_that_runs_out_of_time_is_refused(order, monkeypatch):
     page = order()
-    monkeypatch.setattr("postcond.live.look.QUERY_MILLISECONDS", 0)
+    monkeypatch.setattr("postcond.live.dom.QUERY_MILLISECONDS", 0)
     assert "Status Paid" in postcond.learn_receipts([receipt(page)]).text, "a survey that is asked for gets more time"
     monkeypatch.setattr("postcond.live.step._LONGEST_SURVEY", 0)
     with pytest.raises(postcond.LearnError, match="surveyed in time"):

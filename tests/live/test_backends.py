@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from support import ROOT
-from support.drivers import Tab
+from support.drivers import Tab, free_port
 
 import postcond
 from postcond.live.backends.wire import Calls
@@ -69,3 +69,14 @@ threads = [threading.Thread(target=lambda: in_background(note())) for _ in range
 print(len(loops))
 """
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=60).stdout == "1\n"
+
+
+def test_a_socks_proxy_is_passed_by_for_this_machine_and_named_for_another(page, endpoint, monkeypatch):
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    for name in ("socks_proxy", "all_proxy", "ws_proxy"):
+        monkeypatch.setenv(name, f"socks5://127.0.0.1:{free_port()}")
+    contract = {"expect": [{"url": "about:blank"}]}
+    assert Tab(page, None, endpoint).look(contract).verdict == "verified"
+    receipt = postcond.check("ws://browser.invalid/devtools/browser/1", contract, timeout=0)
+    assert (receipt.verdict, "SOCKS proxy" in str(receipt)) == ("unresolved", True)

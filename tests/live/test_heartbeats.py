@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from postcond.live.polling import Beat, heartbeats, rhythms
+from postcond.live.heartbeats import Beat, heartbeats, rhythms
 
 URL = "https://a.test/beat"
 

@@ -161,7 +161,7 @@ def test_a_request_from_a_frame_of_another_site_is_seen(tab, site):
     site.page("/pay", button(post()))
     tab.show(f"<iframe src='{site.other_url}/pay'></iframe>")
     with tab.watch({"request": ORDER | {"body": {"qty": 2}}}) as step:
-        tab._run(tab.page.frames[1].click, "button")
+        tab.call(tab.page.frames[1].click, "button")
     assert step.receipt.require()
 
 

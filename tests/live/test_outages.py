@@ -72,7 +72,7 @@ def test_an_open_dialog_is_named_and_left_open(tab):
         tab.do("evaluate", "setTimeout(() => window.answer = confirm('Delete?'))")
     assert cause(step.receipt) == "a JavaScript dialog is open: confirm 'Delete?'"
     assert "dialog is open" in cause(tab.check(ABSENCE, timeout=0))
-    tab._run(dialogs[0].accept)
+    tab.call(dialogs[0].accept)
     assert tab.do("evaluate", "answer") is True
 
 

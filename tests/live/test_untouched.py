@@ -50,7 +50,7 @@ def test_checking_leaves_the_page_and_its_driver_as_they_were(tab, site):
         tab.do("click", "a")
     assert step.receipt.require()
     tab.do("wait_for_timeout", 100)
-    assert tab._run(downloads[0].path).read_text() == "a,b"
+    assert tab.call(downloads[0].path).read_text() == "a,b"
 
 
 LIES = """<script>

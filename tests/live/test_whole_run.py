@@ -130,8 +130,8 @@ def test_an_answer_that_the_driver_made_up_is_not_the_servers(page, shop, action
 def test_another_agents_tabs_stay_out_and_are_not_held_up(tab, shop):
     tab.show(page(""))
     with tab.watch(NO_WRITE) as watched:
-        other = tab._run(tab.page.context.new_page)
-        tab._run(other.goto, shop.page("/other", f"<script>open('/paying'); {PAY}</script>"))
+        other = tab.call(tab.page.context.new_page)
+        tab.call(other.goto, shop.page("/other", f"<script>open('/paying'); {PAY}</script>"))
         shop.wait_for("/pay", 2)
         tab.do("click", "button")
     assert watched.receipt.require()

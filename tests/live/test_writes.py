@@ -96,7 +96,7 @@ def test_a_form_that_came_back_with_an_error_and_was_corrected_is_one_write(one_
 @pytest.mark.parametrize(("fulfils", "verdict"), [(True, "unresolved"), (False, "verified")])
 def test_an_answer_that_the_driver_made_up_is_not_the_servers(one_tab, site, fulfils, verdict):
     site.reply("POST /save", status=201)
-    one_tab._run(
+    one_tab.call(
         one_tab.page.route, "**/save", lambda route: route.fulfill(status=201) if fulfils else route.continue_()
     )
     one_tab.show(app(POST))
@@ -114,8 +114,6 @@ def test_a_socket_message_holds_the_verdict_until_it_is_answered(tab, site, answ
     tab.show(app("socket.send('delete 7')", start))
     site.wait_for("/live")
     time.sleep(0.1)
-    if tab.options.get("downloads") and tab.target.name == "firefox":
-        pytest.skip("WebDriver BiDi reports no socket messages")
     receipt = tab.clicking([SAVED, {"socket": "delete 7"}, ALONE], timeout=1.2 if verdict == "failed" else 5)
     assert receipt.verdict == verdict, receipt
 

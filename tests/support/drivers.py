@@ -44,22 +44,23 @@ class Tab:
         self.page, self.site, self.loop = page, site, loop
         self.target, self.options = endpoint or page, {}
         if endpoint:
-            session = self._run(page.context.new_cdp_session, page)
-            self.options["tab"] = self._run(session.send, "Target.getTargetInfo")["targetInfo"]["targetId"]
+            session = self.call(page.context.new_cdp_session, page)
+            self.options["tab"] = self.call(session.send, "Target.getTargetInfo")["targetInfo"]["targetId"]
 
-    def _run(self, function, *arguments, **options):
+    def call(self, function, *arguments, **options):
+        """Call any function of Playwright's, sync or async."""
         return self.loop.run(function, *arguments, **options) if self.loop else function(*arguments, **options)
 
     def do(self, method, *arguments, **options):
         """Call a method of the Playwright page."""
-        return self._run(getattr(self.page, method), *arguments, **options)
+        return self.call(getattr(self.page, method), *arguments, **options)
 
     def show(self, html, path="/", wait_until="load", **reply):
         self.do("goto", self.site.page(path, html, **reply), wait_until=wait_until)
 
     def check(self, contract, **options):
         api = postcond.aio if self.loop else postcond
-        return self._run(api.check, self.target, as_contract(contract), **self.options, **options)
+        return self.call(api.check, self.target, as_contract(contract), **self.options, **options)
 
     def look(self, contract, **options):
         return self.check(contract, timeout=0, hold=0, **options)
@@ -71,13 +72,13 @@ class Tab:
                 yield step
             return
         watching = postcond.aio.watch(self.target, as_contract(contract), **self.options, **options)
-        step = self._run(watching.__aenter__)
+        step = self.call(watching.__aenter__)
         try:
             yield step
         except BaseException as error:
-            self._run(watching.__aexit__, type(error), error, error.__traceback__)
+            self.call(watching.__aexit__, type(error), error, error.__traceback__)
             raise
-        self._run(watching.__aexit__, None, None, None)
+        self.call(watching.__aexit__, None, None, None)
 
     def clicking(self, contract, selector="button", **options):
         with self.watch(contract, **options) as step:

@@ -2,7 +2,7 @@
 
 import postcond
 from postcond.evidence import Evidence, Signal
-from postcond.evidence.whole import NOT_CAPTURED
+from postcond.evidence.model import NOT_CAPTURED
 from postcond.receipt import issue
 from support.drivers import as_contract
 

@@ -15,8 +15,8 @@ from postcond._util.text import cut, is_partial, listing, quote
 from postcond.checks.base import Cause, Check, Finding, Needs, Scope
 from postcond.effects.document import has_left_its_document
 from postcond.evidence import Evidence, Signal, Survey, absent
+from postcond.evidence.model import SignalName
 from postcond.evidence.verdict import UNRESOLVED, Verdict, agreed, holds
-from postcond.evidence.whole import SignalName
 from postcond.schema.declared import about, declared_fields
 from postcond.schema.errors import ContractError
 from postcond.schema.scalars import typed

@@ -112,14 +112,10 @@ class Request(Happening):
         if scope.negated or named is FAILED:
             return named
         if write is None:
+            if self.status is not None:
+                return named
             is_open = request.status is None and request.state != "failed"
-            return (
-                named
-                if self.status is not None
-                else UNRESOLVED
-                if is_open
-                else every([named, holds(request.has_succeeded)])
-            )
+            return UNRESOLVED if is_open else every([named, holds(request.has_succeeded)])
         if any(hop.answered_by for hop in write.hops if hop.writes):
             return UNRESOLVED
         if write.fate is Fate.ACCEPTED or scope.writes.is_expected(write, [self._pattern]):

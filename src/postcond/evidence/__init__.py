@@ -12,12 +12,12 @@ from postcond.evidence.browser import (
     SuppliedValue,
 )
 from postcond.evidence.events import EventLog, SeenEvent
+from postcond.evidence.model import Evidence, Timing
 from postcond.evidence.moments import Moment
 from postcond.evidence.network import Body, Network, Objection, SeenMessage, SeenRequest
 from postcond.evidence.page import Box, Document, Found, Passage, SeenElement, Sight, Survey
 from postcond.evidence.signal import Signal, absent
 from postcond.evidence.verdict import Verdict
-from postcond.evidence.whole import Evidence, Timing
 
 __all__ = [
     "Body",

@@ -14,9 +14,9 @@ from msgspec.structs import replace
 
 from postcond.contract import Contract
 from postcond.evidence import Evidence, Network, Signal
+from postcond.evidence.model import answer_signal
 from postcond.evidence.network import joined
 from postcond.evidence.verdict import VERIFIED
-from postcond.evidence.whole import answer_signal
 from postcond.live.backends.base import Backend
 from postcond.live.collectors import Collectors
 from postcond.live.errors import BrowserError
@@ -26,7 +26,7 @@ from postcond.live.step import PATIENCE, Verification
 from postcond.receipt import Receipt
 from postcond.receipt.judge import judge
 
-LATE = "the agent moved to another tab, which was not watched from its start"
+_MOVED = "the agent moved to another tab, which was not watched from its start"
 
 
 class Following:
@@ -129,9 +129,9 @@ async def _with_all_tabs(evidence: Evidence, tabs: list[Collectors]) -> Evidence
     evidence = replace(evidence, passwords=[field for tab in tabs for field in tab.secrets.with_those_of_a_look(())])
     if not evidence.downloads.is_absent:
         downloads = [one for tab in tabs for one in (await tab.downloads.signal()).so_far or ()]
-        evidence = replace(evidence, downloads=Signal(downloads, evidence.downloads.gap or LATE))
+        evidence = replace(evidence, downloads=Signal(downloads, evidence.downloads.gap or _MOVED))
     if not evidence.console.is_absent:
         console = [message for tab in tabs for message in tab.console.signal().so_far or ()]
-        evidence = replace(evidence, console=Signal(console, evidence.console.gap or LATE))
+        evidence = replace(evidence, console=Signal(console, evidence.console.gap or _MOVED))
     networks = [tab.traffic.signal().so_far or Network() for tab in tabs]
-    return replace(evidence, network=Signal(joined(networks), LATE))
+    return replace(evidence, network=Signal(joined(networks), evidence.network.gap or _MOVED))

@@ -15,8 +15,8 @@ from postcond._util.text import cut, quote
 from postcond.checks.base import Finding
 from postcond.contract import Contract
 from postcond.evidence import EventLog, Evidence, SeenRequest, Signal
+from postcond.evidence.model import NOT_CAPTURED
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED
-from postcond.evidence.whole import NOT_CAPTURED
 from postcond.receipt.judge import judge
 from postcond.recorded.events import EventFields, events_of
 from postcond.recorded.network import KeptParts

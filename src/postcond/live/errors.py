@@ -13,5 +13,9 @@ class Refused(BrowserError):
     """A command failed, most often because its document has just been replaced."""
 
 
+class TooDeep(Refused):
+    """The page is nested so deeply that asking again cannot help."""
+
+
 class ProbeError(RuntimeError):
     """The probe threw. That is a bug of ours, not missing evidence."""

@@ -11,9 +11,9 @@ from typing import Any
 
 from postcond._util.text import quote
 from postcond.live.backends.base import Message, Provides, World
+from postcond.live.concurrency import together
 from postcond.live.errors import Refused
 from postcond.live.tab import TabState
-from postcond.live.tasks import together
 
 FRAME_SECONDS = 0.7
 MOST_FRAMES = 60

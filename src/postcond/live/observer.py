@@ -11,17 +11,17 @@ from msgspec.structs import replace
 
 from postcond._util.text import quote
 from postcond.evidence import EventLog, Evidence, Network, Reply, Resource, SeenTab, Signal, SuppliedValue, absent
-from postcond.evidence.whole import NOT_CAPTURED, answer_signal
-from postcond.live import pixels, polling, resources
+from postcond.evidence.model import NOT_CAPTURED, answer_signal
+from postcond.live import heartbeats, pixels, resources
 from postcond.live.backends.base import Backend, Message, TabInfo, World
 from postcond.live.collectors import Collectors
+from postcond.live.concurrency import together, wait_for
+from postcond.live.dom import Depth, DomLook, look_at_dom
 from postcond.live.errors import BrowserError, Gone
-from postcond.live.look import Depth, DomLook, look_at_dom
 from postcond.live.options import Options
 from postcond.live.plan import Plan
 from postcond.live.readback import as_supplied, origins_of, read_back
 from postcond.live.tab import TabState
-from postcond.live.tasks import together, wait_for
 
 READ_BACK_SECONDS = 5.0
 CAPTURE_SECONDS = 5.0
@@ -195,7 +195,7 @@ class Observer:
                     (entry["name"], entry["at"] / 1000, entry.get("responseStatus") or 0)
                     for entry in dom.raw["resources"]
                 ]
-                collectors.traffic.note_start(tab.id, dom.raw["url"], polling.rhythms(fetches, self.tab.steps))
+                collectors.traffic.note_start(tab.id, dom.raw["url"], heartbeats.rhythms(fetches, self.tab.steps))
                 collectors.moments.note_start()
             collectors.traffic.tab = self._name or tab.id
             await collectors.traffic.read_responses()

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import msgspec
 
-from postcond.live.errors import ProbeError, Refused
+from postcond.live.errors import ProbeError, TooDeep
 from postcond.live.word_lists import word_lists
 
 _MODULE_SYNTAX = re.compile(r"^import\s[^;]*;$|^export ", re.MULTILINE)
@@ -61,5 +61,5 @@ def as_call(function: str, arguments: tuple[object, ...]) -> tuple[str, str]:
 def raise_for(thrown: str) -> NoReturn:
     """Raise for an exception that came out of the probe."""
     if "Maximum call stack" in thrown or "too much recursion" in thrown:
-        raise Refused("the page is nested too deeply to read")
+        raise TooDeep("the page is nested too deeply to read")
     raise ProbeError(thrown)

@@ -186,13 +186,15 @@ class Settling:
     def _due(self, look: LookSummary, is_busy: bool, quiet_since: float) -> tuple[float | None, bool]:
         """The time by which to look again, or None to stop; and whether the page has settled."""
         if self._held_since is None or is_busy:
-            return None if look.started >= self.deadline else self.deadline, False
+            return (None if look.started >= self.deadline else self.deadline), False
         since, hold = max(self._held_since, quiet_since), self._limits.hold
         if not hold or look.started >= since + hold:
             return None, True
+        # The first hold to begin after the timeout may run its course. Any that begins later ends the wait.
         if since > self.deadline and self._late_start is None:
             self._late_start = since
-        return None if since > (self._late_start or self.deadline) else since + hold, False
+        is_too_late = since > (self._late_start or self.deadline)
+        return (None if is_too_late else since + hold), False
 
     def _awaited(self, look: LookSummary) -> _Awaited:
         hold = self._limits.hold
@@ -227,7 +229,7 @@ class Settling:
 
     def _done(self, look: LookSummary, awaited: _Awaited, *, is_cut_short: bool) -> Done:
         holds = self._held_since is not None
-        in_flight = bool(awaited.write) or awaited.read == _LOADING
+        in_flight = bool(awaited.write) or look.is_loading
         unsettled = look.outage or awaited.write
         if not unsettled and is_cut_short:
             unsettled = f"the checks did not hold for {self._limits.hold:g} s on end"

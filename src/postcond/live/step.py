@@ -10,8 +10,8 @@ from postcond.contract import Contract
 from postcond.evidence import Evidence, Signal, Timing, absent
 from postcond.evidence.verdict import VERIFIED
 from postcond.live.backends.base import Backend
+from postcond.live.dom import Depth
 from postcond.live.errors import BrowserError
-from postcond.live.look import Depth
 from postcond.live.observer import Caller, Look, Observer
 from postcond.live.options import Options, refuse_unknown, seconds
 from postcond.live.plan import Plan
@@ -109,7 +109,8 @@ class Verification:
     async def _receipt(self, timeout: float, patience: float, amend: Amend | None) -> Receipt:
         evidence, judgement, done = await self._settle(self._limits._replace(timeout=timeout), patience, amend)
         elapsed = round(time.monotonic() - self._began, 3)
-        evidence = replace(evidence, timing=Timing(self._watched, elapsed, self._limits.hold, self._looks, *done[:4]))
+        ending = done.unsettled, done.in_flight, done.arriving, done.taken_back
+        evidence = replace(evidence, timing=Timing(self._watched, elapsed, self._limits.hold, self._looks, *ending))
         self.unmasked = evidence
         if self._wants_screenshot and not evidence.outage:
             try:

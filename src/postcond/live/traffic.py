@@ -21,12 +21,12 @@ from postcond.effects.polled_sockets import carries_messages, frames_in
 from postcond.effects.replies import is_worth_reading, objection_to
 from postcond.evidence import Body, Network, SeenRequest, Signal
 from postcond.evidence.bodies import parse_body
-from postcond.live import polling
+from postcond.live import heartbeats
 from postcond.live.backends import events
 from postcond.live.backends.base import Recorder
+from postcond.live.concurrency import soon
 from postcond.live.errors import BrowserError
 from postcond.live.messages import SocketLog
-from postcond.live.tasks import soon
 
 MOST_READS = 5_000
 MOST_WRITES = 100_000
@@ -75,7 +75,7 @@ class Traffic:
         self._gap: str | None = None
         self._reads_gap: str | None = None
         self._pages: dict[str, str] = {}
-        self._rhythms: Mapping[str, polling.Rhythm] = {}
+        self._rhythms: Mapping[str, heartbeats.Rhythm] = {}
         self._open: dict[str, Exchange] = {}
         self._aborted: list[Exchange] = []
         self._reading: set[asyncio.Task[None]] = set()
@@ -85,7 +85,7 @@ class Traffic:
         self._body_bytes = {True: 0, False: 0}
         """Of the bodies kept so far, by whether the contract asks about them."""
 
-    def note_start(self, tab: str, url: str, rhythms: Mapping[str, polling.Rhythm]) -> None:
+    def note_start(self, tab: str, url: str, rhythms: Mapping[str, heartbeats.Rhythm]) -> None:
         """Take in what the first look found: the tab's address, and what was beating before the action."""
         self.tab, self._rhythms = tab, rhythms
         self._pages.setdefault(tab, url)
@@ -127,11 +127,11 @@ class Traffic:
     def _mark_heartbeats(self) -> None:
         by_endpoint: defaultdict[str, list[Exchange]] = defaultdict(list)
         for exchange in self.exchanges if self._rhythms else ():
-            if (endpoint := polling.endpoint_of(exchange.request.url)) in self._rhythms:
+            if (endpoint := heartbeats.endpoint_of(exchange.request.url)) in self._rhythms:
                 by_endpoint[endpoint].append(exchange)
         for endpoint, exchanges in by_endpoint.items():
             beats = [_as_beat(exchange.request) for exchange in exchanges]
-            places = set(polling.heartbeats(self._rhythms[endpoint], beats))
+            places = set(heartbeats.places_of(self._rhythms[endpoint], beats))
             # An empty body says nothing new. Any other has to be seen twice to be known for the same.
             contents = [beats[place].content for place in places]
             varies = any(contents) and (len(contents) < 2 or len(set(contents)) > 1)
@@ -261,8 +261,8 @@ class Traffic:
             objection = objection_to(exchange.write.request, exchange.request, content, exchange.content_type)
             exchange.request = replace(exchange.request, objection=objection)
             exchange.is_reply_awaited = False
-            self._limit_bodies(exchange)
         if content is not None or exchange not in self._unread:
+            self._limit_bodies(exchange)
             self._wake()
 
     def _keep_response(self, exchange: Exchange, content: bytes | str) -> None:
@@ -303,9 +303,9 @@ def _brings_messages(request: SeenRequest) -> bool:
     return (request.method, request.status) == ("GET", 200) and carries_messages(request.url)
 
 
-def _as_beat(request: SeenRequest) -> polling.Beat:
+def _as_beat(request: SeenRequest) -> heartbeats.Beat:
     value = request.body.value if request.body else None
     signature = request.method, *(sorted(value) if isinstance(value, dict) else ())
     says_no = request.objection is not None and request.objection.kind != "unread"
     has_failed = says_no or request.state == "failed" or (request.status or 0) >= 400
-    return polling.Beat(request.at or 0, signature, str(value or ""), not request.writes, has_failed)
+    return heartbeats.Beat(request.at or 0, signature, str(value or ""), not request.writes, has_failed)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from postcond.checks.base import Scope
 from postcond.effects.fates import show_request
 from postcond.effects.sockets import ANSWER_SECONDS, shape_of
-from postcond.live.polling import endpoint_of
+from postcond.live.heartbeats import endpoint_of
 from postcond.live.settling import Transit, TransitKind
 from postcond.live.traffic import MAY_CHANGE_THE_PAGE, Exchange, Traffic
 
@@ -13,7 +13,7 @@ THIRD_PARTY_SECONDS = 1.0
 
 
 def transits(traffic: Traffic, scope: Scope, awaits_reads: bool) -> list[Transit]:
-    """Call `traffic.signal` first, which marks the heartbeats.
+    """`scope` has to hold the traffic's latest signal, in which the heartbeats are marked.
 
     the run's own write, with its redirects              write
     a third party's write, if the run has no other       prelude, for a short while

@@ -8,8 +8,8 @@ from postcond.checks.base import Scope
 from postcond.contract import Contract
 from postcond.effects.fates import Fate, Write
 from postcond.evidence import SeenRequest, Verdict
+from postcond.evidence.model import NOT_CAPTURED
 from postcond.evidence.verdict import VERIFIED
-from postcond.evidence.whole import NOT_CAPTURED
 from postcond.matching.urls import is_relative
 
 

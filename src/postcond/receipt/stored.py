@@ -34,9 +34,9 @@ from postcond.evidence import (
     Verdict,
     absent,
 )
+from postcond.evidence.model import NOT_CAPTURED, OF_THE_TAB
 from postcond.evidence.moments import Moment
 from postcond.evidence.page import Node
-from postcond.evidence.whole import NOT_CAPTURED, OF_THE_TAB
 from postcond.receipt.migrations import with_fates
 
 _PLAIN = (

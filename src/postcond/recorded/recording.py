@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from postcond._util.errors import InputError
 from postcond.contract import Contract, ContractLike, load
 from postcond.evidence import Evidence, SeenRequest, Signal, absent
-from postcond.evidence.whole import NOT_CAPTURED
+from postcond.evidence.model import NOT_CAPTURED
 from postcond.receipt import Receipt, issue
 from postcond.recorded.events import USUAL_FIELDS, EventFields, read_events
 from postcond.recorded.har import read_har

@@ -15,8 +15,8 @@ from postcond._util.files import write_atomically
 from postcond._util.text import cut
 from postcond.contract import Contract, load
 from postcond.evidence import EventLog, Evidence, SeenEvent, Signal, absent
+from postcond.evidence.model import answer_signal
 from postcond.evidence.verdict import UNRESOLVED, VERIFIED
-from postcond.evidence.whole import answer_signal
 from postcond.gates.following import Following
 from postcond.live import watching
 from postcond.live.backends.cdp.endpoint import Endpoint

@@ -11,7 +11,7 @@ from support.site import Site
 
 MODULES = ("test_watching", "test_network", "test_settling", "test_guards", "test_signals", "test_untouched")
 MODULES += ("test_whole_run", "test_moments")
-NEEDS_PLAYWRIGHT = ("tab._run", '"on"', "wait_for_timeout", '"reload"')
+NEEDS_PLAYWRIGHT = ("tab.call", '"on"', "wait_for_timeout", '"reload"')
 OF_CHROMIUM = ("test_deployed_served_and_loaded_are_told_apart",)
 BEYOND_BIDI = ("WebSocket", "socket", "worklet", "shared worker", "service worker", "through_a_service_worker")
 

@@ -9,8 +9,8 @@ from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 from postcond.evidence import Evidence, Passage, Resource, SeenElement, SeenRequest, Verdict
+from postcond.evidence.model import SignalName
 from postcond.evidence.verdict import FAILED
-from postcond.evidence.whole import SignalName
 from postcond.matching.queries import PageQuery
 from postcond.matching.requests import MessagePattern, RequestPattern
 from postcond.matching.urls import Comparer

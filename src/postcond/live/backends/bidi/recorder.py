@@ -26,7 +26,7 @@ from postcond.live.backends.events import (
     PageReported,
     TabOpened,
 )
-from postcond.live.tasks import attempt, together
+from postcond.live.concurrency import attempt, together
 from postcond.matching.urls import parse
 
 _LEVELS: dict[str, Literal["error", "warning", "info", "debug"]]

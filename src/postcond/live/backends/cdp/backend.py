@@ -13,8 +13,8 @@ from postcond.live.backends.cdp.network import content_of
 from postcond.live.backends.cdp.session import GONE, Session, follow_children
 from postcond.live.backends.cdp.world import CdpWorld
 from postcond.live.backends.events import TOP, DialogClosed, DialogOpened, FrameChanged, Listener, TabLost
+from postcond.live.concurrency import attempt, soon, together, wait_for
 from postcond.live.errors import Refused
-from postcond.live.tasks import attempt, soon, together, wait_for
 
 _SEARCHES_KEPT = 8
 

@@ -7,7 +7,7 @@ from postcond.live.backends.cdp.network import Origin
 from postcond.live.backends.cdp.recorder import MOST_STRANGERS, CdpRecorder, Commands, let_go
 from postcond.live.backends.cdp.session import GONE, Session, attach_child, follow_children
 from postcond.live.backends.events import EVERY_SIGNAL, GapOpened, Listener, TabOpened
-from postcond.live.tasks import attempt, soon
+from postcond.live.concurrency import attempt, soon
 
 
 class EndpointRecorder(CdpRecorder):

@@ -15,7 +15,7 @@ from postcond.live.backends.base import Message
 from postcond.live.backends.cdp.network import CdpNetwork, Origin, hop_of, lowered
 from postcond.live.backends.cdp.session import Session
 from postcond.live.backends.events import Listener, RequestBegan, RequestEnded, answered
-from postcond.live.tasks import attempt, soon, wait_for
+from postcond.live.concurrency import attempt, soon, wait_for
 
 _PATTERNS = [{"resourceType": kind} for kind in ("XHR", "Fetch", "Ping")]
 _WORKER_SECONDS = 0.5

@@ -15,8 +15,8 @@ from postcond.live.backends.cdp.interception import Interception, is_on
 from postcond.live.backends.cdp.scripts import any_script_names
 from postcond.live.backends.cdp.session import Session
 from postcond.live.backends.events import GapClosed, GapOpened, Listener
+from postcond.live.concurrency import attempt, soon
 from postcond.live.errors import Refused
-from postcond.live.tasks import attempt, soon
 
 _OUTLIVES = r"\b(keepalive|sendBeacon)\b"
 # The source of each listener, with that of the global functions that it names. `getEventListeners` is the console's.

@@ -12,8 +12,8 @@ from postcond.live.backends.cdp.playwright_recorder import PlaywrightRecorder
 from postcond.live.backends.cdp.session import GONE, Session
 from postcond.live.backends.events import Listener
 from postcond.live.backends.wire import LOST
+from postcond.live.concurrency import soon
 from postcond.live.errors import Gone, Refused
-from postcond.live.tasks import soon
 
 _KEPT_AS = "postcond_backend"
 

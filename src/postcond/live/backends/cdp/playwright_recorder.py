@@ -39,8 +39,8 @@ from postcond.live.backends.events import (
     Sender,
     TabOpened,
 )
+from postcond.live.concurrency import soon
 from postcond.live.errors import BrowserError
-from postcond.live.tasks import soon
 
 _TWIN_SECONDS = 0.05
 _LAG_SECONDS = 0.5

@@ -17,7 +17,7 @@ from postcond.live.backends.events import (
     SocketMessage,
     answered,
 )
-from postcond.live.tasks import soon
+from postcond.live.concurrency import soon
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _NEXT_HOP_SECONDS = 0.5

@@ -40,8 +40,8 @@ from postcond.live.backends.events import (
     Sender,
 )
 from postcond.live.backends.service_workers import OneLeg
+from postcond.live.concurrency import attempt, soon, together
 from postcond.live.errors import BrowserError, Refused
-from postcond.live.tasks import attempt, soon, together
 
 MOST_STRANGERS = 16
 """How many tabs that the run did not open are recorded in case it moves to them."""

@@ -2,7 +2,7 @@
 
 from postcond.live.backends.base import Message
 from postcond.live.backends.cdp.session import Session
-from postcond.live.tasks import together
+from postcond.live.concurrency import together
 
 
 async def any_script_names(session: Session, pattern: str, url_start: str = "") -> bool:

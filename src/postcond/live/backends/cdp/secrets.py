@@ -8,8 +8,8 @@ import msgspec
 from postcond.live.backends.base import Message
 from postcond.live.backends.cdp.session import Session
 from postcond.live.backends.events import Listener, SecretsTyped
+from postcond.live.concurrency import attempt
 from postcond.live.script import secrets_source
-from postcond.live.tasks import attempt
 
 _BINDING = "postcondSecrets"
 _WORLD = "postcond"

@@ -59,7 +59,9 @@ async def start_shared_worker(
     heard: list[Message] = []
     session.on("Network.dataReceived", lambda event: heard.append(event) if event["requestId"] == worker else None)
     await start()
-    if heard or not await any_script_names(session, _MAY_SEND) or heard:
+    may_have_sent = not heard and await any_script_names(session, _MAY_SEND)
+    # The script may have arrived while we were asking.
+    if heard or not may_have_sent:
         listener(GapClosed(worker))
 
 

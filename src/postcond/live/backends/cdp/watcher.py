@@ -11,7 +11,7 @@ from typing import Any
 from postcond.live.backends.base import Message
 from postcond.live.backends.cdp.session import Session
 from postcond.live.backends.events import Listener, PageReported
-from postcond.live.tasks import soon
+from postcond.live.concurrency import soon
 
 _WORLD = "postcond"
 _STOP_SECONDS = 0.3

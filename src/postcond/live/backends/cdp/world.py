@@ -6,8 +6,8 @@ from typing import Any
 from postcond._util.decoding import value_of
 from postcond.live.backends.base import Message
 from postcond.live.backends.cdp.session import Session
+from postcond.live.concurrency import attempt, together
 from postcond.live.script import as_call, probe_source, raise_for
-from postcond.live.tasks import attempt, together
 from postcond.matching.roles import ROLES
 
 _HANDLES = "postcond"

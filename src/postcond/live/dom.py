@@ -12,11 +12,11 @@ from postcond.evidence import Document, Evidence, Found, SeenElement, Signal, St
 from postcond.evidence.page import EMPTY_DOCUMENT
 from postcond.live.backends.base import Message, Provides, World
 from postcond.live.backends.events import TOP
-from postcond.live.errors import Refused
+from postcond.live.concurrency import together
+from postcond.live.errors import Refused, TooDeep
 from postcond.live.frames import PageReader, leave_gap
 from postcond.live.plan import Plan
 from postcond.live.tab import TabState
-from postcond.live.tasks import together
 from postcond.matching.roles import UNSURVEYED
 
 QUERY_MILLISECONDS = 1_000
@@ -52,9 +52,10 @@ async def look_at_dom(tab: TabState, plan: Plan, depth: Depth) -> DomLook:
             document = tab.documents
             try:
                 seen, worlds = await _read(tab, plan, depth)
-            except Refused as error:
-                if "too deeply" in str(error):
-                    raise
+            except TooDeep:
+                raise
+            except Refused:
+                pass  # the document was replaced under us, so the new one is read
             else:
                 if document == tab.documents:
                     return DomLook(_as_evidence(seen, plan), seen, worlds, document)

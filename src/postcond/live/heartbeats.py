@@ -62,7 +62,7 @@ def rhythms(fetches: Iterable[tuple[str, float, int]], steps: Collection[tuple[f
     return found
 
 
-def heartbeats(rhythm: Rhythm, beats: Sequence[Beat]) -> list[int]:
+def places_of(rhythm: Rhythm, beats: Sequence[Beat]) -> list[int]:
     """The places of those requests, all to one endpoint and in order of time, that carry the rhythm on."""
     # Recording starts a moment before the history is read, so a beat may be in both. That one came before the action.
     known = sum(beat.at <= rhythm.last + _SAME_MOMENT_SECONDS for beat in beats)
