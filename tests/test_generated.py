@@ -12,7 +12,10 @@ def test_no_verdict_claims_more_than_the_server_knows(browser, endpoint, first):
     runs = list(play_all(range(first, first + 20), browser, endpoint))
     assert [(run.design, claim) for run in runs for claim in run.wrong()] == []
     missed = [run for run in runs if run.design.is_honest and run.said["live"].verdict != "verified"]
-    assert len(missed) <= 1, missed
+    # Over a Playwright page, a popup that closes at once may take its reply with it.
+    unexplained = [run for run in missed if (run.design.source, run.design.sender) != ("playwright", "popup")]
+    assert len(unexplained) <= 1, unexplained
+    assert [run for run in missed if run.said["live"].verdict == "failed"] == []
 
 
 def test_the_sample_has_every_kind_of_application():
