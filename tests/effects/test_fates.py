@@ -387,3 +387,10 @@ def test_a_message_that_is_asked_for_needs_its_answer_whatever_else_was_accepted
 def test_a_watch_that_abort_if_ended_is_not_safe_to_repeat():
     diagnosis = run([], {"url": "/done"}, abort_if=[SAVED]).diagnosis
     assert (diagnosis.repeat, "abort_if" in diagnosis.repeat_reason) == ("unknown", True)
+
+
+@pytest.mark.parametrize("state", ["pending", "cancelled"])
+def test_a_foreign_frames_write_is_in_doubt_if_nothing_else_was_accepted(state):
+    theirs = post(None, path="https://pay.test/charge", state=state)
+    runs = ([replace(theirs, from_frame=True)], [replace(theirs, from_frame=True), post()], [theirs])
+    assert [run(requests).verdict for requests in runs] == ["unresolved", "verified", "verified"]

@@ -4,19 +4,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from postcond.live.heartbeats import Beat, heartbeats, rhythms
+from postcond.live.heartbeats import Beat, places_of, rhythms
 
 URL = "https://a.test/beat"
 
 
-def excused(before, during, steps=(), status=200):
+def excused(before, during, steps=(), status=200, now=0):
     """Each of `during` is a time, or a time with what differs from a plain POST that succeeded."""
-    found = rhythms([(f"{URL}?n={at}", at, status) for at in before], steps)
+    found = rhythms([(f"{URL}?n={at}", at, status) for at in before], steps, now)
     plain = Beat(0, "POST", "", reads=False, has_failed=False)
     beats = [
         plain._replace(at=one[0], **one[1]) if isinstance(one, tuple) else plain._replace(at=one) for one in during
     ]
-    return [beats[place].at for place in heartbeats(found[URL], beats)] if found else []
+    return [beats[place].at for place in places_of(found[URL], beats)] if found else []
 
 
 GET, FAILS = {"signature": "GET", "reads": True}, {"has_failed": True}
@@ -44,6 +44,16 @@ def test_only_what_keeps_an_earlier_rhythm_is_excused(before, during, beats):
 
 def test_a_heartbeat_that_was_failing_before_may_go_on_failing():
     assert excused([1, 2, 3], [(4, FAILS)], status=500) == [4]
+
+
+def test_beats_that_are_reported_in_a_bunch_before_the_action_are_excused():
+    assert [excused([1, 2, 3], [3.1, 4, 5], now=now) for now in (3.05, 3.2)] == [[4, 5], [3.1, 4, 5]]
+
+
+def test_a_period_that_was_measured_a_little_long_is_put_right():
+    during = [3.3 + n for n in range(1, 20)]
+    assert excused([1.1, 2.2, 3.3], during)[-10:] == during[-10:]
+    assert len(excused([1.1, 2.2, 3.3], sorted([*during, 9.8]))) < len(during) + 1
 
 
 def test_a_loop_of_watched_actions_is_no_heartbeat():

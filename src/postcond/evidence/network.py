@@ -62,6 +62,8 @@ class SeenRequest(Data):
     """What the body asks for, where one URL serves many purposes, as with GraphQL."""
     retried: bool = False
     """A later write was accepted in its place. That is read from the bodies, and noted before a receipt masks them."""
+    from_frame: bool = False
+    """A frame sent this write, and not the tab's own document."""
 
     @property
     def writes(self) -> bool:

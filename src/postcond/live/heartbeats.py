@@ -30,6 +30,8 @@ class Rhythm(NamedTuple):
     period: float
     last: float
     was_failing: bool
+    read_at: float
+    """When the history was read, which is before the action began."""
 
 
 class Beat(NamedTuple):
@@ -47,7 +49,9 @@ def endpoint_of(url: str) -> str:
     return url.partition("#")[0].partition("?")[0]
 
 
-def rhythms(fetches: Iterable[tuple[str, float, int]], steps: Collection[tuple[float, float]]) -> dict[str, Rhythm]:
+def rhythms(
+    fetches: Iterable[tuple[str, float, int]], steps: Collection[tuple[float, float]], now: float
+) -> dict[str, Rhythm]:
     """From the URL, time and status of each earlier fetch. Fetches made only in earlier steps are no heartbeat."""
     by_endpoint: dict[str, list[tuple[float, int]]] = defaultdict(list)
     for url, at, status in fetches:
@@ -58,7 +62,7 @@ def rhythms(fetches: Iterable[tuple[str, float, int]], steps: Collection[tuple[f
         times = [at for at, _ in latest]
         is_by_itself = any(not any(start <= at <= end for start, end in steps) for at, _ in seen)
         if len(times) >= _LEAST_BEATS and is_by_itself and (period := _period(times)):
-            found[endpoint] = Rhythm(period, times[-1], was_failing=not 200 <= latest[-1][1] < 400)
+            found[endpoint] = Rhythm(period, times[-1], was_failing=not 200 <= latest[-1][1] < 400, read_at=now)
     return found
 
 
@@ -66,7 +70,9 @@ def places_of(rhythm: Rhythm, beats: Sequence[Beat]) -> list[int]:
     """The places of those requests, all to one endpoint and in order of time, that carry the rhythm on."""
     # Recording starts a moment before the history is read, so a beat may be in both. That one came before the action.
     known = sum(beat.at <= rhythm.last + _SAME_MOMENT_SECONDS for beat in beats)
-    return [*range(known), *(known + place for place in _new_beats(rhythm, beats[known:]))]
+    # A busy browser may report such beats late and in a bunch, so none from before the action has to keep the pace.
+    early = sum(beat.at <= rhythm.read_at for beat in beats)
+    return sorted({*range(max(known, early)), *(known + place for place in _new_beats(rhythm, beats[known:]))})
 
 
 def _new_beats(rhythm: Rhythm, beats: Sequence[Beat]) -> list[int]:
@@ -107,9 +113,12 @@ def _one_to_a_beat(rhythm: Rhythm, places: Sequence[int], beats: Sequence[Beat])
 
     It counts over the whole step and not from beat to beat, since a busy page sends one late and the next on time.
     """
+    # A few beats of a busy page may be a poor measure of the period, and a good many are a better one.
+    later = _period([beats[place].at for place in places]) if len(places) > _BEATS_REMEMBERED else None
+    period = min(rhythm.period, later) if later and later >= rhythm.period * (1 - _SLACK) else rhythm.period
     kept: list[int] = []
     for place in places:
-        if len(kept) + 1 <= (beats[place].at - rhythm.last) / rhythm.period * (1 + _DRIFT) + _SLACK:
+        if len(kept) + 1 <= (beats[place].at - rhythm.last) / period * (1 + _DRIFT) + _SLACK:
             kept.append(place)
     return kept
 

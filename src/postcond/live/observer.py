@@ -195,7 +195,7 @@ class Observer:
                     (entry["name"], entry["at"] / 1000, entry.get("responseStatus") or 0)
                     for entry in dom.raw["resources"]
                 ]
-                collectors.traffic.note_start(tab.id, dom.raw["url"], heartbeats.rhythms(fetches, self.tab.steps))
+                collectors.traffic.note_start(tab.id, dom.raw["url"], heartbeats.rhythms(fetches, self.tab.steps, now))
                 collectors.moments.note_start()
             collectors.traffic.tab = self._name or tab.id
             await collectors.traffic.read_responses()

@@ -152,7 +152,9 @@ class Traffic:
                 return
             self._writes += 1
             exchange.write = write or exchange
-            exchange.request = replace(request, chain=write.request.chain if write else next(self._chains))
+            from_frame = isinstance(hop, events.RequestBegan) and hop.sender == "frame"
+            chain = write.request.chain if write else next(self._chains)
+            exchange.request = replace(request, chain=chain, from_frame=from_frame)
         else:
             self._make_room_for_a_read()
         self._open[hop.id] = exchange

@@ -93,10 +93,13 @@ def _rests_on_writes(contract: Contract) -> bool:
 def _writes_in_doubt(scope: Scope) -> list[Write]:
     """Writes of unknown fate, where nothing else shows that the action had its effect."""
     writes = scope.writes
-    doubts = [
-        write for write in writes.to("site", "tab") if write.fate is Fate.UNKNOWN and not write.ending.is_alarming
-    ]
-    doubts = [write for write in doubts if not _is_awaited(write, scope) and _still_stands(write, scope)]
+    # A frame of another site may be a payment form. Once the site has accepted a write, it is taken for an advert.
+    framed = (
+        [] if writes.accepted else [write for write in writes.to("other") if write.hops and write.hops[0].from_frame]
+    )
+    own = [write for write in writes.to("site", "tab") if not _is_awaited(write, scope)]
+    unseen = (write for write in (*own, *framed) if write.fate is Fate.UNKNOWN and not write.ending.is_alarming)
+    doubts = [write for write in unseen if _still_stands(write, scope)]
     ended_as_asked = (
         write
         for write in writes.counted

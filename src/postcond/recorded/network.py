@@ -74,7 +74,8 @@ def _with_pages(recorded: list[Recorded]) -> list[Recorded]:
     for one in recorded:
         request, tab, frame = one.request, one.entry.pageref, one.entry.frame
         if page := pages.get(tab):
-            one.request = replace(request, page=page)
+            from_frame = request.writes and None not in (frame, tops[tab]) and frame != tops[tab]
+            one.request = replace(request, page=page, from_frame=from_frame)
         # Where frames are not named, a later document may be an advert's, so the first has to do.
         if request.type == "document" and (
             tab not in tops or (frame and frame == tops[tab] and not request.is_redirect)
