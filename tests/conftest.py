@@ -75,12 +75,17 @@ def open_tab(request, site, driver):
     run(context.close)
 
 
-@pytest.fixture(params=["playwright", "async playwright", "cdp", "async cdp"])
+def drivers(first, *others):
+    """A scenario's repeats through the other drivers are left to scripts/test-long."""
+    return [first, *(pytest.param(driver, marks=pytest.mark.long) for driver in others)]
+
+
+@pytest.fixture(params=drivers("playwright", "async playwright", "cdp", "async cdp"))
 def every_tab(request, site):
     yield from open_tab(request, site, request.param)
 
 
-@pytest.fixture(params=["playwright", "async cdp"])
+@pytest.fixture(params=drivers("playwright", "async cdp"))
 def tab(request, site):
     """Both transports and both APIs, in half the time of `every_tab`."""
     yield from open_tab(request, site, request.param)

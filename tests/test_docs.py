@@ -48,6 +48,7 @@ def shop(site):
     return site
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("block", examples("docs/checks.md", "yaml"), ids=lambda block: block.heading)
 def test_each_check_holds_on_the_right_page_and_not_on_a_wrong_one(block, page, shop, tmp_path):
     text = f"postcond: 1\nsite: {shop.url}\nallow_already_held: true\nexpect:\n{block.code}"

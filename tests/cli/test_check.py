@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from support import cli
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture
 def contract(tmp_path):

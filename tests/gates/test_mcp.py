@@ -13,6 +13,8 @@ from postcond.gates import RunRecord
 from postcond.live.launch import launched
 from postcond.live.watching import visit
 
+pytestmark = pytest.mark.long
+
 ANY_PAGE = {"expect": [{"selector": "h1"}]}
 
 

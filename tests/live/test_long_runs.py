@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import postcond
 from postcond.evidence import Evidence, Signal, Timing
@@ -39,7 +40,9 @@ def receipt_after(happenings, *checks):
         await recording.read_responses()
         return recording.signal()
 
-    return issue(contract, Evidence(url=Signal(SITE), network=asyncio.run(record()), timing=Timing(True, 0, 0.1, 1)))
+    with ThreadPoolExecutor() as thread:  # sync Playwright may occupy this one
+        network = thread.submit(asyncio.run, record()).result()
+    return issue(contract, Evidence(url=Signal(SITE), network=network, timing=Timing(True, 0, 0.1, 1)))
 
 
 def verdicts(receipt):

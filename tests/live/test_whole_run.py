@@ -10,6 +10,8 @@ from support.drivers import Tab
 import postcond
 from postcond.gates import Gate
 
+pytestmark = pytest.mark.long
+
 PAY = "fetch('/pay', {method: 'POST', body: '{\"sum\": 7}'})"
 PAID = {"request": {"method": "POST", "url": "/pay", "count": 1, "status": 201}}
 NO_WRITE = {"expect": [{"text": "Saved"}, {"no_other_writes": True}]}
