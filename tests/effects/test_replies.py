@@ -170,6 +170,12 @@ def test_a_reply_that_is_lost_could_have_said_no_only_if_it_is_of_such_a_kind():
     ]
 
 
+def test_a_lost_page_is_in_doubt_if_a_script_was_led_to_it():
+    page = SeenRequest("GET", "https://a.test/kirjaudu", status=200)
+    writes = (SeenRequest("POST", "https://a.test/notes", status=302, type=type) for type in ("fetch", "document"))
+    assert [bool(objection_to(write, page, None, "text/html")) for write in writes] == [True, False]
+
+
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers(-5, 600) | st.sampled_from(["", "error", "ok", "x"]),
     lambda inner: (

@@ -36,8 +36,9 @@ def objection_to(
 ) -> Objection | None:
     """What the reply's body holds against a write. `reply` is its last hop, and `content` is None if it is lost."""
     if content is None:
-        # "Created" is plain enough, and so is a redirect to a page.
-        could_refuse = reply.status != 201 and reply.writes and _COULD_REFUSE.search(content_type)
+        # "Created" is plain enough, and so is a form's redirect. A script that is led to a page may be at a login.
+        is_a_surprise = write.type != "document" and "html" in content_type
+        could_refuse = reply.status != 201 and (reply.writes or is_a_surprise) and _COULD_REFUSE.search(content_type)
         return Objection("unread") if could_refuse else None
     if len(content) > MAX_REPLY_BYTES:
         return None
