@@ -9,9 +9,10 @@ The events of one request come in this order, all with its id:
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeAlias
+
+from msgspec import Struct
 
 TOP = ""
 """The id of a tab's own frame, whatever the browser calls it."""
@@ -23,8 +24,7 @@ Sender: TypeAlias = Literal["page", "frame", "worker", "shared_worker", "service
 Answerer: TypeAlias = Literal["server", "cache", "service_worker", "driver"]
 
 
-@dataclass(frozen=True, slots=True)
-class RequestBegan:
+class RequestBegan(Struct, frozen=True):
     """An HTTP request was handed to the network. That does not show that a server got it."""
 
     id: str
@@ -43,8 +43,7 @@ class RequestBegan:
     """It outlives its document. None where the browser does not say."""
 
 
-@dataclass(frozen=True, slots=True)
-class RequestRedirected:
+class RequestRedirected(Struct, frozen=True):
     """One hop was answered with `status`. The other fields describe the next."""
 
     id: str
@@ -57,8 +56,7 @@ class RequestRedirected:
     by: Answerer = "server"
 
 
-@dataclass(frozen=True, slots=True)
-class RequestAnswered:
+class RequestAnswered(Struct, frozen=True):
     """The status and headers have arrived. The body may still be on its way."""
 
     id: str
@@ -71,8 +69,7 @@ class RequestAnswered:
     """`driver` is a test or an agent that made the answer up, as with Playwright's `route.fulfill`."""
 
 
-@dataclass(frozen=True, slots=True)
-class RequestEnded:
+class RequestEnded(Struct, frozen=True):
     """No more will be heard of the request. Whichever way it ended, a server may have acted on it."""
 
     id: str
@@ -82,8 +79,7 @@ class RequestEnded:
     error: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class SocketMessage:
+class SocketMessage(Struct, frozen=True):
     """One WebSocket message."""
 
     socket: str
@@ -95,16 +91,14 @@ class SocketMessage:
     content: str | bytes
 
 
-@dataclass(frozen=True, slots=True)
-class NavigationBegan:
+class NavigationBegan(Struct, frozen=True):
     """A tab set out for another document."""
 
     tab: str
     url: str
 
 
-@dataclass(frozen=True, slots=True)
-class Navigated:
+class Navigated(Struct, frozen=True):
     """A frame has a new document."""
 
     tab: str
@@ -112,30 +106,26 @@ class Navigated:
     url: str
 
 
-@dataclass(frozen=True, slots=True)
-class NavigationDropped:
+class NavigationDropped(Struct, frozen=True):
     """A tab is not navigating any more, and keeps its document: that was a download, or a 204."""
 
     tab: str
 
 
-@dataclass(frozen=True, slots=True)
-class AddressChanged:
+class AddressChanged(Struct, frozen=True):
     """A tab's address changed within its document, by a new fragment or the History API."""
 
     tab: str
     url: str
 
 
-@dataclass(frozen=True, slots=True)
-class FrameChanged:
+class FrameChanged(Struct, frozen=True):
     """A frame was removed, or moved to another process. Its world is gone."""
 
     frame: str
 
 
-@dataclass(frozen=True, slots=True)
-class TabOpened:
+class TabOpened(Struct, frozen=True):
     """Another tab is recorded, from its start or from that of the recording."""
 
     tab: str
@@ -143,15 +133,13 @@ class TabOpened:
     """None if no recorded tab is known to have opened it. It may be announced again with one."""
 
 
-@dataclass(frozen=True, slots=True)
-class TabLost:
+class TabLost(Struct, frozen=True):
     """The watched tab, or the way to it, is gone. Nothing follows."""
 
     why: str
 
 
-@dataclass(frozen=True, slots=True)
-class DownloadBegan:
+class DownloadBegan(Struct, frozen=True):
     """The browser began to save a file."""
 
     id: str
@@ -160,8 +148,7 @@ class DownloadBegan:
     url: str
 
 
-@dataclass(frozen=True, slots=True)
-class DownloadProgressed:
+class DownloadProgressed(Struct, frozen=True):
     """A download got further, or ended."""
 
     id: str
@@ -170,21 +157,18 @@ class DownloadProgressed:
     path: Path | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class DialogOpened:
+class DialogOpened(Struct, frozen=True):
     """An alert, confirm or prompt is open. The tab answers nothing until it is closed."""
 
     kind: str
     message: str
 
 
-@dataclass(frozen=True, slots=True)
-class DialogClosed:
+class DialogClosed(Struct, frozen=True):
     """The open dialog was answered."""
 
 
-@dataclass(frozen=True, slots=True)
-class Logged:
+class Logged(Struct, frozen=True):
     """A console message, or an uncaught exception as an error."""
 
     tab: str
@@ -192,16 +176,14 @@ class Logged:
     text: str
 
 
-@dataclass(frozen=True, slots=True)
-class SecretsTyped:
+class SecretsTyped(Struct, frozen=True):
     """The name and value of each secret field of a document, so far."""
 
     document: str
     fields: tuple[tuple[str, str], ...]
 
 
-@dataclass(frozen=True, slots=True)
-class LoadFailed:
+class LoadFailed(Struct, frozen=True):
     """The document failed to load something, perhaps before recording began."""
 
     url: str
@@ -209,16 +191,14 @@ class LoadFailed:
     """0 for no answer."""
 
 
-@dataclass(frozen=True, slots=True)
-class PageReported:
+class PageReported(Struct, frozen=True):
     """What `Wanted.watcher` reported from one of a tab's documents."""
 
     tab: str
     text: str
 
 
-@dataclass(frozen=True, slots=True)
-class GapOpened:
+class GapOpened(Struct, frozen=True):
     """Something could not be followed, so these signals may lack events."""
 
     id: str
@@ -228,8 +208,7 @@ class GapOpened:
     """None for a gap in the whole recording."""
 
 
-@dataclass(frozen=True, slots=True)
-class GapClosed:
+class GapClosed(Struct, frozen=True):
     """It has turned out that nothing was missed in the gap with this id."""
 
     id: str

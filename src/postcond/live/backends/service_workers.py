@@ -5,7 +5,9 @@ the id of the one that was heard first. Of a write, the worker's leg is reported
 answers, whatever the worker tells the page. Of a read, the page's leg is, since that is what the page goes on to show.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from postcond.evidence.network import READ_METHODS
 from postcond.live.backends.events import (
