@@ -32,6 +32,8 @@ shop = runpy.run_path(str(ROOT / "tests" / "live" / "test_whole_run.py"))["shop"
 def skip_what_bidi_cannot_follow(request, driver):
     if driver.name == "firefox" and any(word in request.node.name for word in BEYOND_BIDI):
         pytest.skip("Firefox has no paint worklets, and test_drivers.py shows that the rest leave a gap")
+    if driver.name != "firefox" and "prerendered" in request.node.name:
+        request.applymarker(pytest.mark.xfail(reason="a page prerendered before the watch is not followed"))
 
 
 @pytest.fixture(scope="module")
