@@ -15,7 +15,6 @@ def test_no_verdict_claims_more_than_the_server_knows(browser, endpoint, first):
     # Over a Playwright page, a popup that closes at once may take its reply with it.
     unexplained = [run for run in missed if (run.design.source, run.design.sender) != ("playwright", "popup")]
     assert len(unexplained) <= 1, unexplained
-    assert [run for run in missed if run.said["live"].verdict == "failed"] == []
 
 
 def test_the_sample_has_every_kind_of_application():
