@@ -176,6 +176,26 @@ def test_a_lost_page_is_in_doubt_if_a_script_was_led_to_it():
     assert [bool(objection_to(write, page, None, "text/html")) for write in writes] == [True, False]
 
 
+def test_a_lost_page_is_in_doubt_if_a_form_was_led_to_it_out_of_sight():
+    page = SeenRequest("GET", "https://a.test/kirjaudu", status=200)
+    write = SeenRequest("POST", "https://a.test/notes", status=302, type="document")
+    assert objection_to(write, page, None, "text/html", is_unseen=True).kind == "unread"
+
+
+@pytest.mark.parametrize(
+    ("reply", "kind"),
+    [
+        ({"redirect": "/accounts/login/?next=/notes"}, "login"),
+        ({"redirectUrl": "https://a.test/signin"}, "login"),
+        ({"redirect": "/notes/7"}, None),
+        ({"id": 7, "redirect_to": "/login"}, None),
+        ({"location": 7}, None),
+    ],
+)
+def test_a_reply_that_sends_the_script_on(reply, kind):
+    assert read(reply) == kind
+
+
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers(-5, 600) | st.sampled_from(["", "error", "ok", "x"]),
     lambda inner: (

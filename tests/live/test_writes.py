@@ -71,6 +71,13 @@ def test_a_redirect_is_followed_to_its_last_hop(one_tab, site, status, location,
     assert (receipt.verdict, receipt.diagnosis and receipt.diagnosis.cause) == (verdict, cause)
 
 
+@pytest.mark.parametrize(("onward", "verdict"), [("/login?next=/notes", "failed"), ("/notes/7", "verified")])
+def test_a_header_that_sends_the_script_on_to_a_login_page_is_a_refusal(one_tab, site, onward, verdict):
+    site.reply("POST /save", status=204, headers={"HX-Redirect": onward})
+    one_tab.show(app(POST))
+    assert one_tab.clicking([SAVED, SAVE], timeout=0.3 if verdict == "failed" else 5).verdict == verdict
+
+
 def test_a_form_that_came_back_with_an_error_and_was_corrected_is_one_write(one_tab, site):
     form = "<form method=post action=/save>ERROR<input name=title><button>Go</button></form>"
 

@@ -116,12 +116,28 @@ def har_of(tmp_path, **entry):
             "verified",
             id="no reply",
         ),
+        pytest.param(
+            {"response": {"status": 204, "headers": [{"name": "HX-Redirect", "value": "/login"}]}},
+            "failed",
+            "failed",
+            id="sent on to a login page",
+        ),
     ],
 )
 def test_the_marks_of_exporters(tmp_path, entry, plain, with_status):
     har = har_of(tmp_path, **entry)
     checks = [{"request": "/save"}, {"request": {"url": "/save", "status": 200}}]
     assert [postcond.check_recording({"expect": [check]}, har=har).verdict for check in checks] == [plain, with_status]
+
+
+@pytest.mark.parametrize("options", [{"record_har_content": "omit"}, {"record_har_mode": "minimal"}])
+def test_a_form_that_was_redirected_is_accepted_in_a_har_that_leaves_things_out(browser, site, tmp_path, options):
+    site.reply("POST /save", status=303, headers={"Location": site.page("/done", "Saved")})
+    with browser.new_context(record_har_path=tmp_path / "a.har", **options) as context:
+        page = context.new_page()
+        page.goto(site.page("/", "<form method=post action=/save><button>Save</button></form>"))
+        page.click("button"), page.wait_for_url("**/done"), page.wait_for_load_state("networkidle")
+    assert postcond.check_recording({"expect": [{"request": "/save"}]}, har=tmp_path / "a.har").verdict == "verified"
 
 
 def test_a_shared_worker_that_playwright_did_not_follow_is_a_gap(browser, site, tmp_path):

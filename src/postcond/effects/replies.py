@@ -9,9 +9,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from postcond._util.text import cut, quote
+from postcond.effects import landings
 from postcond.effects.forms import read_page
 from postcond.evidence import Body, Objection, SeenRequest
 from postcond.evidence.bodies import graphql_operation, parse_body
+from postcond.matching.urls import parse
 from postcond.matching.vocabulary import replies as words
 
 MAX_REPLY_BYTES = 2 << 20
@@ -32,13 +34,16 @@ def is_worth_reading(reply: SeenRequest, content_type: str) -> bool:
 
 
 def objection_to(
-    write: SeenRequest, reply: SeenRequest, content: bytes | str | None, content_type: str
+    write: SeenRequest, reply: SeenRequest, content: bytes | str | None, content_type: str, *, is_unseen: bool = False
 ) -> Objection | None:
-    """What the reply's body holds against a write. `reply` is its last hop, and `content` is None if it is lost."""
+    """What the reply's body holds against a write. `reply` is its last hop, and `content` is None if it is lost.
+
+    `is_unseen` says that a page which a form was led to came and went where no check could look at it.
+    """
     if content is None:
         # "Created" is plain enough, and so is a form's redirect. A script that is led to a page may be at a login.
-        is_a_surprise = write.type != "document" and "html" in content_type
-        could_refuse = reply.status != 201 and (reply.writes or is_a_surprise) and _COULD_REFUSE.search(content_type)
+        may_be_login = (write.type != "document" or is_unseen) and "html" in content_type
+        could_refuse = reply.status != 201 and (reply.writes or may_be_login) and _COULD_REFUSE.search(content_type)
         return Objection("unread") if could_refuse else None
     if len(content) > MAX_REPLY_BYTES:
         return None
@@ -51,7 +56,23 @@ def objection_to(
         body = Body("json", list(_streamed(body.value))) if "\n" in body.value else body
     if body.kind == "text" and "html" in content_type and "<" in body.value:
         return read_page(body.value, write, reply)
-    return objection_in(body, write.body)
+    named = body.value if body.kind == "json" and isinstance(body.value, dict) and "id" not in body.value else {}
+    return objection_in(body, write.body) or objection_to_onward(write, onward_address(named))
+
+
+def onward_address(named: Mapping[str, object]) -> str | None:
+    """Where a reply's headers or fields tell the page's script to go, as with htmx's `HX-Redirect`."""
+    addresses = (value for name, value in named.items() if words.ONWARD_ADDRESS.fullmatch(name))
+    return next((address for address in addresses if isinstance(address, str)), None)
+
+
+def objection_to_onward(write: SeenRequest, address: str | None) -> Objection | None:
+    """To be sent on to a login page is a refusal, by whichever means."""
+    target = parse(address.partition(";")[0], write.url) if address else None
+    is_refusal = (
+        target and landings.is_login(target.href) and not landings.is_meant_to_lead_to_login(write, target.href)
+    )
+    return Objection("login") if is_refusal else None
 
 
 def _streamed(lines: str) -> Iterator[object]:

@@ -116,13 +116,18 @@ def _answers_the_refusal(refusal: SeenRequest, before: Mapping[str, str], after:
     shared = before.keys() & after.keys()
     if not shared or 2 * len(shared) < min(len(before), len(after)):
         return False
-    # Neither a status for invalid input nor a form that is shown again says for sure which field was wrong.
-    if refusal.status in _INVALID_INPUT or (refusal.objection and refusal.type == "document"):
-        return True
-    # Otherwise each change has to be one that the refusal asked for, or the filling of a blank.
+    filled = {name for name, value in before.items() if value}
+    replaced = {name for name in filled if before[name] != after.get(name)}
     said = refusal.objection.words if refusal.objection else ""
-    changed = (name for name in before.keys() | after.keys() if before.get(name) != after.get(name))
-    return all(not before.get(name) or name.rpartition(".")[2] in said for name in changed)
+    if all(name.rpartition(".")[2] in said for name in replaced):
+        return True
+    # Neither a status for invalid input nor a form that is shown again says for sure which field was wrong.
+    is_shown_again = refusal.objection is not None and refusal.type == "document"
+    if not (refusal.status in _INVALID_INPUT or is_shown_again):
+        return False
+    # A correction keeps something of what was filled in, and changes more than which record is meant.
+    keeps_something = replaced != filled or (len(filled) == 1 and filled <= shared)
+    return keeps_something and (is_shown_again or not all(map(NAMES_A_RECORD.search, replaced)))
 
 
 def _leaves(body: Body | None) -> Mapping[str, str]:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from postcond._util.data import Data, Ours
 
 READ_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
+REDIRECTS = frozenset({301, 302, 303, 307, 308})
 
 
 class Body(Data):
@@ -76,7 +77,7 @@ class SeenRequest(Data):
 
     @property
     def is_redirect(self) -> bool:
-        return self.status in (301, 302, 303, 307, 308)
+        return self.status in REDIRECTS
 
 
 class SeenMessage(Data):

@@ -16,13 +16,12 @@ from postcond._util.errors import InputError
 from postcond._util.text import quote
 from postcond.evidence import Reply, Signal, SuppliedValue, absent
 from postcond.evidence.bodies import parse_body
+from postcond.evidence.network import REDIRECTS
 from postcond.live.backends.base import Backend
 from postcond.live.fetching import fetch, in_thread
 from postcond.matching.urls import parse
 
 MOST_REDIRECTS = 10
-
-_REDIRECTS = (301, 302, 303, 307, 308)
 
 
 def origins_of(urls: Collection[str]) -> set[str]:
@@ -63,7 +62,7 @@ async def _follow(
         if cookies:
             headers["Cookie"] = "; ".join(f"{cookie.name}={cookie.value}" for cookie in cookies)
         answer = await in_thread(lambda u=url, h=headers: fetch(u, h, seconds))  # type: ignore[misc]
-        if answer.status not in _REDIRECTS or "location" not in answer.headers:
+        if answer.status not in REDIRECTS or "location" not in answer.headers:
             if answer.headers.get("content-encoding", "identity") != "identity":
                 return Signal(Reply(url, answer.status))
             body = parse_body(answer.content, answer.headers.get("content-type", ""))

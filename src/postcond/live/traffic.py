@@ -18,7 +18,7 @@ from msgspec.structs import replace
 from postcond.checks.base import Needs, Scope
 from postcond.effects.operations import is_mutation, with_body
 from postcond.effects.polled_sockets import carries_messages, frames_in
-from postcond.effects.replies import is_worth_reading, objection_to
+from postcond.effects.replies import is_worth_reading, objection_to, objection_to_onward, onward_address
 from postcond.evidence import Body, Network, SeenRequest, Signal
 from postcond.evidence.bodies import parse_body
 from postcond.live import heartbeats
@@ -211,9 +211,11 @@ class Traffic:
         self._take_status(exchange, event.status, event.by)
         kind = exchange.content_type = event.content_type.lower()
         write = exchange.write.request if exchange.write else None
+        objection = objection_to_onward(write, onward_address(event.headers)) if write else None
+        exchange.request = replace(exchange.request, objection=objection) if objection else exchange.request
         if kind.startswith(_STREAMS) or event.length == 0:
             exchange.ended = time.monotonic()
-        elif write and self._may_count(write) and is_worth_reading(exchange.request, kind):
+        elif write and not objection and self._may_count(write) and is_worth_reading(exchange.request, kind):
             # Until it has been read, the reply may yet say no.
             exchange.is_reply_awaited = True
             exchange.request = replace(exchange.request, objection=objection_to(write, exchange.request, None, kind))
@@ -260,7 +262,9 @@ class Traffic:
             elif len(self._unread) < MOST_READS:
                 self._unread.append(exchange)
         if exchange.is_reply_awaited and exchange.write:
-            objection = objection_to(exchange.write.request, exchange.request, content, exchange.content_type)
+            write = exchange.write.request
+            is_unseen = write.from_frame or exchange.tab != self.tab
+            objection = objection_to(write, exchange.request, content, exchange.content_type, is_unseen=is_unseen)
             exchange.request = replace(exchange.request, objection=objection)
             exchange.is_reply_awaited = False
         if content is not None or exchange not in self._unread:

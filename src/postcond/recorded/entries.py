@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from postcond._util.decoding import typed_reader, value_of
 from postcond.evidence import Body
 from postcond.evidence.bodies import fields, parse_body
+from postcond.evidence.network import REDIRECTS
 from postcond.recorded.attachments import MAX_BODY_BYTES, Attachments
 
 _NOTHING = Raw(b"null")
@@ -113,7 +114,7 @@ def response_body(reply: ReplyPart, attachment: Attachments) -> Body | None:
     """`EMPTY` if the reply is known to have had no body, and None if that was not recorded."""
     if reply.content and (body := _body(reply.content, attachment, reply.content.mimeType or "")):
         return body
-    has_none = reply.status in (204, 205, 301, 302, 303, 307, 308)
+    has_none = reply.status in (204, 205, *REDIRECTS)
     is_empty = reply.content and reply.content.size == 0 and bytes(reply.content.text) == b'""' and reply.status != 304
     return EMPTY if has_none or is_empty else None
 

@@ -9,6 +9,7 @@ from msgspec import Struct
 from postcond._util.decoding import lines, opened, typed_reader, utf8_chunks
 from postcond._util.errors import InputError
 from postcond.evidence import Document, Evidence, Signal, absent
+from postcond.evidence.network import REDIRECTS
 from postcond.recorded.attachments import Archive
 from postcond.recorded.entries import Entry
 from postcond.recorded.network import KeptParts, network_of
@@ -81,11 +82,7 @@ def read_trace(path: Path, kept: KeptParts) -> Evidence:
 
 def _is_document(entry: Entry) -> bool:
     is_page = entry.type == "document" or (entry.type is None and b'"navigate"' in bytes(entry.request.headers))
-    return (
-        is_page
-        and entry.response is not None
-        and (entry.response.status or 0) not in (-1, 0, 204, 301, 302, 303, 307, 308)
-    )
+    return is_page and entry.response is not None and (entry.response.status or 0) not in (-1, 0, 204, *REDIRECTS)
 
 
 def _rows(archive: Archive, ending: str) -> Iterator[bytes]:

@@ -13,7 +13,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from postcond.effects.replies import is_worth_reading, objection_to
+from postcond.effects.replies import is_worth_reading, objection_to, objection_to_onward, onward_address
 from postcond.evidence import SeenRequest
 from postcond.matching.urls import parse
 from postcond.recorded.attachments import Attachments
@@ -123,14 +123,19 @@ def _location(entry: Entry) -> str:
 
 
 def _with_reply_read(request: SeenRequest, write: SeenRequest, entry: Entry, attachment: Attachments) -> SeenRequest:
+    headers = pairs(entry.response.headers) if entry.response else {}
+    if objection := objection_to_onward(write, onward_address(headers)):
+        return replace(request, objection=objection)
     recorded = entry.response.content if entry.response else None
     kind = (recorded.mimeType or "").lower() if recorded else ""
     if not (recorded and is_worth_reading(request, kind)):
         return request
     content = content_of(recorded, attachment)
-    if not content and entry.response and pairs(entry.response.headers).get("content-length") == "0":
+    if not content and headers.get("content-length") == "0":
         return request
-    return replace(request, objection=objection_to(write, request, content or None, kind))
+    # An exporter that leaves out every body still gives its size. Playwright gives -1 for one that it was too late for.
+    is_unseen = recorded.size == -1 and bool(entry.response and entry.response.transferred is not None)
+    return replace(request, objection=objection_to(write, request, content or None, kind, is_unseen=is_unseen))
 
 
 def _is_a_shared_workers_script(one: Recorded) -> bool:

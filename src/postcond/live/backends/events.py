@@ -67,6 +67,7 @@ class RequestAnswered(Struct, frozen=True):
     """The body's length in bytes, if it was stated and the body is not compressed."""
     by: Answerer
     """`driver` is a test or an agent that made the answer up, as with Playwright's `route.fulfill`."""
+    headers: Mapping[str, str] = {}
 
 
 class RequestEnded(Struct, frozen=True):
@@ -245,4 +246,4 @@ def answered(request: str, at: float, status: int, headers: Mapping[str, str], b
     """The event for a response with these headers, by lower-case name."""
     stated = headers.get("content-length", "")
     length = int(stated) if stated.isdecimal() and "content-encoding" not in headers else None
-    return RequestAnswered(request, at, status, headers.get("content-type", ""), length, by)
+    return RequestAnswered(request, at, status, headers.get("content-type", ""), length, by, headers)

@@ -62,6 +62,9 @@ SHOWN_BY_SCRIPT = frozenset({"hidden", "v-if", "v-show", "x-show", "ng-if", "ng-
 RETURN_PARAMETER = re.compile(r"^(next|return\w*|redirect\w*|continue|goto|back\w*|came_from|destination)$", re.I)
 """Tells a login page where to go on to. It counts only beside another sign of a login."""
 
+ONWARD_ADDRESS = re.compile(r"(?:[\w-]+-)?(?:location|redirect(?:[_-]?(?:ur[il]|to))?)", re.IGNORECASE)
+"""A header or field that says where to go next."""
+
 LOGGING_OUT = re.compile(r"(?:log|sign)[_-]?(?:out|off)|abmelden", re.IGNORECASE)
 SIGNING_UP = re.compile(
     r"sign[_-]?up|regist(?:er|ration|rieren)|(?:\w+[_-])?password(?:[_-]\w+)?|auth(?:orize)?", re.IGNORECASE

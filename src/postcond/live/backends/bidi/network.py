@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 from typing import Literal
 
-from postcond.evidence.network import READ_METHODS
+from postcond.evidence.network import READ_METHODS, REDIRECTS
 from postcond.live.backends.base import Message
 from postcond.live.backends.bidi.link import text_of_value
 from postcond.live.backends.events import (
@@ -21,7 +21,6 @@ from postcond.live.backends.events import (
 
 _TYPES = dict.fromkeys(("document", "iframe", "frame"), "document") | {"style": "stylesheet", "xmlhttprequest": "xhr"}
 _TYPES |= {"script": "script", "image": "image", "fetch": "fetch", "beacon": "ping", "ping": "ping"}
-_REDIRECTS = (301, 302, 303, 307, 308)
 _NEXT_HOP_SECONDS = 0.5
 
 
@@ -79,7 +78,7 @@ class BidiNetwork:
         stand_in: Answerer = "cache" if params["request"]["method"] in READ_METHODS else "service_worker"
         by: Answerer = stand_in if response["fromCache"] else "server"
         answer = answered(request, _at(params), response["status"], headers, by)
-        if response["status"] in _REDIRECTS and "location" in headers:
+        if response["status"] in REDIRECTS and "location" in headers:
             # Nothing tells that a redirect is not followed, as with `redirect: "manual"`.
             known.redirect = answer
             asyncio.get_running_loop().call_later(_NEXT_HOP_SECONDS, self._not_followed, answer)

@@ -39,7 +39,21 @@ class EndpointRecorder(CdpRecorder):
         if self._browser is None:
             return [self._discover_shared_workers(self._session)]
         self._browser.on(GONE, lambda event: self._report(GapOpened("lost", event["why"], EVERY_SIGNAL)))
-        return [self._follow_browser(self._browser)]
+        downloads = [attempt(self._follow_downloads(self._browser))] if self._wanted.downloads else []
+        return [self._follow_browser(self._browser), *downloads]
+
+    async def _follow_downloads(self, browser: Session) -> None:
+        """A tab that was opened for a download closes at once, so only the browser can tell how that ended.
+
+        It tells only a session that has set a download behaviour, but then of every profile. So one is set on an empty
+        profile of our own, which leaves the driver's downloads with the driver.
+        """
+        browser.on("Browser.downloadProgress", self._download_progressed)
+        profile = await browser.send("Target.createBrowserContext", disposeOnDetach=True)
+        try:
+            await browser.send("Browser.setDownloadBehavior", behavior="default", eventsEnabled=True, **profile)
+        finally:
+            await browser.send("Target.disposeBrowserContext", **profile)
 
     async def _follow_browser(self, browser: Session) -> None:
         if await attempt(follow_children(browser, self._announced, ("page", "shared_worker"), pause=True)) is None:

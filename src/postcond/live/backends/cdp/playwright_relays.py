@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
-from postcond.evidence.network import READ_METHODS
+from postcond.evidence.network import READ_METHODS, REDIRECTS
 from postcond.live.backends.events import (
     Answerer,
     Listener,
@@ -19,7 +19,6 @@ from postcond.live.backends.events import (
 )
 from postcond.live.concurrency import soon
 
-_REDIRECTS = (301, 302, 303, 307, 308)
 _NEXT_HOP_SECONDS = 0.5
 _ASKING_SECONDS = 1.0
 
@@ -145,7 +144,7 @@ async def _body_of(response: Any) -> bytes | None:
 
 
 def _is_redirect(response: Any) -> bool:
-    return response.status in _REDIRECTS and "location" in response.headers
+    return response.status in REDIRECTS and "location" in response.headers
 
 
 def _hop_of(request: Any) -> tuple[str, str, dict[str, str], bytes | None]:

@@ -220,8 +220,7 @@ class CdpRecorder(ABC):
 
         session.on("Page.frameRequestedNavigation", requested)
         session.on("Page.windowOpen", lambda event: self._window_opened(origin, event["url"].partition("#")[0]))
-        # Both are deprecated. Their successors in the Browser domain come only after `setDownloadBehavior`, which
-        # would take the downloads away from the driver.
+        # Both are deprecated. Their successors need a session on the browser itself, which not every carrier has.
         session.on("Page.downloadWillBegin", lambda event: self._download_began(origin, event))
         session.on("Page.downloadProgress", self._download_progressed)
         secrets = follow_secrets(session, self._report) if self._wanted.is_early else []
