@@ -9,15 +9,25 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from pathlib import Path
 
+from generated.design import design
 from generated.playing import own_browser, play_all
+from playwright.sync_api import Error
 
-BATCH = 100
+BATCH = 40
 SOURCES = ("live", "har", "trace")
 
 
 def batch(seeds):
-    with own_browser() as (browser, endpoint):
-        return list(play_all(seeds, browser, endpoint))
+    """A run during which the browser dies is named and left out, and the rest get a new browser."""
+    runs, died = [], []
+    while left := seeds[len(runs) + len(died) :]:
+        try:
+            with own_browser() as (browser, endpoint):
+                runs.extend(play_all(left, browser, endpoint))
+        except Error as error:
+            died.append(seeds[len(runs) + len(died)])
+            print("BROWSER DIED", design(died[-1]), str(error).partition("\n")[0], flush=True)
+    return runs
 
 
 def cause_of(receipt):

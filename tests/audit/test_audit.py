@@ -71,7 +71,7 @@ def test_a_pipe_is_never_waited_for(saved, tmp_path):
 
 
 @pytest.mark.long
-def test_a_large_file_on_a_machine_with_many_cores(tmp_path, monkeypatch):
+def test_n38_a_large_file_on_a_machine_with_many_cores(tmp_path, monkeypatch):
     connect = duckdb.connect
     monkeypatch.setattr(duckdb, "connect", lambda config: connect(config=config | {"threads": 32}))
     with (tmp_path / "r.jsonl").open("w") as file:

@@ -117,7 +117,7 @@ def test_a_value_that_is_plainly_stated_is_verified_or_fails(expected, answers):
     text=("Lisbon", ["Lisbon?"]),
     lists=(["Ant", "Bee"], ["Diese fehlen:\n- Ant\n- Bee", "I ruled out:\nAnt\nBee"]),
 )
-def test_a_value_among_words_that_are_not_understood_is_unresolved(expected, answers):
+def test_n26_a_value_among_words_that_are_not_understood_is_unresolved(expected, answers):
     assert judged(expected, answers) == each(U, *answers)
 
 
@@ -132,7 +132,7 @@ def test_a_value_among_words_that_are_not_understood_is_unresolved(expected, ans
     urls=({"url": "https://a.test/x"}, ["a.test/x", "/x"]),
     empty_list=([], ["There are no orders.", "Keine", "没有"]),
 )
-def test_a_value_that_may_be_there_in_a_form_we_cannot_read_does_not_fail(expected, answers):
+def test_n27_a_value_that_may_be_there_in_a_form_we_cannot_read_does_not_fail(expected, answers):
     assert judged(expected, answers) == each(U, *answers)
 
 

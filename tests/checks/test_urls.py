@@ -149,7 +149,7 @@ ORDER = [{"$contains": "/orders/42"}, {"$pattern": r".*/orders/\d+.*"}, {"$one_o
         ("https://shop.test:8443/orders/42", "unresolved"),
     ],
 )
-def test_a_loose_matcher_is_not_met_by_another_origin_or_by_the_page_to_return_to(matcher, url, verdict):
+def test_n29_a_loose_matcher_is_not_met_by_another_origin_or_by_the_page_to_return_to(matcher, url, verdict):
     assert on_the_site({"url": matcher}, url) == verdict
 
 

@@ -18,7 +18,7 @@ def contains(line, value, **more):
 
 
 @pytest.mark.parametrize(("value", "line", "verdict"), CASES)
-def test_a_value_is_found_only_where_it_stands_whole(value, line, verdict):
+def test_n24_a_value_is_found_only_where_it_stands_whole(value, line, verdict):
     assert contains(line, value) == contains(line, value.lower(), **{"$ignore_case": True}) == verdict
 
 
@@ -54,6 +54,6 @@ def test_each_field_of_a_csv_line_is_found(code, numbers):
     assert {contains(line, field) for field in (code, *numbers)} == {"verified"}
 
 
-def test_typeset_characters_match_plain_ones_in_whole_values_and_patterns():
+def test_n25_typeset_characters_match_plain_ones_in_whole_values_and_patterns():
     assert match("You're in - RE-17", "You’re in – RE‑17") == match({"$pattern": r"It's \d"}, "It’s 7") == "verified"
     assert match("Youre in", "You’re in") == match({"$pattern": r"Its \d"}, "It’s 7") == "failed"

@@ -150,7 +150,7 @@ def test_a_server_with_a_request_half_sent(signalled, monkeypatch, more):
         time.sleep(0.2)
 
 
-def test_the_mcp_server_with_its_input_open_records_the_watch(signalled):
+def test_n38_the_mcp_server_with_its_input_open_records_the_watch(signalled):
     with launched() as browser, signalled("mcp", "--cdp", browser.endpoint, "-o", "runs.jsonl") as process:
 
         def send(method, params, **number):

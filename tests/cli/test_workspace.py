@@ -29,7 +29,7 @@ def outcomes():
     return {record.outcome for record in RecordStore(Path("runs.jsonl")).records()}
 
 
-def test_the_hook_still_refuses_a_stop(tmp_path):
+def test_n39_the_hook_still_refuses_a_stop(tmp_path):
     Path("postcond.py").write_text("")
     [hook] = hooks("c.json", f"http://127.0.0.1:{free_port()}")["stop"][0]["hooks"]
     event = json.dumps({"event_type": "Stop", "session_id": str(tmp_path)})

@@ -138,7 +138,7 @@ MILK, BLANK = {"title": "Milk", "folder": "Shop"}, {"title": "", "folder": "Shop
         pytest.param([post(503, MILK), post(200, MILK, objection=NO)], False, id="refused again"),
     ],
 )
-def test_a_retry_needs_evidence(requests, is_made_good):
+def test_n2_a_retry_needs_evidence(requests, is_made_good):
     receipt = run(requests)
     assert bool(receipt) == any("made good by a later write" in note for note in receipt.notes) == is_made_good
     # The bodies that showed it are masked now, and another contract must get the same answer.
@@ -160,7 +160,7 @@ def test_a_refused_attempt_at_the_write_that_is_asked_for_is_not_counted(first, 
     assert run([first, post(200, MILK)], {"request": SAVE | {"body": MILK, "count": 1}}, ALONE).verdict == verdict
 
 
-def test_a_redirect_is_one_write_and_two_payments_are_two():
+def test_n4_n12_a_redirect_is_one_write_and_two_payments_are_two():
     once = {"request": {"method": "POST", "status": 201, "count": {"$max": 1}}}
     assert run(redirects(post(308), post(201, path="/v2/save")), once, {"request": SAVE | {"count": 1}}, ALONE)
     assert [run(posts, once).verdict for posts in ([post(201)], [post(201), post(200)])] == ["verified", "failed"]
@@ -176,7 +176,7 @@ def test_a_refusal_is_verified_only_where_the_contract_asks_for_it():
     assert run(to_login, {"any": [{"url": "/login"}, SAVED]})
 
 
-def test_a_write_that_was_cut_off_is_a_write():
+def test_n6_a_write_that_was_cut_off_is_a_write():
     cut = replace(lost(None, "cancelled"), method="DELETE", url=f"{SITE}/notes/7")
     assert run([post(), cut], {"request": SAVE}, ALONE).verdict == "failed"
     assert [bool(run([post(), cut], *named)) for named in ([], [{"request": SAVE}])] == [False, True]
@@ -190,7 +190,7 @@ def test_the_agents_own_answer_does_not_vouch_for_a_write():
     ] == [False, True]
 
 
-def test_the_sites_that_a_contract_names_are_its_own():
+def test_n11_the_sites_that_a_contract_names_are_its_own():
     api = {"request": {"method": "POST", "url": "https://api.b.test/orders"}}
     requests = [post(path="https://api.b.test/orders"), post(500, path="https://api.b.test/wipe")]
     assert [run(requests, api, *more).verdict for more in ([], [ALONE])] == ["unresolved", "failed"]
@@ -251,7 +251,7 @@ def test_a_gap_reaches_the_guard_and_repeat():
 
 
 @pytest.mark.parametrize(("gap", "verdict"), [(None, "verified"), ("it was cut", "unresolved")])
-def test_abort_if_is_three_valued(gap, verdict):
+def test_n13_abort_if_is_three_valued(gap, verdict):
     assert run([], gap=gap, abort_if=[{"request": "/refund"}], guards={"failed_write": False}).verdict == verdict
 
 

@@ -121,7 +121,7 @@ def test_unknown_sight_proves_neither_presence_nor_absence(sights, verdicts):
 
 
 @pytest.mark.parametrize(("answer", "verdict"), [(None, "verified"), ("999", "failed"), ("7", "verified")])
-def test_a_sealed_verdict_does_not_speak_for_another_answer(tmp_path, answer, verdict):
+def test_n21_a_sealed_verdict_does_not_speak_for_another_answer(tmp_path, answer, verdict):
     contract = {"expect": [{"answer": {"number": 7}}]}
     receipt = receipt_of(contract, answer=" " * 600 + "7")
     assert receipt.evidence.sealed == {"expect.0": "verified"}
@@ -149,6 +149,6 @@ def test_a_gap_in_abort_if_before_the_action_is_no_proof_of_a_change():
 
 
 @pytest.mark.parametrize(("gap", "verdict"), [(None, "verified"), ("it is cut short", "unresolved")])
-def test_abort_if_on_a_log_needs_all_of_it(gap, verdict):
+def test_n13_abort_if_on_a_log_needs_all_of_it(gap, verdict):
     contract = {"expect": [{"event": "seen"}], "abort_if": [{"event": "refunded"}]}
     assert verdict_of(contract, events=Signal(VALUES["events"], gap)) == verdict

@@ -300,7 +300,7 @@ def test_the_command(order, site, tmp_path):
     assert (missing.returncode, "404" in missing.stderr, (tmp_path / "no.yaml").exists()) == (2, True, False)
 
 
-def test_a_survey_that_runs_out_of_time_is_refused(order, monkeypatch):
+def test_n23_a_survey_that_runs_out_of_time_is_refused(order, monkeypatch):
     page = order()
     monkeypatch.setattr("postcond.live.dom.QUERY_MILLISECONDS", 0)
     assert "Status Paid" in postcond.learn_receipts([receipt(page)]).text, "a survey that is asked for gets more time"

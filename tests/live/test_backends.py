@@ -53,7 +53,7 @@ def test_a_target_of_no_known_kind_names_the_kinds():
         postcond.check(9222, {"expect": [{"text": "Saved"}]})
 
 
-def test_threads_that_make_a_processes_first_check_at_once_share_one_loop():
+def test_n32_threads_that_make_a_processes_first_check_at_once_share_one_loop():
     program = """
 import asyncio, threading, time
 from postcond.live.blocking import in_background
@@ -71,7 +71,7 @@ print(len(loops))
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=60).stdout == "1\n"
 
 
-def test_a_socks_proxy_is_passed_by_for_this_machine_and_named_for_another(page, endpoint, monkeypatch):
+def test_n38_a_socks_proxy_is_passed_by_for_this_machine_and_named_for_another(page, endpoint, monkeypatch):
     for name in ("no_proxy", "NO_PROXY"):
         monkeypatch.delenv(name, raising=False)
     for name in ("socks_proxy", "all_proxy", "ws_proxy"):

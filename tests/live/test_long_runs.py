@@ -87,7 +87,7 @@ def test_an_answer_counts_although_there_is_no_room_to_keep_it(monkeypatch):
     assert verdicts(receipt) == ["verified", "unresolved"]
 
 
-def test_one_failure_among_thousands_of_retries_is_found():
+def test_n36_one_failure_among_thousands_of_retries_is_found():
     def verdict(count):
         bodies = (json.dumps({"item": n // 2}).encode() for n in range(count))
         writes = (exchange(n, status=201 if n % 2 else 500, body=body) for n, body in enumerate(bodies))

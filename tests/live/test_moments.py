@@ -34,7 +34,7 @@ def paying(tab, abort_if=DECLINED):
         pytest.param(f"{FLASH}; {POST}", 402, "failed", id="a write was refused after it"),
     ],
 )
-def test_an_error_during_the_action_stands_unless_a_later_write_is_accepted(tab, site, action, status, verdict):
+def test_n14_an_error_during_the_action_stands_unless_a_later_write_is_accepted(tab, site, action, status, verdict):
     site.reply("POST /pay", status=status)
     tab.show(shop(action))
     receipt = paying(tab)

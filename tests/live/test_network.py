@@ -4,8 +4,7 @@ import json
 import pytest
 from support.drivers import Tab
 
-from postcond.live.backends.cdp.endpoint import FlatSession
-from postcond.live.backends.cdp.session import NestedSession
+from postcond.live.backends.cdp.connection import FlatSession
 from postcond.live.errors import Refused
 from postcond.live.launch import launched
 from postcond.live.watching import visit
@@ -129,7 +128,7 @@ def test_a_worker_that_cannot_be_watched_leaves_a_gap(page, site, monkeypatch, a
     async def too_late(self, method, **params):
         raise Refused("too late")
 
-    monkeypatch.setattr(NestedSession, "send", too_late)
+    monkeypatch.setattr(FlatSession, "send", too_late)
     site.reply("/worker.js", "0", type="text/javascript")
     tab = Tab(page, site)
     tab.show(button(f"window.worker = new Worker({address.replace('SCRIPT', '0')})"))
@@ -141,19 +140,17 @@ def test_a_worker_that_cannot_be_watched_leaves_a_gap(page, site, monkeypatch, a
 
 
 @WORKERS
-@pytest.mark.parametrize("session", [NestedSession, FlatSession])
-def test_a_worker_that_playwright_resumes_first_is_seen(page, site, endpoint, monkeypatch, address, session):
-    send = session.send
+@pytest.mark.parametrize("by_endpoint", [False, True])
+def test_a_worker_that_playwright_resumes_first_is_seen(page, site, endpoint, monkeypatch, address, by_endpoint):
+    send = FlatSession.send
 
     async def late(self, method, **params):
         if method == "Network.enable":
             await asyncio.sleep(0.3)
         return await send(self, method, **params)
 
-    monkeypatch.setattr(session, "send", late)
-    assert (
-        worker_writes(Tab(page, site, endpoint if session is FlatSession else None), site, address).verdict == "failed"
-    )
+    monkeypatch.setattr(FlatSession, "send", late)
+    assert worker_writes(Tab(page, site, endpoint if by_endpoint else None), site, address).verdict == "failed"
 
 
 def test_a_request_from_a_frame_of_another_site_is_seen(tab, site):

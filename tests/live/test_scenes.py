@@ -91,7 +91,7 @@ def test_the_probe_finds_in_any_line_what_contains_finds(stage, lines, random):
     assert list(zip(texts, found, strict=True)) == [(one, match({"$contains": one[1]}, one[0])) for one in texts]
 
 
-def test_a_step_may_start_on_a_blank_tab_but_absence_does_not_hold_there(one_tab):
+def test_n19_a_step_may_start_on_a_blank_tab_but_absence_does_not_hold_there(one_tab):
     with one_tab.watch({"text": "Welcome"}) as step:
         one_tab.show("<p>Welcome")
     assert step.receipt.require()
@@ -100,7 +100,7 @@ def test_a_step_may_start_on_a_blank_tab_but_absence_does_not_hold_there(one_tab
 
 
 @pytest.mark.parametrize("html", [None, "<h1>Bill</h1><iframe src=/bill></iframe>"])
-def test_a_pdf_is_not_read_so_nothing_is_absent_from_it(one_tab, html):
+def test_n18_a_pdf_is_not_read_so_nothing_is_absent_from_it(one_tab, html):
     one_tab.show("<p>Invoice RE-17")
     url = one_tab.site.reply("/bill", one_tab.page.pdf(), type="application/pdf")
     one_tab.do("goto", one_tab.site.page("/", html) if html else url)

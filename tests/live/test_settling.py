@@ -88,7 +88,7 @@ def test_what_never_rests_holds_nothing_back(one_tab, site, restless):
     assert settled_early(one_tab.clicking({"expect": [SAVED], "long_poll": 60}, timeout=20), 20)
 
 
-def test_a_heartbeat_from_before_the_action_is_no_write(tab, site):
+def test_n1_a_heartbeat_from_before_the_action_is_no_write(tab, site):
     site.reply("POST /beat", status=500, delay=0.1)
     tab.show(page("note.textContent = 'Saved'", "setInterval(() => fetch('/beat', {method: 'POST'}), 200)"))
     site.wait_for("/beat", 5)
@@ -103,7 +103,7 @@ def test_a_write_to_an_address_that_is_polled_with_get_is_still_a_write(one_tab,
 
 
 @pytest.mark.parametrize(("more", "verdict"), [([], "unresolved"), ([{"http": "/done"}], "verified")])
-def test_a_write_that_a_navigation_cut_off_may_have_failed(tab, site, more, verdict):
+def test_n6_a_write_that_a_navigation_cut_off_may_have_failed(tab, site, more, verdict):
     site.reply("POST /save", delay=60), site.page("/done", "Saved")
     tab.show(page(f"{SAVE}; setTimeout(() => location = '/done', 50)"))
     receipt = tab.clicking({"expect": [SAVED, *more], "site": site.url}, timeout=5 if more else 1)

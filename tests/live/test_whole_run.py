@@ -64,7 +64,7 @@ def form(target):
         pytest.param("navigator.serviceWorker.register('/paying.js')", id="a new service worker"),
     ],
 )
-def test_a_write_is_seen_once_whoever_sends_it(tab, shop, action):
+def test_n7_a_write_is_seen_once_whoever_sends_it(tab, shop, action):
     start = "window.shared = new SharedWorker('/on-demand.js')" if "shared" in action else ""
     tab.show(page(action.replace("OTHER", shop.other_url), start))
     if start:
@@ -98,7 +98,7 @@ def test_a_write_that_another_driver_can_let_out_first_is_seen_or_is_a_gap(tab, 
         ),
     ],
 )
-def test_what_only_reads_leaves_no_gap(tab, shop, action):
+def test_n7_n33_n34_what_only_reads_leaves_no_gap(tab, shop, action):
     shop.reply("/empty.js", "", type=JS)
     tab.show(page(action, "addEventListener('pagehide', () => box.remove())"))
     assert step(tab, NO_WRITE | {"long_poll": 60}, hold=0.3).require()
@@ -112,10 +112,10 @@ def test_a_new_workers_write_is_not_lost_when_the_page_leaves_at_once(tab, shop)
     assert receipt.diagnosis.repeat != "safe"
 
 
-def test_the_reply_to_a_popup_is_read_although_it_closes_at_once(page, shop, endpoint):
-    tab = Tab(page, shop, endpoint)
+def test_the_reply_to_a_popup_is_read_although_it_closes_at_once(tab, shop):
+    shop.page("/paying", f"<script>{PAY}.then(reply => reply.json()).then(() => close())</script>", delay=0.5)
     tab.show("<button onclick=\"window.open('/paying')\">Pay</button>")
-    assert step(tab, {"request": {"url": "/pay", "body": {"sum": 7}, "response": {"state": "paid"}}}, "/pay").require()
+    assert step(tab, {"request": {"url": "/pay", "body": {"sum": 7}, "response": {"state": "paid"}}}).require()
 
 
 @pytest.mark.parametrize("action", [PAY, "open('/paying')"])
@@ -150,7 +150,7 @@ def test_another_agents_tabs_stay_out_and_are_not_held_up(tab, shop):
         pytest.param("</script><script src=/leaving.js></script><script>", id="through a helper in a script file"),
     ],
 )
-def test_a_write_from_pagehide_is_seen_or_is_a_gap(tab, shop, listener):
+def test_n6_a_write_from_pagehide_is_seen_or_is_a_gap(tab, shop, listener):
     shop.page("/slow", "Saved", delay=0.3)
     shop.reply("/leaving.js", f"{{ const drop = () => {DROP}; onpagehide = () => drop() }}", type=JS)
     tab.show(page("location = '/slow'", listener))
@@ -191,7 +191,7 @@ def test_a_write_from_a_closing_popup_is_seen_or_is_a_gap(tab, shop):
         pytest.param("new Response('', {status: 202})", 202, 0, id="kept"),
     ],
 )
-def test_a_request_through_a_service_worker_is_one_request_with_the_servers_answer(tab, shop, reply, status, sent):
+def test_n10_a_request_through_a_service_worker_is_one_request_with_the_servers_answer(tab, shop, reply, status, sent):
     handler = f"onfetch = event => event.request.method == 'POST' && event.respondWith({reply})"
     shop.reply("/sw.js", f"onactivate = () => clients.claim(); {handler}", type=JS)
     tab.show(page(PAY))
@@ -210,7 +210,7 @@ def test_a_request_through_a_service_worker_is_one_request_with_the_servers_answ
         pytest.param("frames[0].postMessage(1, '*')", id="a frame of another site"),
     ],
 )
-def test_a_download_is_seen_wherever_it_starts(tab, site, action):
+def test_n8_a_download_is_seen_wherever_it_starts(tab, site, action):
     name = f"report-{site.server_port}.csv"
     site.reply("/file", "a,b", headers={"Content-Disposition": f"attachment; filename={name}"})
     site.page("/frame", "<script>onmessage = () => location = '/file'</script>")
@@ -237,13 +237,13 @@ def test_a_socket_message_is_seen_once_from_a_popup_or_a_worker(tab, site, actio
 
 
 @pytest.mark.parametrize(("when", "verdict"), [("log()", "failed"), ("onmessage = log", "verified")])
-def test_what_a_frame_logged_before_the_step_is_not_of_the_step(tab, site, when, verdict):
+def test_n22_what_a_frame_logged_before_the_step_is_not_of_the_step(tab, site, when, verdict):
     site.page("/frame", f"<script>const log = () => console.log('payment accepted'); {when}</script>")
     tab.show(page("frames[0].postMessage(1, '*')") + f"<iframe src='{site.other_url}/frame'></iframe>")
     assert step(tab, {"console": "payment accepted"}, timeout=1).verdict == verdict
 
 
-def test_a_prerendered_link_is_followed_and_the_tab_stays_readable(tab, shop):
+def test_n34_a_prerendered_link_is_followed_and_the_tab_stays_readable(tab, shop):
     rules = '<script type=speculationrules>{"prerender": [{"urls": ["/plain"]}]}</script>'
     tab.show(f"{rules}<a href=/plain>Next</a>")
     time.sleep(0.3)
@@ -267,3 +267,36 @@ def test_a_gate_has_a_tab_from_its_start_if_it_was_opened_during_the_run(
         gate.follow(Tab(second, shop, endpoint).options["tab"] if by_endpoint else second)
         gate.claim()
     assert gate.receipt.verdict == verdict, gate.receipt
+
+
+@pytest.mark.parametrize(("reply", "verdict"), [({"success": False}, "unresolved"), ({"success": True}, "verified")])
+def test_the_reply_to_a_foreign_frame_is_read_although_the_frame_is_removed_at_once(tab, site, reply, verdict):
+    site.reply("POST /pay", reply)
+    pay = f"onmessage = () => {PAY}.then(reply => reply.text()).then(() => parent.postMessage(1, '*'))"
+    site.page("/frame", f"<script>{pay}</script>")
+    start = "onmessage = () => document.querySelector('iframe').remove()"
+    tab.show(page("frames[0].postMessage(1, '*')", start) + f"<iframe src='{site.other_url}/frame'></iframe>")
+    receipt = step(tab, {"text": "Saved"}, "/pay", timeout=1 if verdict == "unresolved" else 5)
+    assert (receipt.verdict, "the reply says no" in str(receipt)) == (verdict, verdict == "unresolved"), receipt
+
+
+@pytest.mark.parametrize(
+    ("status", "onward", "verdict"),
+    [(308, "/pay", "verified"), (303, "/plain", "verified"), (302, "/in", "unresolved")],
+)
+def test_a_forms_redirect_through_a_service_worker_is_one_write(tab, shop, status, onward, verdict):
+    shop.reply("/sw.js", "onactivate = () => clients.claim(); onfetch = e => e.respondWith(fetch(e.request))", type=JS)
+    shop.reply("POST /old", status=status, headers={"Location": onward}), shop.page("/pay", "Saved")
+    shop.page("/in", "Saved<form><input name=tunnus><input type=password></form>")
+    tab.show("<form method=post action=/old><button>Go</button></form>")
+    controlled = "new Promise(done => navigator.serviceWorker.oncontrollerchange = () => done())"
+    tab.do("evaluate", f"navigator.serviceWorker.register('/sw.js'); {controlled}")
+    receipt = step(tab, {"text": "Saved"}, timeout=5 if verdict == "verified" else 1)
+    writes = {one.chain for one in receipt.evidence.network.requests if one.writes}
+    assert (receipt.verdict, len(writes)) == (verdict, 1), receipt
+
+
+@pytest.mark.parametrize(("action", "repeat"), [("location = '/plain'", "unknown"), ("", "safe")])
+def test_a_foreign_frame_that_goes_may_have_sent_something_unheard(tab, shop, action, repeat):
+    tab.show(page(action) + f"<iframe src='{shop.other_url}/plain'></iframe>")
+    assert step(tab, {"text": "Never"}, timeout=1).diagnosis.repeat == repeat

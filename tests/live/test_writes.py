@@ -21,7 +21,7 @@ def verdicts(receipt):
     return [finding.verdict for finding in receipt.findings]
 
 
-def test_clicks_at_a_steady_pace_are_no_heartbeat(one_tab, site):
+def test_n1_clicks_at_a_steady_pace_are_no_heartbeat(one_tab, site):
     site.reply("GET /save", []), site.reply("POST /save", status=500)
     one_tab.show(app(POST, "fetch('/save').then((reply) => reply.text())"))
     with one_tab.watch([SAVED, ALONE], timeout=0.3) as step:
@@ -43,7 +43,7 @@ def test_an_autosave_that_begins_to_fail_is_no_heartbeat(one_tab, site):
 @pytest.mark.parametrize(
     "then", ["", ".then((reply) => reply.text())"], ids=["ignored by the page", "read by the page"]
 )
-def test_a_refusal_inside_a_200(tab, site, reply, verdict, then):
+def test_n5_a_refusal_inside_a_200(tab, site, reply, verdict, then):
     site.reply("POST /save", reply)
     tab.show(app(POST + then))
     receipt = tab.clicking([SAVED, SAVE], timeout=0.3 if verdict == "failed" else 5)
@@ -60,7 +60,7 @@ def test_a_refusal_inside_a_200(tab, site, reply, verdict, then):
         (303, "/notes/7", "verified", None),
     ],
 )
-def test_a_redirect_is_followed_to_its_last_hop(one_tab, site, status, location, verdict, cause):
+def test_n3_n4_a_redirect_is_followed_to_its_last_hop(one_tab, site, status, location, verdict, cause):
     site.reply("POST /save", status=status, headers={"Location": location.replace("OTHER", site.other_url)})
     site.page("/kirjaudu", "<form><input name=tunnus><input type=password></form>"), site.reply("/notes/7", {"id": 7})
     site.reply("/moved", status=405), site.reply("/v2/save", status=201)
@@ -101,7 +101,7 @@ def test_a_form_that_came_back_with_an_error_and_was_corrected_is_one_write(one_
 
 
 @pytest.mark.parametrize(("fulfils", "verdict"), [(True, "unresolved"), (False, "verified")])
-def test_an_answer_that_the_driver_made_up_is_not_the_servers(one_tab, site, fulfils, verdict):
+def test_n10_an_answer_that_the_driver_made_up_is_not_the_servers(one_tab, site, fulfils, verdict):
     site.reply("POST /save", status=201)
     one_tab.call(
         one_tab.page.route, "**/save", lambda route: route.fulfill(status=201) if fulfils else route.continue_()
@@ -111,7 +111,7 @@ def test_an_answer_that_the_driver_made_up_is_not_the_servers(one_tab, site, ful
 
 
 @pytest.mark.parametrize(("answer", "verdict"), [('{"error": "No"}', "failed"), ('{"ok": true}', "verified")])
-def test_a_socket_message_holds_the_verdict_until_it_is_answered(tab, site, answer, verdict):
+def test_n9_a_socket_message_holds_the_verdict_until_it_is_answered(tab, site, answer, verdict):
     def late(text, send):
         send("pong") if text == "ping" else (send("tick"), time.sleep(0.8), send(answer))
 
@@ -125,15 +125,16 @@ def test_a_socket_message_holds_the_verdict_until_it_is_answered(tab, site, answ
     assert receipt.verdict == verdict, receipt
 
 
-def test_the_fourth_load_of_a_list_is_still_waited_for(one_tab, site):
+@pytest.mark.parametrize(("name", "verdict"), [("bad.csv", "failed"), ("good.csv", "verified")])
+def test_n19_the_fourth_load_of_a_list_is_still_waited_for(one_tab, site, name, verdict):
     delays = iter([0, 0, 0, 0.5])
-    site.route("/files", lambda handler: (time.sleep(next(delays)), handler.answer("bad.csv")))
+    site.route("/files", lambda handler: (time.sleep(next(delays)), handler.answer(name)))
     one_tab.show(app("list.textContent = '...'; list.textContent = await (await fetch('/files')).text()"))
-    with one_tab.watch([SAVED, {"not": {"text": "bad.csv"}}], timeout=1) as step:
+    with one_tab.watch([SAVED, {"not": {"text": "bad.csv"}}], timeout=1 if verdict == "failed" else 5) as step:
         for number in range(1, 5):
             one_tab.do("click", "button")
             site.wait_for("/files", number)
-    assert step.receipt.verdict == "failed"
+    assert step.receipt.verdict == verdict
 
 
 def test_a_script_that_is_loaded_in_order_to_write_is_waited_for(one_tab, site):
@@ -143,7 +144,7 @@ def test_a_script_that_is_loaded_in_order_to_write_is_waited_for(one_tab, site):
 
 
 @pytest.mark.parametrize(("status", "verdict"), [(500, "unresolved"), (201, "verified")])
-def test_a_long_run_forgets_reads_and_keeps_its_writes(page, site, monkeypatch, status, verdict):
+def test_n35_a_long_run_forgets_reads_and_keeps_its_writes(page, site, monkeypatch, status, verdict):
     monkeypatch.setattr(traffic, "MOST_READS", 20)
     site.reply("/pixel"), site.reply("POST /save", status=status)
     reads = "for (let n = 0; n < 30; n++) await (await fetch('/pixel')).text();"
@@ -161,13 +162,13 @@ def test_a_long_run_forgets_reads_and_keeps_its_writes(page, site, monkeypatch, 
 
 
 @pytest.mark.parametrize(("text", "verdict"), [("Card declined", "unresolved"), ("Thank you", "verified")])
-def test_abort_if_under_a_cookie_bar_is_neither_there_nor_gone(one_tab, text, verdict):
+def test_n13_abort_if_under_a_cookie_bar_is_neither_there_nor_gone(one_tab, text, verdict):
     bar = "position: fixed; inset: auto 0 0; height: 80px; background: white"
     one_tab.show(f"Saved<p style='position: fixed; bottom: 10px'>{text}</p><div style='{bar}'>Cookies</div>")
     assert one_tab.look({"expect": [SAVED], "abort_if": [{"text": "Card declined"}]}).verdict == verdict
 
 
-def test_abort_if_on_a_request_needs_the_action_watched(one_tab):
+def test_n13_abort_if_on_a_request_needs_the_action_watched(one_tab):
     one_tab.show(app(""))
     contract = {"expect": [SAVED], "abort_if": [{"request": "/refund"}]}
     assert [one_tab.clicking(contract).verdict, one_tab.look(contract).verdict] == ["verified", "unresolved"]

@@ -89,7 +89,7 @@ def test_a_token_that_is_learned_late_is_masked_where_it_stood_earlier():
     assert receipt.evidence.title == f"{M}, {M}, mug"
 
 
-def test_a_token_in_the_console_is_masked_and_still_decides_its_check():
+def test_n31_a_token_in_the_console_is_masked_and_still_decides_its_check():
     logged = [ConsoleMessage("log", "ready k3J9x0Qm7Zp2Lw8Vb5Nc after 12 ms")]
     receipt = receipt_of({"console": {"text": {"$pattern": r"ready \w{20} .*"}}}, console=logged)
     assert (receipt.verdict, receipt.evidence.console[0].text) == ("verified", f"ready {M} after 12 ms")
@@ -117,7 +117,7 @@ def test_a_graded_record_is_masked_by_the_values_in_its_recording():
     assert (record.findings[0].observed, record.answer) == (f"'{M} is wrong'", {"note": f"I typed {M}", "count": 2})
 
 
-def test_masking_work_grows_in_line_with_the_number_of_signed_urls(monkeypatch):
+def test_n36_masking_work_grows_in_line_with_the_number_of_signed_urls(monkeypatch):
     class Counted(set):
         looks = 0
 
@@ -192,7 +192,7 @@ def test_what_was_typed_into_fields_that_have_gone_is_in_no_output(page, site, t
     assert json.loads(record)["answer"] == f"I paid with {M}"
 
 
-def test_a_learned_contract_holds_no_secret_under_any_key(page, site):
+def test_n31_a_learned_contract_holds_no_secret_under_any_key(page, site):
     site.reply("POST /pay")
     page.goto(site.page("/", CHECKOUT))
     with postcond.learn_step(page) as lesson:
@@ -200,7 +200,7 @@ def test_a_learned_contract_holds_no_secret_under_any_key(page, site):
     assert leaks(lesson.draft.text) == ["a gift"]
 
 
-def test_a_password_that_is_revealed_or_drawn_as_dots_stays_secret(page, site):
+def test_n31_a_password_that_is_revealed_or_drawn_as_dots_stays_secret(page, site):
     html = "<input type=password value=revealed1><input value=plain3>"
     html += "<input style='-webkit-text-security: disc' value=dotted22>"
     page.goto(site.page("/", html))

@@ -80,13 +80,13 @@ def test_live(run):
 
 
 @pytest.mark.parametrize(("kind", "name"), [("har", "run.har"), ("trace", "first.zip")])
-def test_recorded(run, kind, name):
+def test_n10_n15_n16_recorded(run, kind, name):
     receipt = postcond.check_recording(CONTRACT, **{kind: run[0] / name})
     assert verdicts(receipt) == EXPECTED, receipt
 
 
 @pytest.mark.parametrize("name", ["idle.zip", "second.zip"])
-def test_a_later_chunk_of_a_trace_did_not_do_what_the_first_did(run, name):
+def test_n15_a_later_chunk_of_a_trace_did_not_do_what_the_first_did(run, name):
     receipt = postcond.check_recording({"expect": [{"request": "/yes"}]}, trace=run[0] / name)
     assert (receipt.verdict, receipt.diagnosis.repeat) == ("failed", "unknown")
 

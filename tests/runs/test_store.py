@@ -47,7 +47,7 @@ def test_several_processes_share_a_file(store):
 
 
 @pytest.mark.parametrize("is_held", [False, True])
-def test_a_full_disk_is_an_error_and_leaves_the_file_whole(store, is_held):
+def test_n37_a_full_disk_is_an_error_and_leaves_the_file_whole(store, is_held):
     before = store.path.read_bytes()
     if is_held:
         store.__enter__()

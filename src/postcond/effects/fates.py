@@ -144,10 +144,11 @@ def _after_redirect(wrote: SeenRequest, last: SeenRequest) -> WriteEnding:
     if is_login and not landings.is_meant_to_lead_to_login(wrote, last.url):
         return WriteEnding(Fate.UNKNOWN, "which is a login page", login_page=last.url)
     if last.status is None:
-        # A document that never came may be a download, or a page that the agent did not wait for.
+        # A document that never came may be a download, or a page that the agent did not wait for. A frame's is
+        # different: nobody chose to leave it, and it may have been a login page.
         has_failed = last.state == "failed"
         is_let_go = last.type == "document" and (not has_failed or "ABORTED" in (last.error or "ABORTED"))
-        return _ACCEPTED if is_let_go else WriteEnding(Fate.UNKNOWN, is_alarming=has_failed)
+        return _ACCEPTED if is_let_go and not wrote.from_frame else WriteEnding(Fate.UNKNOWN, is_alarming=has_failed)
     return WriteEnding(Fate.UNKNOWN) if last.status >= 400 else _ACCEPTED
 
 

@@ -110,6 +110,8 @@ class Network(Data):
     messages: list[SeenMessage] = []
     reads_gap: str | None = None
     """Why reads, and messages received, may be missing although every write is here."""
+    third_party_gap: str | None = None
+    """Why a write to a third party may be missing. That spoils no verdict, but nothing is safe to repeat."""
 
 
 def joined(networks: Sequence[Network]) -> Network:
@@ -130,4 +132,5 @@ def joined(networks: Sequence[Network]) -> Network:
         sum(network.socket_messages for network in networks),
         sorted(messages, key=lambda message: message.at or 0),
         next((network.reads_gap for network in networks if network.reads_gap), None),
+        next((network.third_party_gap for network in networks if network.third_party_gap), None),
     )

@@ -32,6 +32,8 @@ class Rhythm(NamedTuple):
     was_failing: bool
     read_at: float
     """When the history was read, which is before the action began."""
+    lateness: float = 0.0
+    """How late the last beat came. A timer that fires late keeps its schedule, so the next seems as much too early."""
 
 
 class Beat(NamedTuple):
@@ -62,7 +64,8 @@ def rhythms(
         times = [at for at, _ in latest]
         is_by_itself = any(not any(start <= at <= end for start, end in steps) for at, _ in seen)
         if len(times) >= _LEAST_BEATS and is_by_itself and (period := _period(times)):
-            found[endpoint] = Rhythm(period, times[-1], was_failing=not 200 <= latest[-1][1] < 400, read_at=now)
+            lateness = min(max(times[-1] - times[-2] - period, 0), period * (1 - 2 * _SLACK))
+            found[endpoint] = Rhythm(period, times[-1], not 200 <= latest[-1][1] < 400, now, lateness)
     return found
 
 
@@ -100,7 +103,7 @@ def _carries_on(rhythm: Rhythm, times: Sequence[float]) -> bool:
     period = rhythm.period
     # The history has only finished fetches, so the latest beat or two may be missing from it.
     beats_since = max(1, round((times[0] - rhythm.last) / period))
-    off = abs(times[0] - rhythm.last - beats_since * period)
+    off = min(abs(times[0] - rhythm.last + late - beats_since * period) for late in (0, rhythm.lateness))
     if beats_since <= 2 and off <= min(_ON_THE_BEAT_SECONDS, _SLACK * period):
         return True
     # After a long silence it may have stopped, or only the history may be full. Then it has to show its pace anew.
@@ -118,7 +121,7 @@ def _one_to_a_beat(rhythm: Rhythm, places: Sequence[int], beats: Sequence[Beat])
     period = min(rhythm.period, later) if later and later >= rhythm.period * (1 - _SLACK) else rhythm.period
     kept: list[int] = []
     for place in places:
-        if len(kept) + 1 <= (beats[place].at - rhythm.last) / period * (1 + _DRIFT) + _SLACK:
+        if len(kept) + 1 <= (beats[place].at - rhythm.last + rhythm.lateness) / period * (1 + _DRIFT) + _SLACK:
             kept.append(place)
     return kept
 

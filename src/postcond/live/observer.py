@@ -281,4 +281,5 @@ class _ServerSide(NamedTuple):
 
 
 def _network(collectors: Collectors) -> Signal[Network]:
-    return collectors.traffic.signal().with_gap(collectors.gap("network"))
+    seen = collectors.traffic.signal().with_gap(collectors.gap("network"))
+    return seen.map(lambda network: replace(network, third_party_gap=collectors.gap("third parties")))

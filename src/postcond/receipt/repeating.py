@@ -15,8 +15,8 @@ def is_safe_to_repeat(scope: Scope) -> tuple[Literal["safe", "unsafe", "unknown"
         return "unsafe", f"a write went out: {own[0]}"
     if network is None or (timing is not None and not timing.watched):
         return "unknown", "nobody was watching when the action ran"
-    if gap:
-        return "unknown", gap
+    if why := gap or network.third_party_gap:
+        return "unknown", why
     if sent:
         return "unknown", f"a write went to another site: {next(iter(sent))}"
     for write, excuse in writes.excused.items():

@@ -1,4 +1,4 @@
-"""Roles, names and states."""
+"""Roles, names and states (N20, N29, N30)."""
 
 from support.scenes.scene import Scene
 

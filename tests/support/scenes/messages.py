@@ -1,4 +1,4 @@
-"""Whether a message is an error. "shown" is a page that is clear of errors, and "absent" one that is not."""
+"""Whether a message is an error (N28). "shown" is a page that is clear of errors, and "absent" one that is not."""
 
 from support.scenes.scene import Scene
 

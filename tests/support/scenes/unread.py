@@ -1,4 +1,4 @@
-"""Pages that hold more than their DOM does, and ordinary ones that only look so."""
+"""Pages that hold more than their DOM does, and ordinary ones that only look so (N17 to N19)."""
 
 from support.scenes.scene import Scene
 

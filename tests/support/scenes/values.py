@@ -1,4 +1,4 @@
-"""Whether a value stands whole in a line. The page, its survey and `$contains` are all held to this one table."""
+"""Whether a value stands whole in a line (N24, N25). The page, its survey and `$contains` all keep to this table."""
 
 from html import escape
 

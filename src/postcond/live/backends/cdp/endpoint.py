@@ -5,95 +5,27 @@ Playwright's `connect_over_cdp` would dismiss the other driver's dialogs, divert
 
 import re
 from contextlib import suppress
-from typing import Any
 from urllib.parse import urlsplit
 
 from postcond._util.decoding import value_of
 from postcond._util.errors import InputError
 from postcond._util.text import quote
-from postcond.live.backends.base import Message, Recorder, Wanted
+from postcond.live.backends.base import Recorder, Wanted
 from postcond.live.backends.cdp.backend import CdpBackend, tabs_among
+from postcond.live.backends.cdp.connection import CLOSED, Connection, FlatSession
 from postcond.live.backends.cdp.endpoint_recorder import EndpointRecorder
-from postcond.live.backends.cdp.session import Session, result_of
+from postcond.live.backends.cdp.session import Session
 from postcond.live.backends.events import Listener
 from postcond.live.backends.wire import Wire, no_browser, shown
 from postcond.live.errors import Gone, Refused
 from postcond.live.fetching import fetch, in_thread
 from postcond.receipt.secrets import Secrets
 
-_CLOSED = "the tab was closed"
 _OF_ONE_TAB = re.compile(r"/devtools/page/(\w+)")
 
 
 class TabError(InputError):
     """It is not clear which tab is meant. The message lists them."""
-
-
-class Connection:
-    """One websocket to a browser, and the sessions that share it."""
-
-    wire: Wire
-
-    def __init__(self) -> None:
-        self.sessions: dict[str | None, FlatSession] = {}
-        self.root = FlatSession(self, None)
-
-    @classmethod
-    async def open(cls, endpoint: str) -> "Connection":
-        connection = cls()
-        url = endpoint if endpoint.startswith("ws") else await _discover(endpoint)
-        connection.wire = await Wire.open(url, connection._dispatch, connection._lose)
-        return connection
-
-    async def attach(self, target: str) -> Session:
-        try:
-            reply = await self.root.send("Target.attachToTarget", targetId=target, flatten=True)
-        except Refused:
-            raise Gone(_CLOSED) from None
-        return FlatSession(self, reply["sessionId"])
-
-    def _dispatch(self, message: Message) -> None:
-        if session := self.sessions.get(message.get("sessionId")):
-            params = message.get("params", {})
-            if message["method"] == "Target.detachedFromTarget" and params["sessionId"] in self.sessions:
-                self.sessions[params["sessionId"]].lose(_CLOSED)
-            session.emit(message["method"], params)
-
-    def _lose(self, why: str) -> None:
-        for session in tuple(self.sessions.values()):
-            session.lose(why)
-
-
-class FlatSession(Session):
-    """A session whose messages carry its id on the connection."""
-
-    is_flat = True
-
-    def __init__(self, connection: Connection, session_id: str | None, *, is_child: bool = False) -> None:
-        super().__init__()
-        self._connection = connection
-        self._id = session_id
-        self._is_child = is_child
-        connection.sessions[session_id] = self
-
-    async def send(self, method: str, **params: Any) -> Message:
-        address = {"sessionId": self._id} if self._id else {}
-        try:
-            if self.gone:
-                raise Gone(self.gone)
-            return result_of(await self._connection.wire.call({"method": method, "params": params, **address}, self))
-        except Gone as error:
-            if self._is_child:
-                raise Refused(str(error)) from None
-            raise
-
-    def _new_child(self, session_id: str) -> Session:
-        return FlatSession(self._connection, session_id, is_child=True)
-
-    def lose(self, why: str) -> None:
-        self._connection.sessions.pop(self._id, None)
-        super().lose(why)
-        self._connection.wire.calls.abandon(why, self)
 
 
 class Endpoint(CdpBackend):
@@ -105,24 +37,30 @@ class Endpoint(CdpBackend):
         super().__init__()
         self._endpoint = _checked(endpoint)
         self._tab = tab
-        self._connection: Connection | None = None
+        self._connection = Connection()
+        self._wire: Wire | None = None
         self._target: str | None = None
 
     async def new_session(self) -> Session:
-        if self._connection is None:
-            self._connection = await Connection.open(self._endpoint)
+        connection = self._connection
+        if self._wire is None:
+            url = self._endpoint if self._endpoint.startswith("ws") else await _discover(self._endpoint)
+            connection.stream = self._wire = await Wire.open(url, connection.dispatch, connection.lose)
         if self._target is None:
-            self._target = await self._choose(self._connection.root)
-        return await self._connection.attach(self._target)
+            self._target = await self._choose(connection.root)
+        try:
+            reply = await connection.root.send("Target.attachToTarget", targetId=self._target, flatten=True)
+        except Refused:
+            raise Gone(CLOSED) from None
+        return FlatSession(connection, reply["sessionId"])
 
     def recorder(self, wanted: Wanted, listener: Listener) -> Recorder:
-        assert self._connection
         browser = None if _OF_ONE_TAB.search(self._endpoint) else self._connection.root
         return EndpointRecorder(browser, self.new_session, self._info, self._navigations.top, wanted, listener)
 
     async def close(self) -> None:
-        if self._connection:
-            await self._connection.wire.close()
+        if self._wire:
+            await self._wire.close()
 
     async def _choose(self, root: Session) -> str:
         if self._tab is None and (own := _OF_ONE_TAB.search(self._endpoint)):

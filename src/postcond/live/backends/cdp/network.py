@@ -20,11 +20,13 @@ from postcond.live.backends.events import (
     SocketMessage,
     answered,
 )
+from postcond.live.concurrency import attempt
 from postcond.live.errors import BrowserError
 
 MOST_INLINE_BYTES = 1 << 20
 
 _BODIES_KEPT = 10_000
+_REPLY_BUFFER_BYTES = 64 << 20
 _OUTLIVING = ("shared_worker", "service_worker")
 _TEXT, _BINARY = 1, 2
 
@@ -199,6 +201,11 @@ class CdpNetwork:
             content = frame["payloadData"] if frame["opcode"] == _TEXT else base64.b64decode(frame["payloadData"])
             url = self._sockets.get(socket)
             self._listener(SocketMessage(socket, self._at(event), origin.tab, url, direction, content))
+
+
+async def keep_replies(session: Session) -> None:
+    """Have the browser keep a response that the page never reads, and one whose document or tab goes at once."""
+    await attempt(session.send("Network.configureDurableMessages", maxTotalBufferSize=_REPLY_BUFFER_BYTES))
 
 
 def content_of(reply: Message | None, key: str) -> bytes | str | None:

@@ -7,6 +7,7 @@ from typing import Any
 from postcond._util.errors import InputError
 from postcond.live.backends.base import Message, Recorder, Wanted
 from postcond.live.backends.cdp.backend import CdpBackend
+from postcond.live.backends.cdp.connection import Tunnel
 from postcond.live.backends.cdp.playwright_internals import inner, loop_of, runner_of
 from postcond.live.backends.cdp.playwright_recorder import PlaywrightRecorder
 from postcond.live.backends.cdp.session import GONE, Session
@@ -118,6 +119,9 @@ class _PageSession(Session):
             self._page.remove_listener("close", self._closed)
         if was_open:
             soon(self._detach())
+
+    def _new_child(self, session_id: str) -> Session:
+        return Tunnel.to_child(self, session_id)
 
     async def _detach(self) -> None:
         try:

@@ -23,6 +23,7 @@ from pathlib import Path
 from typing import Any
 
 from postcond.live.backends.base import Message, TabInfo, Wanted
+from postcond.live.backends.cdp.kept_replies import KeptReplies
 from postcond.live.backends.cdp.network import Origin
 from postcond.live.backends.cdp.playwright_relays import RequestRelay, SocketRelay, path_of_download
 from postcond.live.backends.cdp.recorder import MOST_STRANGERS, CdpRecorder, Commands
@@ -53,6 +54,7 @@ class PlaywrightRecorder(CdpRecorder):
     """`page`, and what its events carry, are Playwright's inner objects."""
 
     pauses = False
+    _kept: KeptReplies | None = None
 
     def __init__(
         self,
@@ -73,6 +75,8 @@ class PlaywrightRecorder(CdpRecorder):
         self._names: dict[Any, str] = {}
         """What events call each page. A popup may be gone before it can be asked for its id."""
         self._names_by_id = {tab.id: tab.id}
+        self._openers = {tab.id}
+        """The ids of the watched tab and its popups, from the moment that the browser announces them."""
         self._unready: dict[Any, asyncio.Task[None]] = {}
         self._strangers: list[Any] = []
         self._surplus: Counter[tuple[str, str]] = Counter()
@@ -96,9 +100,12 @@ class PlaywrightRecorder(CdpRecorder):
             self._subscribe(self._page.context, "request", self._request_began)
         await super().start()
 
-    async def response_body(self, request: str) -> bytes | str | None:
-        relay = self._relays.get(self._legs.leg_of(request))
-        return await (relay.body() if relay else super().response_body(request))
+    async def _response_body(self, leg: str) -> bytes | str | None:
+        relay = self._relays.get(leg)
+        body = await (relay.body() if relay else super()._response_body(leg))
+        if body is None and self._kept:
+            return await self._kept.body(self._kept.id_of(relay.last_hop) if relay else leg)
+        return body
 
     async def download_path(self, download: str) -> Path | None:
         return self._paths.get(download)
@@ -118,7 +125,20 @@ class PlaywrightRecorder(CdpRecorder):
             return []
         if self._wanted.new_tabs:
             self._subscribe(self._page.context, "page", self._page_opened)
-        return [self._discover_shared_workers(self._session), self._follow_old_popups()]
+        if self._wanted.responses:
+            self._kept = KeptReplies(self._session, self._tab.id)
+            self._session.on("Target.targetCreated", lambda event: self._target_created(event["targetInfo"]))
+        return [self._discover_shared_workers(self._session, "page"), self._follow_old_popups()]
+
+    def _target_created(self, target: Message) -> None:
+        if self._kept and target["type"] == "page" and target.get("openerId") in self._openers:
+            self._openers.add(target["targetId"])
+            soon(self._kept.keep(target["targetId"]))
+
+    def _window_opened(self, origin: Origin, url: str) -> None:
+        super()._window_opened(origin, url)
+        if self._kept:
+            self._kept.prepare()
 
     def _subscribe(self, emitter: Any, event: str, listener: Callable[[Any], object]) -> None:
         if (emitter, event) not in self._subscriptions:
@@ -184,7 +204,9 @@ class PlaywrightRecorder(CdpRecorder):
         if origin.sender != "shared_worker":
             session.on("Network.webSocketCreated", lambda event: self._count((_SOCKET, event["url"]), -1))
         commands = super()._follow(session, origin, *more, **options)
-        if origin.sender == "worker" and origin.is_covered:
+        if origin.sender == "frame" and self._kept:
+            commands.append(self._kept.keep(origin.top))
+        elif origin.sender == "worker" and origin.is_covered:
             commands.append(self._mind_early_end(session, origin, self._navigations[origin.tab]))
         return commands
 

@@ -55,6 +55,11 @@ class RequestRelay:
         self._task = soon(self._follow(listener))
         return self._task
 
+    @property
+    def last_hop(self) -> Any:
+        """Playwright's request for the latest hop that was answered."""
+        return self._response.request if self._response else self._request
+
     def cancel(self) -> None:
         """Playwright may never give a body that the page has not read."""
         for task in filter(None, (self._task, self._body)):

@@ -19,7 +19,7 @@ from postcond.live.backends.cdp.console import follow_console, follow_failed_loa
 from postcond.live.backends.cdp.interception import Interception
 from postcond.live.backends.cdp.leaving import Leaving
 from postcond.live.backends.cdp.navigation import Navigations
-from postcond.live.backends.cdp.network import MOST_INLINE_BYTES, CdpNetwork, Origin
+from postcond.live.backends.cdp.network import MOST_INLINE_BYTES, CdpNetwork, Origin, keep_replies
 from postcond.live.backends.cdp.secrets import follow_secrets
 from postcond.live.backends.cdp.session import GONE, Session, attach_child, follow_children
 from postcond.live.backends.cdp.shared_workers import SharedWorkers, start_shared_worker, unheard
@@ -49,7 +49,6 @@ MOST_STRANGERS = 16
 _STATES: dict[str, Literal["running", "finished", "cancelled"]]
 _STATES = {"inProgress": "running", "completed": "finished", "canceled": "cancelled"}
 _SENDERS: dict[str, Sender] = {"iframe": "frame", "worker": "worker", "service_worker": "service_worker"}
-_RESPONSE_BUFFER = 64 << 20
 _CATCH_UP_SECONDS = 0.7
 _BODY_SECONDS = 1.0
 
@@ -116,7 +115,13 @@ class CdpRecorder(ABC):
         return await self._body("Network.getRequestPostData", request, "postData")
 
     async def response_body(self, request: str) -> bytes | str | None:
-        return await self._body("Network.getResponseBody", self._legs.leg_of(request), "body")
+        for leg in self._legs.legs_of(request):
+            if (body := await self._response_body(leg)) is not None:
+                return body
+        return None
+
+    async def _response_body(self, leg: str) -> bytes | str | None:
+        return await self._body("Network.getResponseBody", leg, "body")
 
     async def download_path(self, download: str) -> Path | None:
         return None
@@ -209,13 +214,15 @@ class CdpRecorder(ABC):
         """What only a tab, or a frame in a process of its own, can report."""
 
         def requested(event: Message) -> None:
-            url, is_here = event["url"].partition("#")[0], event["frameId"] == origin.top
-            if is_here and event["disposition"] == "currentTab":
-                return
-            if event["disposition"] != "currentTab" or event["reason"].startswith("form"):
+            url = event["url"].partition("#")[0]
+            is_here = event["frameId"] == origin.top and event["disposition"] == "currentTab"
+            if not is_here and (event["disposition"] != "currentTab" or event["reason"].startswith("form")):
                 self._expected[url] = origin.tab
+            # A frame's own form can go out unreported too, if the tab leaves its page at that moment.
+            if is_here and origin.sender == "page":
+                return
             if event["reason"] == "formSubmissionPost" and url.startswith("http") and url not in self._posted:
-                why = "a form was posted to another window before that could be watched"
+                why = "a form was posted in a frame or window before that could be watched"
                 self._report(GapOpened(f"form {url}", why, tab=origin.tab))
 
         session.on("Page.frameRequestedNavigation", requested)
@@ -232,9 +239,7 @@ class CdpRecorder(ABC):
         self._network.listen(session, origin)
         commands: Commands = [self._enable_network(session, origin)]
         if self._wanted.responses:
-            # Keeps a response that the page never reads, and one whose document or tab goes at once.
-            durable = session.send("Network.configureDurableMessages", maxTotalBufferSize=_RESPONSE_BUFFER)
-            commands.append(attempt(durable))
+            commands.append(keep_replies(session))
         if self._wanted.console:
             skips_old = self._wanted.is_early and not is_new
             commands.append(follow_console(session, origin.tab, self._report, skips_old=skips_old))
@@ -263,6 +268,9 @@ class CdpRecorder(ABC):
             self._shared.note_document(target["url"])
             interception = self._interception(child, origin)
             commands = self._follow_frame(child, origin)
+            why = "a frame of another site went away, and what it sent last may not have been heard"
+            parted = GapOpened("parted frame", why, frozenset({"third parties"}), origin.tab)
+            child.on(GONE, lambda _: self._report(parted))
         elif sender == "service_worker":
             # Every tab and frame that it serves announces it. It is paused again whenever it is restarted.
             self._service_workers.add(target["targetId"])
@@ -292,15 +300,19 @@ class CdpRecorder(ABC):
         if not await around.around_worker(lambda: self._send_and_resume(child, commands)):
             self._report(GapOpened(origin.top, "a worker started before it could be watched", tab=origin.tab))
 
-    def _discover_shared_workers(self, session: Session) -> Coroutine[Any, Any, object]:
-        """Find them through a tab's session, for a carrier that has none on the browser itself."""
+    def _discover_shared_workers(self, session: Session, *also: str) -> Coroutine[Any, Any, object]:
+        """Find them through a tab's session, for a carrier that has none on the browser itself.
+
+        Targets of the types in `also` are announced too.
+        """
 
         def created(event: Message) -> None:
             if (target := event["targetInfo"])["type"] == "shared_worker":
                 self._offer_shared_worker(target, lambda: attach_child(session, target["targetId"]))
 
         session.on("Target.targetCreated", created)
-        return attempt(session.send("Target.setDiscoverTargets", discover=True, filter=[{"type": "shared_worker"}]))
+        kinds = [{"type": kind} for kind in ("shared_worker", *also)]
+        return attempt(session.send("Target.setDiscoverTargets", discover=True, filter=kinds))
 
     def _offer_shared_worker(self, target: Message, attach: Callable[[], Awaitable[Session]]) -> bool:
         worker, is_new = target["targetId"], self._has_started

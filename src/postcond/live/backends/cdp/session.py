@@ -2,13 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Callable, Coroutine
 from typing import Any
 
-from postcond._util.decoding import value_of
 from postcond.live.backends.base import Message
-from postcond.live.backends.wire import Calls
-from postcond.live.errors import Gone, Refused
 
 GONE = "gone"
 """An event of our own, with the reason under `why`."""
@@ -37,7 +34,6 @@ class Session(ABC):
         if not self._has_had_children:
             self._has_had_children = True
             self.on("Target.detachedFromTarget", self._child_detached)
-            self.on("Target.receivedMessageFromTarget", self._child_spoke)
         child = self._children[session_id] = self._new_child(session_id)
         return child
 
@@ -61,56 +57,12 @@ class Session(ABC):
             for child in tuple(self._children.values()):
                 child.lose(why)
 
-    def _new_child(self, session_id: str) -> "Session":
-        return NestedSession(self, session_id)
+    @abstractmethod
+    def _new_child(self, session_id: str) -> "Session": ...
 
     def _child_detached(self, event: Message) -> None:
         if child := self._children.pop(event["sessionId"], None):
             child.lose("the frame was removed")
-
-    def _child_spoke(self, event: Message) -> None:
-        if isinstance(child := self._children.get(event["sessionId"]), NestedSession):
-            child.receive(event["message"])
-
-
-class NestedSession(Session):
-    """A child whose messages travel inside its parent's.
-
-    That way is deprecated, and is used only over a Playwright page: Playwright drops the messages of any flat session
-    that it did not make itself.
-    """
-
-    def __init__(self, parent: Session, session_id: str) -> None:
-        super().__init__()
-        self._parent = parent
-        self._id = session_id
-        self._calls = Calls()
-        self.on(GONE, lambda event: self._calls.abandon(event["why"]))
-
-    async def send(self, method: str, **params: Any) -> Message:
-        def deliver(text: str) -> Awaitable[Message]:
-            return self._parent.send("Target.sendMessageToTarget", sessionId=self._id, message=text)
-
-        try:
-            if self.gone:
-                raise Gone(self.gone)
-            return result_of(await self._calls.make(deliver, {"method": method, "params": params}, self))
-        except Gone as error:
-            raise Refused(str(error)) from None
-
-    def receive(self, text: str) -> None:
-        message = value_of(text, any_depth=True)
-        if "id" in message:
-            self._calls.answer(message)
-        else:
-            self.emit(message["method"], message.get("params", {}))
-
-
-def result_of(reply: Message) -> Message:
-    """A reply's result. Raises Refused for an error."""
-    if "error" in reply:
-        raise Refused(reply["error"].get("message", "the browser refused"))
-    return dict(reply.get("result", {}))
 
 
 def follow_children(
