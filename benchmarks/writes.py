@@ -18,7 +18,7 @@ SOURCES = ("live", "har", "trace")
 
 
 def batch(seeds):
-    """A run during which the browser dies is named and left out, and the rest get a new browser."""
+    """A run that Playwright cannot finish, as when the browser dies, is named and left out."""
     runs, died = [], []
     while left := seeds[len(runs) + len(died) :]:
         try:
@@ -26,7 +26,7 @@ def batch(seeds):
                 runs.extend(play_all(left, browser, endpoint))
         except Error as error:
             died.append(seeds[len(runs) + len(died)])
-            print("BROWSER DIED", design(died[-1]), str(error).partition("\n")[0], flush=True)
+            print("LEFT OUT", design(died[-1]), str(error).partition("\n")[0], flush=True)
     return runs
 
 
@@ -39,13 +39,15 @@ def cause_of(receipt):
 def report(runs):
     honest = [run for run in runs if run.design.is_honest]
     print(f"{len(runs)} runs; the server accepted the write in {sum(run.accepted > 0 for run in runs)}")
-    print("source  wrong verified  wrong safe  said safe  honest runs verified")
+    print("source  wrong verified  of which nothing was sent  wrong safe  said safe  honest runs verified")
     for source in SOURCES:
         wrong = Counter(claim for run in runs for claim in run.wrong())
         safe = sum(run.said[source].repeat == "safe" for run in runs)
         good = sum(run.said[source].verdict == "verified" for run in honest)
         share = f"{good} of {len(honest)} ({good / max(len(honest), 1):.1%})"
-        print(f"{source:<7} {wrong[f'{source}: verified']:>14} {wrong[f'{source}: safe']:>11} {safe:>10}  {share}")
+        unsent = sum(run.said[source].verdict == "verified" and not run.received for run in runs)
+        counts = f"{wrong[f'{source}: verified']:>14} {unsent:>26} {wrong[f'{source}: safe']:>11} {safe:>10}"
+        print(f"{source:<7} {counts}  {share}")
     for source in SOURCES:
         missed = (run.said[source] for run in honest if run.said[source].verdict != "verified")
         for (verdict, cause), count in Counter((said.verdict, cause_of(said.why)) for said in missed).most_common(8):

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from playwright.sync_api import Error, sync_playwright
+
 import postcond
 from generated.design import Design, design
 from generated.server import Server
@@ -83,7 +85,10 @@ def play(app, page, endpoint, server, folder):
     context.tracing.stop(path=trace)
     for tab in context.pages[1:]:
         tab.close()
-    page.goto("about:blank")
+    try:
+        page.goto("about:blank")
+    except Error:  # a form that was never answered fails only now, and its error page cuts in
+        page.goto("about:blank")
     said = {"live": said_by(step.receipt)}
     said |= {
         kind: said_by(postcond.check_recording(recorded, **{kind: file}))
@@ -105,8 +110,6 @@ def play_all(seeds, browser, endpoint):
 
 @contextmanager
 def own_browser():
-    from playwright.sync_api import sync_playwright
-
     with socket.socket() as listener:
         listener.bind(("127.0.0.1", 0))
         port = listener.getsockname()[1]

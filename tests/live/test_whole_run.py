@@ -227,8 +227,12 @@ def test_a_socket_message_is_seen_once_from_a_popup_or_a_worker(tab, site, actio
         handler.wfile.write(b"Sec-WebSocket-Accept: " + accept + b"\r\n\r\n")
         site.ending.wait()
 
-    script = "const chat = new WebSocket(`ws://${location.host}/socket`);"
-    script += "chat.onopen = () => { chat.send('drop'); fetch('/sent') }"
+    # Watched or not, Chromium now and then drops a socket that a new popup opens at once.
+    script = """(function connect() {
+        const chat = new WebSocket(`ws://${location.host}/socket`);
+        chat.onerror = connect;
+        chat.onopen = () => { chat.onerror = null; chat.send('drop'); fetch('/sent') };
+    })()"""
     site.route("/socket", socket), site.reply("/chat.js", script, type=JS)
     site.page("/chat", f"<script>{script}</script>")
     tab.show(page(action))

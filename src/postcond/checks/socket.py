@@ -60,6 +60,7 @@ class Socket(Listed):
         network, gap = evidence.all_messages.read()
         if network is None:
             return Signal(None, gap)
+        gap = gap or network.sockets_gap
         if self._pattern.direction == "received":
             gap = gap or evidence.all_requests.gap
         return Signal([one for one in network.messages if one.direction == self._pattern.direction], gap)

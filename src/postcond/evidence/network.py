@@ -10,6 +10,8 @@ from postcond._util.data import Data, Ours
 READ_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
 
+_NARROW_GAPS = ("reads_gap", "third_party_gap", "sockets_gap")
+
 
 class Body(Data):
     """A parsed body. Form values are text; a repeated field is a list, and a file is its name."""
@@ -112,6 +114,8 @@ class Network(Data):
     """Why reads, and messages received, may be missing although every write is here."""
     third_party_gap: str | None = None
     """Why a write to a third party may be missing. That spoils no verdict, but nothing is safe to repeat."""
+    sockets_gap: str | None = None
+    """Why a whole socket may be missing, although nothing suggests that there was one."""
 
 
 def joined(networks: Sequence[Network]) -> Network:
@@ -127,10 +131,10 @@ def joined(networks: Sequence[Network]) -> Network:
         for number, network in enumerate(networks)
         for message in network.messages
     ]
+    gaps = (next(filter(None, (getattr(network, name) for network in networks)), None) for name in _NARROW_GAPS)
     return Network(
         sorted(requests, key=lambda request: request.at or 0),
         sum(network.socket_messages for network in networks),
         sorted(messages, key=lambda message: message.at or 0),
-        next((network.reads_gap for network in networks if network.reads_gap), None),
-        next((network.third_party_gap for network in networks if network.third_party_gap), None),
+        *gaps,
     )

@@ -88,6 +88,7 @@ class StoredNetwork(Data):
     messages: list[SeenMessage] = []
     reads_gap: str | None = None
     third_party_gap: str | None = None
+    sockets_gap: str | None = None
     links_requests: bool = False
     """Its requests say which belong together and which were retried. Those of format 1 do not."""
 

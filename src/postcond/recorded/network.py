@@ -57,7 +57,11 @@ def network_of(
         return Signal(Network([one.request for one in ordered]), gap)
     messages, unrecorded = socket_messages(sockets, ordered, attachment)
     requests, missed = followed_to_their_ends(ordered, attachment)
-    return Signal(Network(requests, unrecorded, messages), gap or missed)
+    # An application whose pages send messages themselves is taken to have no second socket in its worker.
+    pages_talk = any(one.direction == "sent" and not one.only_reads for one in messages)
+    may_be_in_worker = not pages_talk and any(one.entry.service_worker for one in ordered)
+    sockets_gap = "a service worker ran, whose sockets are not recorded" if may_be_in_worker else None
+    return Signal(Network(requests, unrecorded, messages, sockets_gap=sockets_gap), gap or missed)
 
 
 def _as_begun(recorded: list[Recorded]) -> list[Recorded]:

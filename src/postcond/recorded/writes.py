@@ -71,8 +71,12 @@ def _once_each(recorded: Sequence[Recorded]) -> list[Recorded]:
     for one in recorded:
         if not one.entry.service_worker:
             of_pages[one.request.method, one.request.url].append(one)
-    copies = set()
-    for one in of_workers:
+    # A worker hands a form's redirect back to the page. The hop that it does not follow is recorded as aborted.
+    handed_back = {
+        _location(one.entry) for one in recorded if one.request.type == "document" and one.request.is_redirect
+    }
+    copies = {id(one) for one in of_workers if one.request.state == "cancelled" and one.request.url in handed_back}
+    for one in (one for one in of_workers if id(one) not in copies):
         # The worker's own request begins while the page's is under way.
         began, waiting = one.request.at or 0, of_pages[one.request.method, one.request.url]
         while waiting and _end_of(waiting[0]) + _CLOCK_SLACK < began:
