@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.drivers import Tab
 from support.scenes import SCENES, play, values
+from support.scenes.records import RECORD_SCENES
 from support.site import Site
 
 from postcond.evidence.page import OUT_OF_TIME
@@ -65,6 +66,13 @@ def test_a_check_sees_what_a_person_sees(stage, name):
         assert surveyed.verdict in ({live.verdict} if must_agree else {live.verdict, "unresolved"}), surveyed
     # With no negation beside it, a check takes the shortest way through the page.
     assert by_endpoint.look(SCENES[name].check).verdict == receipt.findings[0].verdict
+
+
+@pytest.mark.parametrize("name", RECORD_SCENES)
+def test_a_value_is_read_by_its_column_or_label(stage, name):
+    receipt = play(stage[0], RECORD_SCENES[name])
+    assert receipt.judge().findings == receipt.findings
+    assert from_its_survey(receipt).findings[0].verdict in (receipt.findings[0].verdict, "unresolved")
 
 
 def test_a_page_and_its_survey_have_the_values_that_contains_finds(stage):

@@ -4,7 +4,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from postcond.checks.base import CHECK, CHECKS, Cause, Check, Finding, Needs, Scope, WrongState
+from postcond.checks.base import (
+    CHECK,
+    CHECKS,
+    Cause,
+    Check,
+    Finding,
+    Needs,
+    Scope,
+    WrongState,
+    finding_of,
+    findings_in_turn,
+)
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every, negate, some
 from postcond.schema.declared import about
 
@@ -46,7 +57,7 @@ class All(_Group):
         return self._ruled_out(scope, needs_every_part=not scope.negated)
 
     def judge(self, scope: Scope) -> Finding:
-        parts = [check.judge(scope) for check in self.checks]
+        parts = findings_in_turn(self.checks, scope)
         return self._of(parts, every(part.verdict for part in parts))
 
 
@@ -60,7 +71,7 @@ class Any(_Group):
         return self._ruled_out(scope, needs_every_part=scope.negated)
 
     def judge(self, scope: Scope) -> Finding:
-        parts = [check.judge(scope) for check in self.checks]
+        parts = findings_in_turn(self.checks, scope)
         return self._of(parts, some(part.verdict for part in parts))
 
 
@@ -87,7 +98,7 @@ class Not(Check):
         return f"not {self.check.expected()}"
 
     def judge(self, scope: Scope) -> Finding:
-        inner = self.check.judge(scope.negation())
+        inner = finding_of(self.check, scope.negation())
         cause: Cause | None = None if inner.verdict is FAILED else inner.cause
         more = {"fix": inner.fix, "cause": cause, "blind": inner.blind, "box": inner.box, "parts": inner.parts}
         return self._finding(negate(inner.verdict), inner.observed, **more)

@@ -1,19 +1,21 @@
 """Signs of trouble that a page shows, whatever its markup calls them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar, get_args
 
 from postcond._util.text import listing, quote
-from postcond.checks.base import Cause, Finding, Needs, Scope, WrongState
+from postcond.checks.base import Cause, Finding, Needs, Scope, WrongState, cause_of_status
 from postcond.checks.base.dom import DomCheck
-from postcond.evidence import SeenElement
+from postcond.evidence import SeenElement, Survey
 from postcond.evidence.page import Sign
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, some
 from postcond.matching.queries import PageQuery
 from postcond.matching.surveyed import found_for
 from postcond.matching.values import describe, match
+from postcond.matching.vocabulary.causes import DENIED, NOT_FOUND, SERVER_ERROR
 from postcond.schema.declared import about
 from postcond.schema.matchers import TextMatcher
 from postcond.schema.shapes import TEXT, ListOf, choice
@@ -38,6 +40,18 @@ _CAUSES: dict[Sign | None, Cause] = {
 def show_sign(element: SeenElement) -> str:
     """A sign in words, with the text that it shows."""
     return f"the {'message' if element.unsure else _NOUNS[element.sign]} {quote(element.name, 100)}"
+
+
+def _cause_of_error(message: SeenElement, scope: Scope) -> Cause | None:
+    """An error beside a form is about its input, in whichever language, unless the server or its words say otherwise."""
+    survey, document = scope.evidence.survey.so_far or Survey(), scope.evidence.document.so_far
+    statuses = [document.status if document else None, *(write.status for write in scope.writes.to("site", "tab"))]
+    if any(cause_of_status(status) not in (None, Cause.VALIDATION_ERROR) for status in statuses):
+        return None
+    if any(re.search(wording, message.name, re.IGNORECASE) for wording in (SERVER_ERROR, DENIED, NOT_FOUND)):
+        return None
+    has_form = any(one.role in ("textbox", "combobox", "spinbutton", "checkbox") for one in survey.elements)
+    return Cause.VALIDATION_ERROR if has_form else None
 
 
 @dataclass(frozen=True)
@@ -75,7 +89,8 @@ class ClearOf(DomCheck):
         for element in sorted((e for e in found.elements if e.sign in self.signs), key=lambda e: e.sight != "shown"):
             allowed = some(match(spec, element.name) for spec in self.allow or ())
             if allowed is FAILED and element.sight == "shown" and not element.unsure:
-                return self._finding(FAILED, show_sign(element), cause=_CAUSES.get(element.sign), box=element.box)
+                cause = _CAUSES.get(element.sign) or _cause_of_error(element, scope)
+                return self._finding(FAILED, show_sign(element), cause=cause, box=element.box)
             if allowed is not VERIFIED and element.unsure:
                 doubt = f"there is {show_sign(element)}, and {element.unsure}"
             elif allowed is not VERIFIED:

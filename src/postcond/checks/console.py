@@ -21,6 +21,7 @@ class Console(Listed):
     """The page logged this, or threw it and did not catch it."""
 
     kind = "console"
+    capturable = frozenset({"text"})
     noun = "console message"
     short: ClassVar[str | None] = "text"
 

@@ -30,6 +30,7 @@ class Element(SightCheck):
     """A person can see an element with this role, name and state."""
 
     kind = "element"
+    capturable = frozenset({"name", "text", "value", "count"})
 
     role: str | None = field(default=None, metadata=about(ROLE, "Its ARIA role."))
     name: TextMatcher | None = field(default=None, metadata=about(TEXT, "Its whole accessible name."))
@@ -52,6 +53,8 @@ class Element(SightCheck):
         default=None, metadata=about(Nested("element", lambda: Element), "An element around it.")
     )
 
+    in_view: bool | None = field(default=None, metadata=about(FLAG, "Some of it lies in the viewport."))
+
     def _validate(self) -> None:
         if not (self.role or self.selector or self.name is not None or any(getattr(self, s) for s in STATES[1:])):
             raise ContractError("say which element: give a role, a name, a selector or a state such as invalid: true")
@@ -70,6 +73,7 @@ class Element(SightCheck):
             f"{key} {describe(v)}" for key in ("text", "value", "level") if (v := getattr(self, key)) is not None
         ]
         details += [_state(name, value) for name in STATES if (value := getattr(self, name)) is not None]
+        details += [_state("in view", self.in_view)] if self.in_view is not None else []
         words += [f"({', '.join(details)})"] if details else []
         return " ".join(words + ([f"within {_article(self.within.phrase())}"] if self.within else []))
 
@@ -91,6 +95,7 @@ class Element(SightCheck):
             states,
             within,
             self.count is not None,
+            self.in_view,
         )
 
     def needs(self) -> Needs:
@@ -132,6 +137,8 @@ class Element(SightCheck):
             yield "level", holds(element.level == self.level)
         for name, wanted in self.element_query.states.items():
             yield name, _in_state(element, name, wanted)
+        if self.in_view is not None:
+            yield "in_view", UNRESOLVED if element.in_view is None else holds(element.in_view == self.in_view)
         if self.within:
             around = (every(v for _, v in self.within.aspects(outer)) for outer in element.within)
             yield "within", some(around)
@@ -151,6 +158,9 @@ class Element(SightCheck):
             nearest = f"{show(namesakes[0])}{', somewhere else' if outside else ''}"
         names = listing(quote(element.name, 60) for element in others if element.name)
         return f"no such {self.role or 'element'}" + (f"; there {_is_or_are(others)} {names}" if names else ""), nearest
+
+
+WITHIN = about(Nested("element", lambda: Element), "An element around it.")
 
 
 def _in_state(element: SeenElement, name: str, wanted: bool | str) -> Verdict:
@@ -188,5 +198,7 @@ def _shortfall(element: SeenElement, aspect: str) -> str:
         return f"it cannot be {aspect} at all"
     if aspect in STATES:
         return f"it is {_state(aspect, getattr(element, aspect))}"
+    if aspect == "in_view":
+        return f"it is {_state('in view', element.in_view)}"
     wording = {"text": "without that text", "within": "somewhere else", "level": f"at level {element.level}"}
     return wording.get(aspect, f"with another {aspect}")

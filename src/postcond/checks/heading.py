@@ -25,6 +25,7 @@ class Heading(SightCheck):
     """A person can see a heading with this whole name."""
 
     kind = "heading"
+    capturable = frozenset({"name"})
     catches = NAMED_PAGE
     short: ClassVar[str | None] = "name"
 

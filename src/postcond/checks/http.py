@@ -1,7 +1,8 @@
 """Server-side evidence: an HTTP GET with the browser's cookies."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from postcond._util.text import quote
 from postcond.checks.base import Cause, Check, Finding, Needs, Scope, cause_of_status
@@ -21,6 +22,7 @@ class Http(Check):
     """A GET with the browser's cookies is answered like this. The tab is not touched."""
 
     kind = "http"
+    capturable = frozenset({"status", "response"})
     catches = frozenset({"failed write"})
     short: ClassVar[str | None] = "url"
 
@@ -42,6 +44,10 @@ class Http(Check):
         named = [(key, getattr(self, key)) for key in ("status", "response", "sha256")]
         details = [f"{key} {describe(spec)}" for key, spec in named if spec is not None]
         return f"GET {quote(self.url, 200)} answered with {', '.join(details) or 'a success'}"
+
+    def values(self, scope: Scope) -> Iterable[Mapping[str, Any]]:
+        reply = scope.evidence.replies[self.url].whole
+        return [{"status": reply.status, **({"response": reply.body.value} if reply.body else {})}] if reply else []
 
     def judge(self, scope: Scope) -> Finding:
         reply, gap = scope.evidence.among(scope.evidence.replies, self.url, "this URL was not read back").read()

@@ -1,9 +1,9 @@
 """What the browser sent, and how it was answered."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from postcond._util.text import counted, listing
 from postcond.checks.base import Cause, Finding, Needs, Scope, cause_of_status, cause_of_write
@@ -12,7 +12,8 @@ from postcond.effects.fates import Fate, Write, show_request
 from postcond.evidence import Network, SeenRequest, Signal
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every, holds
 from postcond.matching.requests import RequestPattern, fields_named, show_body
-from postcond.matching.urls import addresses
+from postcond.matching.shown import Shown
+from postcond.matching.urls import addresses, query_of, spellings_of
 from postcond.matching.values import Spec, describe, match, match_count
 from postcond.schema.declared import about
 from postcond.schema.errors import ContractError
@@ -49,6 +50,7 @@ class Request(Happening):
     """The browser sent this request, and the server accepted it. Says nothing about what the server then stored."""
 
     kind = "request"
+    capturable = frozenset({"url", "query", "body", "status", "response"})
     short: ClassVar[str | None] = "url"
 
     url: TextMatcher | None = field(default=None, metadata=about(URL, "Its URL. Without ?, any query will do."))
@@ -129,6 +131,17 @@ class Request(Happening):
         meant = list(self._meant(scope, network.requests)) if network else []
         certain = [one.place for one in meant if one.in_all is VERIFIED]
         return Occurrences(certain, [one.place for one in meant if one.in_all is not FAILED], not gap)
+
+    def values(self, scope: Scope) -> Iterator[Mapping[str, Any]]:
+        network = self._network(scope).so_far or Network()
+        for one in (one for one in self._meant(scope, network.requests) if one.in_all is VERIFIED):
+            request, last = one.request, [hop for hop in one.write.hops if hop.writes][-1] if one.write else one.request
+            bodies = {key: body.value for key, body in (("body", request.body), ("response", last.response)) if body}
+            yield {
+                "url": Shown(spellings_of(request.url)),
+                "query": query_of(request.url),
+                "status": last.status,
+            } | bodies
 
     def judge(self, scope: Scope) -> Finding:
         network, gap = self._network(scope).read()

@@ -1,8 +1,9 @@
 """Elements in the DOM, whether or not anyone can see them."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from postcond._util.text import quote
 from postcond.checks.base import Cause, Finding, Scope
@@ -21,6 +22,7 @@ class Selector(DomCheck):
     """An element in the top document matches this CSS selector. Says nothing about whether anyone can see it."""
 
     kind = "selector"
+    capturable = frozenset({"count"})
     short: ClassVar[str | None] = "css"
 
     css: str = field(metadata=about(CSS, "A CSS selector."))
@@ -33,6 +35,10 @@ class Selector(DomCheck):
     def expected(self) -> str:
         number = "an element" if self.count is None else f"{describe(self.count)} × element"
         return f"{number} matching {quote(self.css)}"
+
+    def values(self, scope: Scope) -> Iterable[Mapping[str, Any]]:
+        found = found_for(self.page_query, scope.evidence).whole
+        return [{"count": found.count}] if found else []
 
     def judge(self, scope: Scope) -> Finding:
         found, gap = found_for(self.page_query, scope.evidence).read()

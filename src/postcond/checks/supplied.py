@@ -1,6 +1,8 @@
 """Server-side evidence: the caller's own function."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from postcond._util.text import quote
 from postcond.checks.base import Check, Finding, Needs, Scope
@@ -14,6 +16,7 @@ class Supplied(Check):
     """A function that the caller passed as `supply={name: function}` returned this."""
 
     kind = "supplied"
+    capturable = frozenset({"value"})
     catches = frozenset({"failed write"})
 
     name: str = field(metadata=about(WORDS, "The name under which the function was passed."))
@@ -24,6 +27,10 @@ class Supplied(Check):
 
     def expected(self) -> str:
         return f"{quote(self.name)} to be {describe(self.value)}"
+
+    def values(self, scope: Scope) -> Iterable[Mapping[str, Any]]:
+        supplied = scope.evidence.supplied[self.name].whole
+        return [{"value": supplied.value}] if supplied else []
 
     def judge(self, scope: Scope) -> Finding:
         functions = scope.evidence.supplied

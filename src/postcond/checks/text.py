@@ -22,6 +22,7 @@ class Text(SightCheck):
     """A person can see these whole words. The value of a form field is not text."""
 
     kind = "text"
+    capturable = frozenset({"text"})
     catches = NAMED_PAGE | {"empty shell"}
     short: ClassVar[str | None] = "is"
     only_short: ClassVar[bool] = True

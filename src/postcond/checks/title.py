@@ -1,7 +1,8 @@
 """What the document calls itself."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from postcond._util.text import quote
 from postcond.checks.base import Check, Finding, Needs, Scope
@@ -17,6 +18,7 @@ class Title(Check):
     """The document's whole title. Single-page apps often leave an old one in place."""
 
     kind = "title"
+    capturable = frozenset({"title"})
     short: ClassVar[str | None] = "is"
     only_short: ClassVar[bool] = True
 
@@ -27,6 +29,9 @@ class Title(Check):
 
     def expected(self) -> str:
         return describe(self.title)
+
+    def values(self, scope: Scope) -> Iterable[Mapping[str, Any]]:
+        return [{"title": scope.evidence.title.whole}]
 
     def judge(self, scope: Scope) -> Finding:
         title = scope.evidence.title.whole

@@ -1,12 +1,14 @@
 """Where the tab is."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from postcond._util.text import quote
 from postcond.checks.base import Cause, Check, Finding, Needs, Scope, WrongState
 from postcond.evidence.verdict import UNRESOLVED, VERIFIED, every
-from postcond.matching.urls import addresses, is_relative, query_of
+from postcond.matching.shown import Shown
+from postcond.matching.urls import addresses, is_relative, query_of, spellings_of
 from postcond.matching.values import AS_TEXT, describe, field_name, match
 from postcond.schema.declared import about
 from postcond.schema.matchers import Matcher, TextMatcher
@@ -19,6 +21,7 @@ class Url(Check):
     """The tab is at this address. Says nothing about what the page there shows."""
 
     kind = "url"
+    capturable = frozenset({"url", "query"})
     short: ClassVar[str | None] = "is"
 
     url: TextMatcher = field(metadata=about(URL, "The address; * stands for one path segment, ** for any.", "is"))
@@ -42,6 +45,10 @@ class Url(Check):
         if scope.urls.site or not any(map(is_relative, literals)):
             states.add("other site")
         return frozenset(() if scope.negated else states)
+
+    def values(self, scope: Scope) -> Iterable[Mapping[str, Any]]:
+        url = scope.evidence.url.whole or ""
+        return [{"url": Shown(spellings_of(url)), "query": query_of(url)}]
 
     def judge(self, scope: Scope) -> Finding:
         url = scope.evidence.url.whole

@@ -8,11 +8,13 @@ from typing import Any, Literal
 
 import msgspec
 
-from postcond._util.text import quote
+from postcond._util.text import listing, quote
 from postcond.checks.base import CHECKS, Check, Needs, Scope, walk
 from postcond.checks.base.needs import merged
+from postcond.checks.base.references import references_of
 from postcond.evidence import Evidence
 from postcond.matching.urls import Comparer, Rule, addresses, is_relative, parse
+from postcond.matching.values import REFERENCES, uses
 from postcond.schema.declared import Declared, Nested, about
 from postcond.schema.errors import ContractError
 from postcond.schema.matchers import TextMatcher
@@ -70,12 +72,26 @@ class Contract(Declared):
     def _validate(self) -> None:
         if len(self.all_checks) > MAX_CHECKS:
             raise ContractError(f"a contract may have at most {MAX_CHECKS} checks", ("expect",))
+        self._validate_captures()
         for url, line in self.needs.addresses:
             if is_relative(url) and not url.startswith(("/", "${")) and not self._resolves(url):
                 cause = f"{quote(url)} is neither a path nor a whole URL; start it with / or with https://"
                 raise ContractError(cause, line=line)
             if (parts := parse(url)) and not parts.host and parts.path[:1].isdigit():
                 raise ContractError(f"{quote(url)} has no scheme; start it with http:// or https://", line=line)
+
+    def _validate_captures(self) -> None:
+        if any(uses(list(self.ignore_requests or ()), key) for key in ("$capture", *REFERENCES)):
+            raise ContractError("only a check can capture a value or refer to one", ("ignore_requests",))
+        names = {name for check, negated in self.all_checks if not negated for name in check.capture_names}
+        for check, negated in self.all_checks:
+            for key, spec in check.matchers.items():
+                if uses(spec, "$capture") and (negated or key not in check.capturable):
+                    where = "under `not` or in abort_if" if negated else f"from this part of {check.kind!r}"
+                    raise ContractError(f"nothing can be captured {where}", line=check.line)
+            for name in set(references_of(check)) - names:
+                there = f"there is {listing(map(quote, sorted(names)))}" if names else "write {$capture: name} in one"
+                raise ContractError(f"no check captures {quote(name)}; {there}", line=check.line)
 
     def _resolves(self, url: str) -> bool:
         # "shop.test/orders" would join to the site as a path, and then `not` would always pass.
@@ -122,7 +138,9 @@ class Contract(Declared):
 
     def scope(self, evidence: Evidence) -> Scope:
         """What its checks are judged in."""
-        return Scope(evidence, self.urls, self.ignore_requests or (), *self._wanted)
+        return Scope(
+            evidence, self.urls, self.ignore_requests or (), *self._wanted, allows_already_held=self.allow_already_held
+        )
 
     @cached_property
     def _wanted(self) -> tuple[list[Check], Needs]:

@@ -15,7 +15,19 @@ from postcond.evidence.events import EventLog, SeenEvent
 from postcond.evidence.model import Evidence, Timing
 from postcond.evidence.moments import Moment
 from postcond.evidence.network import Body, Network, Objection, SeenMessage, SeenRequest
-from postcond.evidence.page import Box, Document, Found, Passage, SeenElement, Sight, Survey
+from postcond.evidence.page import (
+    Box,
+    Document,
+    Found,
+    Mention,
+    Passage,
+    SeenElement,
+    SeenField,
+    SeenTable,
+    SeenValue,
+    Sight,
+    Survey,
+)
 from postcond.evidence.signal import Signal, absent
 from postcond.evidence.verdict import Verdict
 
@@ -27,6 +39,7 @@ __all__ = [
     "EventLog",
     "Evidence",
     "Found",
+    "Mention",
     "Moment",
     "Network",
     "Objection",
@@ -38,9 +51,12 @@ __all__ = [
     "SeenDownload",
     "SeenElement",
     "SeenEvent",
+    "SeenField",
     "SeenMessage",
     "SeenRequest",
     "SeenTab",
+    "SeenTable",
+    "SeenValue",
     "Sight",
     "Signal",
     "StorageItem",

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from postcond._util.data import Data, Ours
 from postcond.evidence.network import Body
+from postcond.evidence.page import Found
 
 
 class SeenCookie(Data):
@@ -24,6 +25,22 @@ class StorageItem(Data):
     value: str
 
 
+FileType = Literal["csv", "json", "pdf", "xlsx", "html", "text", "zip", "image", "binary"]
+
+
+class FileContent(Data):
+    """As much of a file as the checks ask about."""
+
+    type: FileType | None = None
+    """Told by its bytes, and by its name only where those leave it open."""
+    gap: str | None = None
+    """Why all or some of it could not be read."""
+    found: dict[str, Found] = {}
+    """The passages and rows that each check may mean, by its key."""
+    body: Body | None = None
+    """Its JSON."""
+
+
 class SeenDownload(Data):
     """A download that began. It is a whole file only once its state is finished."""
 
@@ -32,6 +49,7 @@ class SeenDownload(Data):
     state: Literal["finished", "running", "cancelled"]
     size: int | None = None
     sha256: Ours[str | None] = None
+    content: FileContent | None = None
 
 
 class SeenTab(Data):
@@ -43,6 +61,8 @@ class SeenTab(Data):
     """This is the tab being checked."""
     new: bool | None = None
     """Opened since watching began; None when nobody was watching."""
+    look: int | None = None
+    """Its place in the evidence's `other_tabs`, if it was read."""
 
 
 class ConsoleMessage(Data):

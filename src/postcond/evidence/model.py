@@ -1,6 +1,7 @@
 """All that was observed of one run."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any, Literal, Self, TypeVar
 
 from msgspec.structs import replace
@@ -19,8 +20,8 @@ from postcond.evidence.browser import (
 )
 from postcond.evidence.events import EventLog
 from postcond.evidence.moments import Moment
-from postcond.evidence.network import Network
-from postcond.evidence.page import Document, Found, SeenElement, Survey
+from postcond.evidence.network import Network, SeenRequest
+from postcond.evidence.page import Document, Found, SeenElement, SeenValue, Survey
 from postcond.evidence.signal import Signal, absent
 from postcond.evidence.verdict import Verdict
 
@@ -28,7 +29,7 @@ T = TypeVar("T")
 
 SignalName = Literal[
     "url", "title", "document", "found", "survey", "signs", "network", "events", "answer", "resources", "cookies",
-    "storage", "downloads", "tabs", "console", "replies", "supplied", "pixels",
+    "storage", "downloads", "tabs", "console", "replies", "supplied", "pixels", "reloads",
 ]  # fmt: skip
 """The fields of `Evidence` that a check may need."""
 
@@ -64,6 +65,10 @@ class Timing(Data):
     """A read that was still pending, and could bring in what seemed to be absent."""
     taken_back: bool = False
     """The contract held at an earlier look, and then stopped holding."""
+    began: float | None = None
+    """When the first look was taken, in seconds since 1970 by the page's clock."""
+    ended: datetime | None = None
+    """When the verdict was reached."""
 
 
 class Evidence(Data):
@@ -90,7 +95,19 @@ class Evidence(Data):
     tabs: Signal[list[SeenTab]] = NOT_CAPTURED["tabs"]
     console: Signal[list[ConsoleMessage]] = NOT_CAPTURED["console"]
     moments: Signal[list[Moment]] = NOT_CAPTURED["moments"]
-    """What the page showed during the action, as far as `abort_if` asks about it."""
+    """What the page showed during the action, as far as a check that looks back asks about it."""
+    entered: list[SeenValue] = []
+    """What was typed or chosen during the action, as far as a check asks about it. A choice has its id too."""
+    other_tabs: "list[Evidence]" = []
+    """A look at each other tab that a check asks about."""
+    reloads: "list[Evidence]" = []
+    """A look at each address that was loaded afresh, in a tab of postcond's own."""
+    loaded_from: str | None = None
+    """In one of `reloads`, the address that was asked for."""
+    blocked: list[SeenRequest] = []
+    """In one of `reloads`, the writes that the page tried."""
+    puts_off_reloads: bool = False
+    """Nothing is loaded afresh until all else holds. Never stored."""
     screenshot: Signal[bytes] = NOT_CAPTURED["screenshot"]
     replies: dict[str, Signal[Reply]] = {}
     """The answer to each `http` check, by its URL."""

@@ -18,3 +18,5 @@ class Moment(Data):
     """The document was all of the page, so what was not found was not there."""
     is_before: bool = False
     """The action had not begun."""
+    is_in_popup: bool = False
+    """It is of a tab that the run opened and the agent has not been in."""

@@ -106,6 +106,8 @@ class SeenElement(Data):
     invalid: bool = False
     busy: bool = False
     modal: bool = False
+    in_view: bool | None = None
+    """Some of it lies in the viewport. None unless a check asked."""
     within: "list[SeenElement]" = []
     """The elements around it that the query's `within` might mean."""
     passages: list[Passage] = []
@@ -123,12 +125,72 @@ class SeenElement(Data):
         return self.names[0] if self.names else ""
 
 
+class SeenValue(Data):
+    """What a cell, a list's item or a field shows."""
+
+    texts: list[str]
+    """Each way to read it: as written, as painted, without its buttons, or as the value of its control."""
+    sight: Sight = "shown"
+    why: str | None = None
+    frame: str | None = None
+    box: Box | None = None
+    is_typed: bool = False
+    """It stands in a form control that can be edited."""
+    secret: bool = False
+
+
+class SeenTable(Data):
+    """A table, a grid or a list, with those of its rows and columns that a query may mean."""
+
+    headers: list[str] = []
+    """Of all its columns."""
+    missing: list[str] = []
+    """The columns that were asked for and that it does not have."""
+    ambiguous: list[str] = []
+    """Those that it has more than once."""
+    rows: list[list[SeenValue]] = []
+    """The cells of the columns that were asked for, in the query's order. A list has one column."""
+    language: str = ""
+    within: list[SeenElement] = []
+
+
+class SeenField(Data):
+    """A value that has the label which a query asked for."""
+
+    label: str
+    value: SeenValue
+    language: str = ""
+    within: list[SeenElement] = []
+
+
+class Mention(Data):
+    """A place where one of a query's values may stand."""
+
+    wanted: int
+    """Which of the values."""
+    value: SeenValue
+    """All the text at that place."""
+    records: list[str] = []
+    """Names for the rows, items and cards that it lies in, from the outermost."""
+    is_surely_apart: bool = False
+    """The innermost of those is a record by its markup, and not only by looking like its neighbours."""
+    is_heading: bool = False
+    is_kept_in_storage: bool = False
+    """The browser's own storage has the value too, so the page may have it from there."""
+    language: str = ""
+
+
 class Found(Data):
     """The candidates for one query. They are a superset: the check decides which of them match."""
 
     elements: list[SeenElement] = []
     passages: list[Passage] = []
     count: int | None = None
+    tables: list[SeenTable] = []
+    fields: list[SeenField] = []
+    labels: list[str] = []
+    """Where no field has the label that was asked for, some of the labels that are there."""
+    mentions: list[Mention] = []
     unrendered: bool = False
     """Its gap is only that the page holds more than it has rendered, as a blank page or a windowed list does."""
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from postcond.checks.base import needs_of
 from postcond.evidence import Evidence
 from postcond.live.backends import events
 from postcond.live.backends.base import Backend, Provides, Wanted
@@ -31,14 +30,14 @@ class Collectors:
         wake = self._wake
         self.watchers: set[Callable[[], object]] = set()
         """Each is called when something has happened that could change a verdict."""
-        self.moments = Moments(needs_of(plan.contract.abort_if or () if is_early else ()), tab, wake)
+        self.moments = Moments(plan if is_early else None, tab, wake)
         others = "console" in signals, "downloads" in signals, "resources" in signals
         wanted = Wanted(is_early, *others, responses, new_tabs, self.moments.watcher)
         self._tabs = RunTabs(tab, self._note)
         self.recorder = backend.recorder(wanted, self._tabs)
         self.traffic = Traffic(self.recorder, plan.contract.scope(Evidence()), plan.needs, wake)
         self.console = ConsoleLog(wake)
-        self.downloads = Downloads(self.recorder, folder, wake, hashes=bool(plan.needs.hashed_downloads))
+        self.downloads = Downloads(self.recorder, folder, wake, plan.needs)
         self.failed_loads = FailedLoads(tab)
         self.secrets = SecretFields()
         self._gaps: dict[str, events.GapOpened] = {}

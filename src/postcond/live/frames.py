@@ -75,6 +75,8 @@ class PageReader:
         if sights is None:
             return f"the frame {quote(frame['url'])} was removed"
         for one, sight in zip(shown, sights, strict=True):
+            if not sight.pop("in_view") and "in_view" in one:
+                one["in_view"] = False
             one.update(sight)
         for one in _everything(seen):
             one.setdefault("frame", seen["url"])
@@ -85,7 +87,7 @@ def _for_frame(asked: Message | None, placed: Message) -> Message | None:
     if asked is None or "css" in asked:
         return None
     # What the frame lies in, everything in it lies in too.
-    return {"element": {**asked["element"], "within": None}} if placed["within"] else asked
+    return {**asked, "element": {**asked["element"], "within": None}} if placed["within"] else asked
 
 
 def _descriptions(elements: list[Message] | None) -> Iterator[Message]:
@@ -96,11 +98,18 @@ def _descriptions(elements: list[Message] | None) -> Iterator[Message]:
 
 def _everything(seen: Message) -> Iterator[Message]:
     for found in filter(None, [*seen.get("found", ()), seen.get("survey")]):
-        yield from found.get("passages", ())
-        yield from found.get("signs", ())
-        for element in _descriptions(found.get("elements")):
-            yield element
-            yield from element.get("passages", ())
+        yield from sighted_in(found)
+
+
+def sighted_in(found: Message) -> Iterator[Message]:
+    """All that has a sight in one of the probe's answers."""
+    yield from found.get("passages", ())
+    yield from found.get("signs", ())
+    for element in _descriptions(found.get("elements")):
+        yield element
+        yield from element.get("passages", ())
+    yield from (cell for table in found.get("tables", ()) for row in table["rows"] for cell in row)
+    yield from (one["value"] for key in ("fields", "mentions") for one in found.get(key, ()))
 
 
 def leave_gap(seen: Message, why: str, plan: Message | None = None) -> None:
@@ -122,8 +131,9 @@ def _merge(seen: Message, inner: Message | str, frame: Message, plan: Message) -
     seen["cost"] += inner.get("cost", 0)
     for found, more, placed in zip(seen["found"], inner.get("found", ()), frame["placed"], strict=False):
         if more is not None:
-            for element in more.get("elements", ()) if placed["within"] else ():
-                element["within"] = placed["within"]
+            for key in ("elements", "tables", "fields") if placed["within"] else ():
+                for one in more.get(key, ()):
+                    one["within"] = placed["within"]
             _extend(found, more)
             if placed["holds"]:
                 found.setdefault("gap", "an element's text is not looked for in a frame inside it")

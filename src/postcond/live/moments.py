@@ -7,30 +7,39 @@ import msgspec
 from postcond._util.decoding import value_of
 from postcond._util.text import quote
 from postcond.checks.base import Needs
-from postcond.evidence import Found, Moment, Signal
+from postcond.evidence import Found, Moment, SeenValue, Signal
 from postcond.live.backends.base import Message
 from postcond.live.backends.events import BrowserEvent, PageReported
-from postcond.live.plan import Asked
+from postcond.live.frames import sighted_in
+from postcond.live.plan import Asked, Plan
 from postcond.live.script import moments_source
 
 MOST_MOMENTS = 1_000
 
+_NOTHING = Found()
 _IN_A_FRAME = "it was in a frame, which the page around it may have covered"
 
 
 class Moments:
-    """Collects the `moments` signal, for checks with these needs."""
+    """Collects the `moments` signal, and what is entered. With no plan, nothing is watched."""
 
-    def __init__(self, needs: Needs, tab: str, wake: Callable[[], object]) -> None:
-        queries = {query.key: Asked(query) for query in needs.queries}
-        plan = {
-            "queries": [asked.for_probe(with_patterns=True) for asked in queries.values()],
+    def __init__(self, plan: Plan | None, tab: str, wake: Callable[[], object]) -> None:
+        needs, fleeting = (plan.earlier, plan.fleeting) if plan else (Needs(), [])
+        queries = {query.key: Asked(query) for query in (*needs.queries, *fleeting)}
+        throughout = {query.key for query in needs.queries}
+        asked = {
+            "queries": [
+                {**one.for_probe(with_patterns=True), "isOnce": key not in throughout} for key, one in queries.items()
+            ],
             "address": bool(needs.signals & {"url", "title"}),
+            "entries": plan.needs.entries if plan else (),
         }
-        self.watcher = moments_source(plan) if queries or plan["address"] else None
+        self.watcher = moments_source(asked) if any(asked.values()) else None
         """The script to run in every document. None if no check needs it."""
         self.tabs = {tab}
-        """Those that the agent has been in. What a popup shows counts only once it is one of them."""
+        """Those that the agent has been in. What a popup shows counts for `abort_if` only once it is one."""
+        self.entered: dict[str, SeenValue] = {}
+        """The latest value of each control that has held something which a check asks about."""
         self._keys = list(queries)
         self._wake = wake
         self._reports: list[tuple[str, Moment]] = []
@@ -47,7 +56,10 @@ class Moments:
         if not isinstance(event, PageReported):
             return
         report = value_of(event.text, any_depth=True)
-        if error := report.get("error"):
+        if entry := report.get("entry"):
+            if report["id"] in self.entered or len(self.entered) < MOST_MOMENTS:
+                self.entered[report["id"]] = msgspec.convert(entry, SeenValue)
+        elif error := report.get("error"):
             self._gaps[event.tab] = f"the page could not be watched during the action: {quote(error, 200)}"
         elif len(self._reports) >= MOST_MOMENTS:
             self._gaps[event.tab] = f"what the checks look for changed more than {MOST_MOMENTS:,} times"
@@ -56,12 +68,13 @@ class Moments:
             self._wake()
 
     def signal(self) -> Signal[list[Moment]]:
-        moments = sorted((moment for tab, moment in self._reports if tab in self.tabs), key=lambda moment: moment.at)
-        return Signal(moments, next((why for tab, why in self._gaps.items() if tab in self.tabs), None))
+        moments = (msgspec.structs.replace(one, is_in_popup=tab not in self.tabs) for tab, one in self._reports)
+        gap = next((why for tab, why in self._gaps.items() if tab in self.tabs), None)
+        return Signal(sorted(moments, key=lambda moment: moment.at), gap)
 
     def _is_worth_keeping(self, moment: Moment) -> bool:
         """Most documents never show anything that is looked for. One whole page is enough to say so."""
-        if any(found.passages or found.elements or found.count for found in moment.found.values()):
+        if any(found != _NOTHING and found.count != 0 for found in moment.found.values()):
             self._showing.add(moment.document)
         if moment.document in self._showing:
             return True
@@ -72,7 +85,7 @@ class Moments:
     def _as_moment(self, report: Message) -> Moment:
         answers: Sequence[Message] = report["found"]
         if not report["isTop"]:
-            for one in (one for found in answers for key in ("passages", "elements") for one in found.get(key, ())):
+            for one in (one for found in answers for one in sighted_in(found)):
                 if one.get("sight", "shown") == "shown":
                     one.update(sight="unknown", why=_IN_A_FRAME)
             # A selector does not look into frames.

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Set
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -19,9 +19,12 @@ from postcond.live.concurrency import together, wait_for
 from postcond.live.dom import Depth, DomLook, look_at_dom
 from postcond.live.errors import BrowserError, Gone
 from postcond.live.options import Options
+from postcond.live.other_tabs import OtherTabs
 from postcond.live.plan import Plan
 from postcond.live.readback import as_supplied, origins_of, read_back
+from postcond.live.settling import LookSummary
 from postcond.live.tab import TabState
+from postcond.live.transits import transits
 
 READ_BACK_SECONDS = 5.0
 CAPTURE_SECONDS = 5.0
@@ -63,7 +66,8 @@ class Observer:
         self._options = options
         self._caller = caller
         site = [plan.contract.site] if plan.contract.site else []
-        self._origins = origins_of(site) | origins_of(options.get("allow_origins", ()))
+        self.origins = origins_of(site) | origins_of(options.get("allow_origins", ()))
+        self._other_tabs = OtherTabs(backend, plan)
         self._watched = False
         self._name: str | None = None
         """What the events of a recording that was joined call the tab."""
@@ -71,6 +75,29 @@ class Observer:
         """The first look and the last, by the page's clock."""
         self._changed = asyncio.Event()
         self._interrupted = asyncio.Event()
+
+    @property
+    def began(self) -> float | None:
+        """When the first look was taken, by the page's clock."""
+        return self._span[0] if self._span else None
+
+    def summary(self, started: float, look: Look, awaits_reads: bool, holds: bool, aborts: Set[str]) -> LookSummary:
+        """A look that began at that time, as settling takes it."""
+        evidence, collectors = look.evidence, self.collectors
+        document = evidence.document.whole
+        return LookSummary(
+            started,
+            time.monotonic(),
+            holds,
+            aborts,
+            look.document,
+            transits(collectors.traffic, self._plan.contract.scope(evidence), awaits_reads) if collectors else (),
+            is_loading=bool(document and document.loading),
+            navigation=self.tab.navigation,
+            outage=evidence.outage,
+            is_gone=self.is_gone,
+            cost=look.cost,
+        )
 
     async def attach(self, *, watched: bool, settles: bool) -> None:
         """Make the tab ready, and start recording if anything needs that."""
@@ -100,6 +127,7 @@ class Observer:
         self.tab.watchers.discard(self._wake)
         if self._watched and self._span:
             self.tab.steps.append(self._span)
+        await self._other_tabs.close()
         if self.collectors and self.collectors not in self.may_join:
             await self.collectors.recorder.stop()
         await self._backend.close()
@@ -200,13 +228,14 @@ class Observer:
             collectors.traffic.tab = self._name or tab.id
             await collectors.traffic.read_responses()
             if collectors.moments.watcher:
-                more["moments"] = collectors.moments.signal()
+                more |= {"moments": collectors.moments.signal(), "entered": list(collectors.moments.entered.values())}
         if "resources" in signals or depth.resources:
             more["resources"] = await self._resources(dom.raw)
         if "cookies" in signals:
             more["cookies"] = Signal(await self._backend.cookies(dom.raw["url"]))
         if "tabs" in signals or depth.survey:
-            more["tabs"] = await self._tabs(tab)
+            tabs, more["other_tabs"] = await self._other_tabs.look(await self._tabs(tab))
+            more["tabs"] = Signal(tabs)
         if "console" in signals and collectors:
             more["console"] = collectors.console.signal().with_gap(collectors.gap("console"))
         if "downloads" in signals and collectors:
@@ -227,10 +256,10 @@ class Observer:
         gap = "the browser remembers only a document's first 250 loads" if seen["resourcesFull"] else None
         return Signal(await resources.with_hashes(loaded, self._plan, content_of), gap)
 
-    async def _tabs(self, own: TabInfo) -> Signal[list[SeenTab]]:
+    async def _tabs(self, own: TabInfo) -> dict[str, SeenTab]:
         old = self.old_tabs
         tabs = [tab for tab in await self._backend.tabs() if tab.profile == own.profile]
-        return Signal([SeenTab(t.url, t.title, t.id == own.id, None if old is None else t.id not in old) for t in tabs])
+        return {t.id: SeenTab(t.url, t.title, t.id == own.id, None if old is None else t.id not in old) for t in tabs}
 
     async def _from_the_server(self, until: float) -> "_ServerSide":
         """The `http` checks' replies, and what the caller's functions return."""
@@ -243,7 +272,7 @@ class Observer:
         if urls and base is None:
             own, tabs = await self.tab.ready(), await self.within(self._backend.tabs(), until)
             base = next((tab.url for tab in tabs if tab.id == own.id), None)
-        reads = (read_back(self._backend, url, base, self._origins, seconds) for url in urls)
+        reads = (read_back(self._backend, url, base, self.origins, seconds) for url in urls)
         replies = dict(zip(urls, await together(*reads), strict=True))
         functions = self._options.get("supply", {})
         names = dict.fromkeys(name for name in self._plan.needs.functions if name in functions)

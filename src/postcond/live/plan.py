@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from postcond.checks.base import Needs, needs_of
+from postcond.checks.base.needs import merged
 from postcond.contract import Contract
 from postcond.evidence.verdict import FAILED
 from postcond.matching.phrases import literals, options
@@ -27,7 +29,8 @@ class Asked:
         self._names: list[str] = []
         self._matches: dict[tuple[str, bool], list[str]] = {}
         self._element = query.element
-        self._chain = list(query.element.chain()) if query.element else []
+        outermost = query.element or query.within
+        self._chain = list(outermost.chain()) if outermost else []
         phrases = [text for text in (query.text, *(part.text for part in self._chain)) if text is not None]
         self._patterns = [(o.text, o.ignore_case) for phrase in phrases for o in options(phrase) if o.is_pattern]
 
@@ -43,6 +46,13 @@ class Asked:
         query = self.query
         if query.element:
             return {"element": {**self._query(query.element, with_patterns), "asRead": query.as_read}}
+        if query.table or query.labels:
+            # As an element query, so that `within` reaches into frames in the same way.
+            where = self._query(ElementQuery(within=query.within), with_patterns)
+            what = {"table": query.table._asdict()} if query.table else {"labels": list(query.labels)}
+            return {"element": where, **what}
+        if query.mentions:
+            return {"mentions": query.mentions}
         if query.css is not None:
             return {"css": query.css}
         return {"signs": list(query.signs)} if query.signs else {"text": self._phrases(query.text, with_patterns)}
@@ -94,18 +104,26 @@ class Asked:
             "within": self._query(element.within, with_patterns) if element.within else None,
             "counts": element.counts,
             "value": element.value if isinstance(element.value, str) else None,
-            "isPlain": isinstance(element.value, str | None) and not is_matched_here,
+            "isPlain": isinstance(element.value, str | None) and not is_matched_here and element.in_view is None,
+            "asksInView": element.in_view is not None,
         }
 
 
 class Plan:
     """What one watch asks of the page at each look."""
 
-    def __init__(self, contract: Contract) -> None:
+    def __init__(self, contract: Contract, needs: Needs | None = None) -> None:
+        """With `needs`, for another page than the watched one, of which only that is asked."""
         self.contract = contract
-        self.needs = contract.needs
-        self.signals = contract.needs.signals
-        self.queries = [Asked(query) for query in {query.key: query for query in contract.needs.queries}.values()]
+        self.needs = contract.needs if needs is None else needs
+        self.signals = self.needs.signals
+        self.queries = [Asked(query) for query in {query.key: query for query in self.needs.queries}.values()]
+        is_watched = needs is None
+        self.earlier = merged([needs_of(contract.abort_if or ()), *self.needs.earlier] if is_watched else [])
+        """What is watched for during the action."""
+        own = [check.needs() for check in contract.expect] if is_watched else []
+        self.fleeting = [query for one in own if one.may_be_fleeting for query in one.queries]
+        """The queries whose first sighting is noted."""
 
     def selectors(self) -> dict[str, int | None]:
         """Each CSS selector, with its line. Only a browser can tell whether it is valid."""

@@ -2,21 +2,22 @@
 
 import time
 from collections.abc import Awaitable, Callable, Set
+from datetime import datetime
 
 from msgspec.structs import replace
 
 from postcond._util.text import quote
 from postcond.contract import Contract
 from postcond.evidence import Evidence, Signal, Timing, absent
-from postcond.evidence.verdict import VERIFIED
+from postcond.evidence.verdict import FAILED, VERIFIED
 from postcond.live.backends.base import Backend
 from postcond.live.dom import Depth
 from postcond.live.errors import BrowserError
 from postcond.live.observer import Caller, Look, Observer
 from postcond.live.options import Options, refuse_unknown, seconds
 from postcond.live.plan import Plan
-from postcond.live.settling import Done, Limits, LookSummary, Settling
-from postcond.live.transits import transits
+from postcond.live.reloading import Reloader
+from postcond.live.settling import Done, Limits, Settling
 from postcond.receipt import Receipt, issue
 from postcond.receipt.judge import Judgement, judge
 
@@ -24,6 +25,7 @@ PATIENCE = 1.3
 """How long past the timeout a look may take before the tab counts as silent."""
 
 _LAST_CHANCE = 0.3
+_MOST_RELOADS = 2
 _LONGEST_SURVEY = 6.0
 _WHOLE_PAGE = Depth(survey=True, resources=True)
 
@@ -48,6 +50,7 @@ class Verification:
         self._contract = contract
         self._wants_screenshot = options.get("screenshot", False)
         self._limits = Limits(timeout, hold, long_poll, contract.needs.rests_on_absence, bool(options.get("survey")))
+        self._reloader = Reloader(backend, contract, self._limits, self.observer.origins, caller)
         self._time_left = timeout, PATIENCE
         self._old_aborts: Set[str] = frozenset()
         self._old_document = -1
@@ -62,6 +65,10 @@ class Verification:
         depth = _WHOLE_PAGE if self._limits.wants_survey else Depth()
         look = await self._look(depth, until, time.monotonic() + _LAST_CHANCE, amend, before_action=True)
         self.before, self._old_document = look.evidence, look.document
+        if not look.evidence.outage and not self._contract.allow_already_held:
+            reloads = await self._reloader.with_reloads(look.evidence, None) if self._contract.needs.reloads else []
+            self.before = replace(look.evidence, reloads=reloads)
+            until = max(until, time.monotonic() + _LAST_CHANCE) if reloads else until
         if self._contract.abort_if:
             self._old_aborts = judge(self._contract, self.before).aborts
         if time.monotonic() >= until:
@@ -108,9 +115,14 @@ class Verification:
 
     async def _receipt(self, timeout: float, patience: float, amend: Amend | None) -> Receipt:
         evidence, judgement, done = await self._settle(self._limits._replace(timeout=timeout), patience, amend)
+        if self._contract.needs.reloads:
+            evidence, done = await self._with_reloads(evidence, judgement, done, patience, amend)
+            judgement = judge(self._contract, evidence)
         elapsed = round(time.monotonic() - self._began, 3)
         ending = done.unsettled, done.in_flight, done.arriving, done.taken_back
-        evidence = replace(evidence, timing=Timing(self._watched, elapsed, self._limits.hold, self._looks, *ending))
+        times = self.observer.began, datetime.now().astimezone()
+        timing = Timing(self._watched, elapsed, self._limits.hold, self._looks, *ending, *times)
+        evidence = replace(evidence, timing=timing)
         self.unmasked = evidence
         if self._wants_screenshot and not evidence.outage:
             try:
@@ -120,6 +132,26 @@ class Verification:
         # The look was judged before the wait had ended, which matters only if something was still under way.
         self.last_receipt = issue(self._contract, evidence, None if done.unsettled or done.arriving else judgement)
         return self.last_receipt
+
+    async def _with_reloads(
+        self, evidence: Evidence, judgement: Judgement, done: Done, patience: float, amend: Amend | None
+    ) -> tuple[Evidence, Done]:
+        """A load is slow, and would be too early while a write is under way. So it comes once the tab has settled."""
+
+        def holds(evidence: Evidence) -> bool:
+            findings = judge(self._contract, evidence).findings[: len(self._contract.expect)]
+            return all(finding.verdict is VERIFIED for finding in findings)
+
+        reloads: list[Evidence] = []
+        for _ in range(_MOST_RELOADS if judgement.verdict is not FAILED and not evidence.outage else 0):
+            writes = len(self._contract.scope(evidence).writes.to("site", "tab"))
+            reloads = await self._reloader.with_reloads(evidence, holds)
+            # The tab has gone on meanwhile, and may have saved only now.
+            evidence, judgement, done = await self._settle(self._limits._replace(timeout=0), patience, amend)
+            is_current = writes == len(self._contract.scope(evidence).writes.to("site", "tab"))
+            if is_current or holds(replace(evidence, reloads=reloads, puts_off_reloads=False)):
+                break
+        return replace(evidence, reloads=reloads, puts_off_reloads=False), done
 
     async def _settle(self, limits: Limits, patience: float, amend: Amend | None) -> tuple[Evidence, Judgement, Done]:
         settling = Settling(limits, time.monotonic(), self._old_aborts, self._old_document)
@@ -131,7 +163,8 @@ class Verification:
             evidence = self._in_context(look.evidence)
             judgement = judge(self._contract, evidence)
             judged = [*judged[-1:], (evidence, judgement)]
-            order = settling.after(self._summary(started, look, judgement))
+            holds = judgement.verdict is VERIFIED
+            order = settling.after(self.observer.summary(started, look, limits.awaits_reads, holds, judgement.aborts))
             if isinstance(order, Done):
                 self._old_aborts = settling.old_aborts
                 return *judged[0 if order.uses_look_before else -1], order
@@ -139,7 +172,8 @@ class Verification:
 
     def _in_context(self, evidence: Evidence) -> Evidence:
         """With what the judge has to know beyond one look. How the wait ended is added when it has."""
-        return replace(evidence, before=self.before, timing=Timing(self._watched, 0, self._limits.hold, self._looks))
+        timing = Timing(self._watched, 0, self._limits.hold, self._looks, began=self.observer.began)
+        return replace(evidence, before=self.before, timing=timing, puts_off_reloads=bool(self._contract.needs.reloads))
 
     async def _look(
         self, depth: Depth, until: float, dialog_until: float, amend: Amend | None, before_action: bool = False
@@ -164,22 +198,3 @@ class Verification:
             passwords = observer.collectors.secrets.with_those_of_a_look(look.evidence.passwords)
             look = look._replace(evidence=replace(look.evidence, passwords=passwords))
         return look._replace(evidence=await amend(look.evidence)) if amend else look
-
-    def _summary(self, started: float, look: Look, judgement: Judgement) -> LookSummary:
-        evidence, collectors = look.evidence, self.observer.collectors
-        document = evidence.document.whole
-        return LookSummary(
-            started,
-            time.monotonic(),
-            holds=judgement.verdict is VERIFIED,
-            aborts=judgement.aborts,
-            document=look.document,
-            requests=transits(collectors.traffic, self._contract.scope(evidence), self._limits.awaits_reads)
-            if collectors
-            else (),
-            is_loading=bool(document and document.loading),
-            navigation=self.observer.tab.navigation,
-            outage=evidence.outage,
-            is_gone=self.observer.is_gone,
-            cost=look.cost,
-        )

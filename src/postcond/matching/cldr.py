@@ -6,6 +6,7 @@ Every table is keyed in lower case. A name that means different things in two la
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, Literal, TypeVar
 
@@ -26,6 +27,38 @@ def _loaded(locales: Locales) -> Iterator["Locale"]:
     from babel import Locale  # late: a bare number needs none of this
 
     return map(Locale.parse, locales)
+
+
+@cache
+def _locale(language: str) -> "Locale | None":
+    """For a page's `lang`. A region that CLDR does not know is passed over."""
+    from babel import Locale, UnknownLocaleError
+
+    tag = language.strip().replace("-", "_")
+    for name in (tag, tag.partition("_")[0]) if re.fullmatch(r"[A-Za-z]{2,3}(_[A-Za-z\d]{2,8}){0,3}", tag) else ():
+        with suppress(ValueError, UnknownLocaleError):
+            return Locale.parse(name)
+    return None
+
+
+def with_english(language: str) -> Locales:
+    """The locales in which a page of this language may write."""
+    locale = _locale(language)
+    return ENGLISH if locale is None or str(locale) == "en" else (*ENGLISH, str(locale))
+
+
+def decimal_mark(language: str) -> Literal["point", "comma"] | None:
+    from babel.numbers import get_decimal_symbol
+
+    locale = _locale(language)
+    return None if locale is None else "comma" if get_decimal_symbol(locale) == "," else "point"
+
+
+def date_order(language: str) -> Literal["dmy", "mdy"] | None:
+    """Of 03/04/2026. Plain "en" does not say, since pages on both sides of the Atlantic have it."""
+    locale = _locale(language)
+    first = re.search("[dMy]", locale.date_formats["short"].pattern) if locale and str(locale) != "en" else None
+    return None if first is None or first[0] == "y" else "dmy" if first[0] == "d" else "mdy"
 
 
 def _table(pairs: Iterable[tuple[str, T]]) -> dict[str, frozenset[T]]:

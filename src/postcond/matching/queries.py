@@ -23,14 +23,27 @@ class ElementQuery(NamedTuple):
     counts: bool = False
     """Every match is wanted. Otherwise the search may stop at the first that is shown."""
 
+    in_view: bool | None = None
+
     def chain(self) -> "Iterator[ElementQuery]":
         """This query, then those for the elements around it."""
         yield self
         yield from self.within.chain() if self.within else ()
 
 
+class TableQuery(NamedTuple):
+    """Some columns of every table. With `is_list`, the items of every list."""
+
+    columns: Sequence[str] = ()
+    words: Sequence[str] | None = None
+    """Only the rows that hold one of these are wanted."""
+    is_list: bool = False
+    has_footer: bool = False
+    """The rows at a table's foot, such as its total, are wanted too."""
+
+
 class PageQuery(NamedTuple):
-    """One question, which has exactly one of `css`, `text`, `signs` and `element`."""
+    """One question, which has exactly one of `css`, `text`, `signs`, `element`, `table`, `labels` and `mentions`."""
 
     key: str
     """What the answer is filed under in the evidence. Receipts store it, so it never changes for a given check."""
@@ -42,3 +55,20 @@ class PageQuery(NamedTuple):
     """Compare the element's name with the words that a person reads in it, as for a heading."""
     line: int | None = None
     """Where the contract asks it, for the error when the browser refuses a selector."""
+    table: TableQuery | None = None
+    labels: Sequence[str] = ()
+    """The values that have one of these labels."""
+    mentions: Sequence[Sequence[str]] = ()
+    """For each of some values, words by which to find the places where it may stand."""
+    within: ElementQuery | None = None
+    """An element around the table or the label."""
+
+
+class FileQuery(NamedTuple):
+    """What a check asks of the downloads that have this name."""
+
+    key: str
+    name: Spec = None
+    text: Spec = None
+    table: TableQuery | None = None
+    reads_json: bool = False

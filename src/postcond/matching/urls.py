@@ -336,3 +336,9 @@ def _is_lost(part: str) -> bool:
 
 def _same_part(want: str, seen: str) -> Verdict:
     return UNRESOLVED if _is_lost(want) or _is_lost(seen) else holds(want == seen)
+
+
+def spellings_of(url: str) -> list[str]:
+    """The forms of a URL that a pattern may have met: whole or from its path on, with its query or without."""
+    local = parts.href.removeprefix(parts.origin) if (parts := parse(url)) else url
+    return [url, local, url.partition("?")[0], local.partition("?")[0]]

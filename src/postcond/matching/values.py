@@ -27,6 +27,9 @@ BOUNDS: Mapping[str, tuple[Callable[[Any, Any], bool], str]] = {
     "$below": (operator.lt, "below"),
 }
 
+REFERENCES = ("$captured", "$unchanged", "$changed_by")
+"""Operators that stand for a value from elsewhere. It is put in before a check is judged; until then they may hold."""
+
 _DECIMAL = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ].+)?")
 _LOST = re.compile(f"{MASKED}|{CUT}")
@@ -98,6 +101,10 @@ def _numbers(spec: Spec) -> list[float]:
 def _apply(key: str, operand: Spec, value: Any, mode: Mode) -> Verdict:
     if key == "$present":
         return holds((value is not ABSENT) == operand)
+    if key == "$capture":
+        return holds(value is not ABSENT)
+    if key in REFERENCES:
+        return UNRESOLVED
     if key == "$not":
         return negate(match(operand, value, mode))
     if key == "$one_of":
@@ -257,8 +264,16 @@ def describe(spec: Spec) -> str:
 
 
 def _describe_one(key: str, operand: Spec) -> str:
-    if key == "$number":
+    if key in ("$number", "$money"):
         return str(operand)
+    if key in ("$capture", "$captured"):
+        return f"{'anything, captured' if key == '$capture' else 'what was captured'} as {quote(operand)}"
+    if key == "$unchanged":
+        return "unchanged" if operand else "changed"
+    if key == "$changed_by":
+        return f"changed by {operand}"
+    if key == "$answer":
+        return "what the agent answered"
     if key == "$present":
         return "present" if operand else "absent"
     if key == "$any_order":

@@ -71,6 +71,10 @@ _NEXT = {
     Cause.COVERED: (NextStep.DISMISS, "answer or close what covers the page"),
     Cause.STILL_LOADING: (NextStep.WAIT, "wait, then check again"),
     Cause.STALE: (NextStep.RELOAD, "reload the page past its caches"),
+    Cause.WRONG_VALUE: (NextStep.CORRECT_INPUT, "change the value, and save it"),
+    Cause.NOT_SENT: (NextStep.CORRECT_INPUT, "finish the action, so that it is sent"),
+    Cause.NOT_STORED: (NextStep.READ_BACK, "see what the server stored before trying again"),
+    Cause.NOT_THERE: (NextStep.FIND_TARGET, "look for it elsewhere, or do what brings it about"),
     Cause.ROLLED_BACK: (NextStep.READ_BACK, "see what the server stored before trying again"),
     Cause.ALREADY_HELD: (NextStep.TIGHTEN_CONTRACT, "check something that only the action can bring about"),
     Cause.EVIDENCE_MISSING: (NextStep.GATHER_EVIDENCE, "supply the missing evidence, then check again"),
@@ -129,17 +133,26 @@ def _guesses(unmet: Sequence[Finding], scope: Scope) -> Iterator[Guess]:
     if document and not has_left_its_document(evidence) and (cause := cause_of_status(document.status)):
         yield cause, f"the document was answered {document.status}"
     yield from ((f.cause, f.observed) for f in unmet if f.kind == "guard" and f.verdict is FAILED and f.cause)
+    # A form that is refused stays where it is, so its message is the cause and the address only follows from that.
+    yield from (
+        (Cause.VALIDATION_ERROR, f.observed)
+        for f in leaves
+        if f.kind == "clear_of" and f.cause is Cause.VALIDATION_ERROR
+    )
     yield from _refused_input(evidence.survey.so_far)
     yield from ((cause_of_write(write) or Cause.SERVER_ERROR, str(write)) for write in failed)
     if not off_route:
         yield from suggested(Cause.COVERED)
     yield from _by_wording(evidence)
     yield from suggested(Cause.WRONG_ROUTE, Cause.WRONG_QUERY, Cause.STALE)
-    yield from ((f.cause, _summary(f)) for f in leaves if f.cause and f.verdict is FAILED)
+    yield from (
+        (f.cause, _summary(f)) for f in leaves if f.cause and f.cause is not Cause.NOT_THERE and f.verdict is FAILED
+    )
     yield from _failed_data(evidence)
     yield from _in_the_way(evidence, leaves)
     other_tabs = [tab for tab in evidence.tabs.so_far or () if tab.new]
     yield from ((Cause.WRONG_ROUTE, f"a new tab opened at {quote(tab.url)}") for tab in other_tabs)
+    yield from suggested(Cause.NOT_THERE)
     yield Cause.OTHER, _summary(leaves[0])
 
 

@@ -1,5 +1,6 @@
 """The file that a receipt is saved as. The evidence in it has its form from `stored`."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,8 @@ class StoredReceipt(_Version, omit_defaults=True):
     contract: StoredContract
     evidence: StoredEvidence
     screenshot: bytes | None = None
+    captured: dict[str, Any] = {}
+    checked_at: datetime | None = None
 
 
 def read_receipt(path: Path) -> tuple[StoredReceipt, Contract]:

@@ -13,7 +13,7 @@ from postcond.matching.vocabulary.replies import BLOCKED
 SIGNALS = frozenset({"url", "document", "network"})
 """What the guards read."""
 
-_SERVER_SIDE = frozenset({"replies", "supplied", "events"})
+_SERVER_SIDE = frozenset({"replies", "supplied", "events", "reloads"})
 """The signals that show an effect without the page."""
 _NO_FAILED_WRITE = "no failed write"
 _IGNORE_IT = "if it does not matter, add its URL to ignore_requests"

@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
 from postcond.checks.base import Finding
+from postcond.checks.base.references import captured_in
 from postcond.contract import Contract
 from postcond.effects.retries import with_retries_noted
 from postcond.evidence import Evidence, Verdict
@@ -44,7 +46,11 @@ def masked_contents(contract: Contract, evidence: Evidence, judgement: Judgement
             if place not in after_masking or after_masking[place].verdict is not finding.verdict
         }
         if sealed:
-            kept = replace(kept, sealed=sealed, asked_by=masked.sha256)
+            taken = captured_in([judgement.by_place[place] for place in sealed])
+            whole = msgspec.json.encode(kept) if taken else b""
+            plain = {name: one for name, one in taken.items() if msgspec.json.encode(one).strip(b'"') in whole}
+            plain = {name: one for name, one in plain.items() if secrets.mask_data(one) == one}
+            kept = replace(kept, sealed=sealed, asked_by=masked.sha256, sealed_captures=plain)
         judgement = judge(masked, kept.as_evidence()) if sealed else Judgement(judgement.verdict, after_masking)
     return contents(masked, contract.sha256, kept, judgement, evidence.screenshot.whole, secrets)
 

@@ -1,18 +1,20 @@
 """The one place where a contract and evidence become a verdict. It is pure: no browser, clock or file."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import msgspec
 
 from postcond.checks import Check
-from postcond.checks.base import Cause, Finding, Scope, needs_of
+from postcond.checks.base import Cause, Finding, Scope, finding_of, findings_in_turn, needs_of
+from postcond.checks.base.looking_back import onsets, when
+from postcond.checks.base.references import captured_in
 from postcond.contract import Contract
 from postcond.effects.fates import Fate
 from postcond.evidence import Evidence, Signal, Verdict
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, every, negate
 from postcond.receipt import guards
-from postcond.receipt.looking_back import onsets
 
 _UNSEEN_WRITE = "guards.unseen_write"
 
@@ -38,10 +40,13 @@ class Judgement(NamedTuple):
 def judge(contract: Contract, evidence: Evidence) -> Judgement:
     """Judge every check, then the guards, then whether the action made the difference and the page had settled."""
     scope = contract.scope(evidence)
-    found = {f"expect.{index}": check.judge(scope) for index, check in enumerate(contract.expect)}
-    found |= {
-        f"abort_if.{index}": _abort_ever(check, contract, scope) for index, check in enumerate(contract.abort_if or ())
+    expected = findings_in_turn(contract.expect, scope)
+    found = {
+        f"expect.{index}": _with_its_past(one, contract.expect[index], scope) for index, one in enumerate(expected)
     }
+    if captured := captured_in(expected):
+        scope = dataclasses.replace(scope, captured=captured)
+    found |= {f"abort_if.{index}": _abort_ever(check, scope) for index, check in enumerate(contract.abort_if or ())}
     for guard in (guards.error_page, guards.status, guards.failed_write, guards.unseen_write):
         found[f"guards.{guard.__name__}"] = guard(contract, scope)
     found["before"] = _before(contract, evidence)
@@ -62,9 +67,21 @@ def judge(contract: Contract, evidence: Evidence) -> Judgement:
     return Judgement(verdict, found)
 
 
+def _with_its_past(finding: Finding, check: Check, scope: Scope) -> Finding:
+    """A failure on something that came and went says so."""
+    if finding.verdict is not FAILED or scope.evidence.moments.is_absent or not check.needs().may_be_fleeting:
+        return finding
+    for onset in onsets(check, scope):
+        if onset.finding.verdict is VERIFIED and not onset.is_before and not onset.is_in_popup:
+            observed = f"{finding.observed}; it was there {when(onset.at, scope)}, and is not now"
+            fix = "if it is meant to pass, as a toast is, put the check under `seen`"
+            return msgspec.structs.replace(finding, observed=observed, fix=fix)
+    return finding
+
+
 def _abort(check: Check, scope: Scope) -> Finding:
     """`abort_if` is three-valued, just as `not` is."""
-    inner = check.judge(scope.negation())
+    inner = finding_of(check, scope.negation())
     verdict = negate(inner.verdict)
     more: dict[str, Any] = (
         {"fix": inner.fix, "cause": inner.cause, "blind": inner.blind} if verdict is UNRESOLVED else {}
@@ -72,7 +89,7 @@ def _abort(check: Check, scope: Scope) -> Finding:
     return Finding("abort_if", verdict, f"not {inner.expected}", inner.observed, line=check.line, box=inner.box, **more)
 
 
-def _abort_ever(check: Check, contract: Contract, scope: Scope) -> Finding:
+def _abort_ever(check: Check, scope: Scope) -> Finding:
     """Nor may it have held during the action, unless a write was sent after that and accepted."""
     now = _abort(check, scope)
     if now.verdict is not VERIFIED or scope.evidence.moments.is_absent:
@@ -82,12 +99,13 @@ def _abort_ever(check: Check, contract: Contract, scope: Scope) -> Finding:
     # Where the contract names its write, a report of the error that was accepted makes nothing good.
     named = [write for write in accepted if rule.asks_for(write) is VERIFIED]
     made_good = max((write.at or 0 for write in named or accepted), default=0)
-    standing = [onset for onset in onsets(check, contract, scope) if onset.at >= made_good]
+    own = (onset for onset in onsets(check, scope.negation()) if not onset.is_before and not onset.is_in_popup)
+    standing = [onset for onset in own if onset.at >= made_good]
     if not standing:
         gap = scope.evidence.moments.gap
         doubt: dict[str, Any] = {"verdict": UNRESOLVED, "cause": Cause.EVIDENCE_MISSING}
         return msgspec.structs.replace(now, observed=f"not now, but {gap}", **doubt) if gap else now
-    at, then = max(standing, key=lambda onset: (onset.finding.verdict is VERIFIED, onset.at))
+    at, then, *_ = max(standing, key=lambda onset: (onset.finding.verdict is VERIFIED, onset.at))
     may_be_made_good = any(write.fate is Fate.UNKNOWN and (write.at or at) >= at for write in writes)
     is_sure = then.verdict is VERIFIED and not may_be_made_good and not scope.evidence.network.gap
     observed = f"{then.observed} during the action, and no write is known to have been accepted after that"
@@ -106,8 +124,10 @@ def _before(contract: Contract, evidence: Evidence) -> Finding:
         return Finding("before", VERIFIED, expected, "")
     # What the page had not rendered was not shown, so showing it now is a change.
     rendered = {key: Signal(found) for key, one in before.found.items() if (found := one.so_far) and found.unrendered}
-    scope = contract.scope(msgspec.structs.replace(before, found=before.found | rendered))
-    findings = [check.judge(scope) for check in contract.expect]
+    before = msgspec.structs.replace(before, found=before.found | rendered)
+    # Nothing had changed yet, so it is its own look before.
+    scope = dataclasses.replace(contract.scope(msgspec.structs.replace(before, before=before)), is_before=True)
+    findings = findings_in_turn(contract.expect, scope)
     spoiled = [guard(contract, scope) for guard in (guards.error_page, guards.status)]
     spoiled += [_abort(check, scope) for check in contract.abort_if or ()]
     verdict = every(finding.verdict for finding in findings + spoiled)

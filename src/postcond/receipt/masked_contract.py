@@ -12,6 +12,9 @@ from postcond.receipt.secrets import Secrets, is_secret_name
 from postcond.schema.declared import Declared, Nested, declared_fields
 from postcond.schema.shapes import Leaf, ListOf, Shape, holds_fields, holds_our_words
 
+_NAMING = {"$capture", "$captured"}
+_SAY_NOTHING_OF_IT = {"$present", "$unchanged", *_NAMING}
+
 
 def masked_document(contract: Contract, secrets: Secrets, asks_password: bool) -> Any:
     """`asks_password` says that one of the elements that the contract found is a password field."""
@@ -37,7 +40,11 @@ class _Masker:
         secret_keys = self._needs.secret_keys | (self._needs.control_keys if is_password else frozenset())
         whole = {key for kind, key in secret_keys if issubclass(cls, Check) and kind == cls.kind}
         return {
-            key: MASKED if key in whole and item != "" else self._field(fields[key], item) if key in fields else item
+            key: MASKED
+            if key in whole and _tells_the_value(item)
+            else self._field(fields[key], item)
+            if key in fields
+            else item
             for key, item in written.items()
         }
 
@@ -64,6 +71,10 @@ class _Masker:
         return _mask_texts(value, self._secrets)
 
 
+def _tells_the_value(spec: Any) -> bool:
+    return spec != "" and not (isinstance(spec, dict) and spec.keys() <= _SAY_NOTHING_OF_IT)
+
+
 def _takes(shape: Shape, value: object) -> bool:
     try:
         shape.read(value)
@@ -74,7 +85,7 @@ def _takes(shape: Shape, value: object) -> bool:
 
 def _mask_texts(value: Any, secrets: Secrets) -> Any:
     if isinstance(value, dict):
-        return {key: _mask_texts(item, secrets) for key, item in value.items()}
+        return {key: item if key in _NAMING else _mask_texts(item, secrets) for key, item in value.items()}
     if isinstance(value, list):
         return [_mask_texts(item, secrets) for item in value]
     return secrets.mask(value) if isinstance(value, str) else value
@@ -82,8 +93,10 @@ def _mask_texts(value: Any, secrets: Secrets) -> Any:
 
 def _mask_fields(spec: Any, secrets: Secrets, name: str = "") -> Any:
     """Also masks whatever stands under a secret name, known as a secret or not."""
-    if secrets.is_name(name) and not (isinstance(spec, dict) and list(spec) == ["$present"]):
+    if secrets.is_name(name) and not (isinstance(spec, dict) and spec.keys() <= _SAY_NOTHING_OF_IT):
         return MASKED
+    if name in _NAMING:
+        return spec
     if isinstance(spec, dict):
         return {key: _mask_fields(item, secrets, key) for key, item in spec.items()}
     if isinstance(spec, list):

@@ -2,14 +2,16 @@
 
 import os
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from msgspec.structs import replace
 
 from postcond._util.files import write_atomically
-from postcond._util.text import to_json
+from postcond._util.text import MASKED, to_json
 from postcond.checks.base import Finding
+from postcond.checks.base.references import captured_in
 from postcond.contract import Contract, ContractLike, load
 from postcond.contract.lines import lines_of, with_lines
 from postcond.evidence import Evidence, Signal, Verdict
@@ -46,6 +48,17 @@ class Receipt:
     """For postcond's own use, to mask the run's other outputs. It is never saved, copied or pickled."""
     _version: int = field(default=VERSION, compare=False)
     """That of the file that it came from, so that saving it again changes nothing."""
+
+    @property
+    def captured(self) -> dict[str, Any]:
+        """What the checks that held took with `$capture` and named groups. A value with a secret in it is left out."""
+        taken = self.evidence.sealed_captures | captured_in(self.findings)
+        return {name: value for name, value in taken.items() if MASKED not in str(value)}
+
+    @property
+    def checked_at(self) -> datetime | None:
+        """When a live page was judged. None for a recording."""
+        return self.evidence.timing.ended if self.evidence.timing else None
 
     def __bool__(self) -> bool:
         return self.verdict is VERIFIED
@@ -90,6 +103,8 @@ class Receipt:
             contract,
             self.evidence,
             self.screenshot,
+            self.captured,
+            self.checked_at,
         )
         return to_json(stored)
 

@@ -1,8 +1,8 @@
 """What a receipt may keep. Secrets are masked and long text is cut, in the evidence and in the contract alike."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -22,6 +22,7 @@ from postcond.evidence import (
     SeenEvent,
     StorageItem,
 )
+from postcond.evidence.page import SeenValue
 from postcond.evidence.verdict import FAILED
 from postcond.matching.values import match
 from postcond.receipt.masked_contract import masked_document
@@ -34,10 +35,12 @@ MAX_ITEMS = 200
 
 _SHORTEST_TOKEN = 12
 
+_Look = TypeVar("_Look", Evidence, StoredEvidence)
+
 
 def secrets_in(contract: Contract, evidence: Evidence) -> Secrets:
     """The secrets that are known by where they stand: in a field, a cookie, storage, a body or the contract."""
-    looks = [*([evidence.before] if evidence.before else []), evidence]
+    looks = list(_looks_in(evidence))
     secrets = Secrets([field for look in looks for field in look.passwords], contract.canonical_json.decode())
     for look in looks:
         for item in (*(look.cookies.so_far or ()), *(look.storage.so_far or ())):
@@ -55,10 +58,12 @@ def secrets_in(contract: Contract, evidence: Evidence) -> Secrets:
 
 def redact(contract: Contract, evidence: StoredEvidence, secrets: Secrets) -> tuple[Contract, StoredEvidence]:
     """Both as a receipt may store them. Where nothing had to change, the same object comes back."""
-    looks = [evidence, *([evidence.before] if evidence.before else [])]
+    looks = list(_looks_in(evidence))
     needs, known = contract.needs, len(secrets)
-    kept = _Redactor(secrets, needs, {}).clean(evidence)
-    asks_password = any(element.secret for look in looks for found in look.found.values() for element in found.elements)
+    kept = _Redactor(secrets, needs, {}, evidence.entered).clean(evidence)
+    answers = [found for look in looks for found in look.found.values()]
+    asks_password = any(element.secret for found in answers for element in found.elements)
+    asks_password |= any(field.value.secret for found in answers for field in found.fields)
     document = masked_document(contract, secrets, asks_password)
     masked = contract if document == contract.document else with_lines(document, lines_of(contract), contract.source)
     if masked is contract and len(secrets) == known:
@@ -66,11 +71,18 @@ def redact(contract: Contract, evidence: StoredEvidence, secrets: Secrets) -> tu
     # Once more, since a token that was learned from the last URL may stand in the first. And answers are filed under
     # keys that spell out what was asked, secrets included.
     renamed = dict(zip(_keys(needs), _keys(masked.needs), strict=True))
-    return masked, _Redactor(secrets, needs, renamed).clean(evidence)
+    return masked, _Redactor(secrets, needs, renamed, evidence.entered).clean(evidence)
+
+
+def _looks_in(evidence: _Look) -> Iterator[_Look]:
+    """The look before the action, this one, and those at other tabs and fresh loads."""
+    yield from _looks_in(evidence.before) if evidence.before else ()
+    yield evidence
+    yield from (*evidence.other_tabs, *evidence.reloads)
 
 
 def _keys(needs: Needs) -> list[str]:
-    return [*(query.key for query in needs.queries), *needs.read_backs, *(picture.key for picture in needs.pictures)]
+    return [*needs.read_backs, *(one.key for group in (needs.queries, needs.pictures, needs.files) for one in group)]
 
 
 @cache
@@ -80,14 +92,19 @@ def _open_fields(kind: type[msgspec.Struct]) -> list[str]:
 
 
 class _Redactor:
-    def __init__(self, secrets: Secrets, needs: Needs, renamed: Mapping[str, str]) -> None:
+    def __init__(
+        self, secrets: Secrets, needs: Needs, renamed: Mapping[str, str], entered: Sequence[SeenValue]
+    ) -> None:
+        self._entered = entered
         self._secrets = secrets
         self._needs = needs
         self._renamed = renamed
 
     def clean(self, value: Any, key: str = "") -> Any:
         if isinstance(value, str):
-            return cut(self._secrets.mask(value), MAX_URL if key in ("url", "page", "frame") else MAX_TEXT)
+            return cut(
+                self._secrets.mask(value), MAX_URL if key in ("url", "page", "frame", "loaded_from") else MAX_TEXT
+            )
         if isinstance(value, msgspec.Struct):
             return self._struct(value)
         if isinstance(value, dict):
@@ -109,6 +126,8 @@ class _Redactor:
             return {"value": MASKED}
         if isinstance(struct, SeenElement) and struct.secret:
             return {"values": [MASKED if value else "" for value in struct.values]}
+        if isinstance(struct, SeenValue) and struct.secret:
+            return {"texts": [MASKED if text else "" for text in struct.texts]}
         if isinstance(struct, ConsoleMessage):
             return {"text": cut(self._secrets.mask_log(struct.text), MAX_TEXT)}
         if isinstance(struct, Passage):
@@ -138,16 +157,17 @@ class _Redactor:
         ]  # fmt: skip
         return {"events": events, "left_out": sorted(names.union(log.left_out) - kept)}
 
+    def _field(self, name: str, value: Any, named: Collection[str] | None) -> Any:
+        is_named = named is None or name in named
+        is_searched = is_named or self._needs.body_values
+        return self._fields(value, is_named, named) if is_searched and not self._secrets.is_name(name) else MASKED
+
     def _fields(self, value: Any, is_named: bool, named: Collection[str] | None) -> Any:
         """A body keeps only the values that a check asks about: no list of names knows every password field."""
         if isinstance(value, dict):
-            return {
-                self.clean(name): MASKED
-                if self._secrets.is_name(name) or (named is not None and name not in named)
-                else self._fields(item, True, named)
-                for name, item in value.items()
-            }
+            return {self.clean(name): self._field(name, item, named) for name, item in value.items()}
         if isinstance(value, list):
             return [self._fields(item, is_named, named) for item in value] if len(value) <= MAX_ITEMS else MASKED
+        is_named = is_named or any(keeps(value, self._entered) for keeps in self._needs.body_values)
         is_kept = value is None or (is_named and not self._secrets.is_secret(value))
         return self.clean(value) if is_kept else MASKED

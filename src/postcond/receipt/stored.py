@@ -36,7 +36,7 @@ from postcond.evidence import (
 )
 from postcond.evidence.model import NOT_CAPTURED, OF_THE_TAB
 from postcond.evidence.moments import Moment
-from postcond.evidence.page import Node
+from postcond.evidence.page import Mention, Node, SeenField, SeenTable, SeenValue
 from postcond.receipt.migrations import with_fates
 
 _PLAIN = (
@@ -53,6 +53,7 @@ _PLAIN = (
     "moments",
 )
 """The signals whose value is stored as it is, with any gap under `missing`."""
+_AS_THEY_ARE = ("entered", "loaded_from", "blocked")
 _KEY_IN_MISSING = {"survey": "found"}
 
 
@@ -62,6 +63,10 @@ class StoredFound(Data):
     elements: list[SeenElement] = []
     passages: list[Passage] = []
     count: int | None = None
+    tables: list[SeenTable] = []
+    fields: list[SeenField] = []
+    labels: list[str] = []
+    mentions: list[Mention] = []
     unrendered: bool = False
     gap: str | None = None
 
@@ -147,6 +152,11 @@ class StoredEvidence(Data):
     tabs: list[SeenTab] | None = None
     console: list[ConsoleMessage] | None = None
     moments: list[Moment] | None = None
+    entered: list[SeenValue] = []
+    other_tabs: "list[StoredEvidence]" = []
+    reloads: "list[StoredEvidence]" = []
+    loaded_from: str | None = None
+    blocked: list[SeenRequest] = []
     replies: dict[str, StoredReply] = {}
     supplied: dict[str, StoredValue] = {}
     pixels: dict[str, StoredPixels] = {}
@@ -156,6 +166,8 @@ class StoredEvidence(Data):
     before: "StoredEvidence | None" = None
     asked_by: Ours[str | None] = None
     sealed: Ours[dict[str, Verdict]] = {}
+    sealed_captures: Ours[dict[str, Any]] = {}
+    """What the checks with a sealed verdict captured. Each value stands elsewhere in the masked evidence too."""
 
     def as_evidence(self) -> Evidence:
         """The evidence to judge."""
@@ -180,6 +192,9 @@ class StoredEvidence(Data):
             width=self.width,
             timing=self.timing,
             before=self.before.as_evidence() if self.before else None,
+            other_tabs=[one.as_evidence() for one in self.other_tabs],
+            reloads=[one.as_evidence() for one in self.reloads],
+            **{name: getattr(self, name) for name in _AS_THEY_ARE},
             sealed=self.sealed,
             asked_by=self.asked_by,
         )
@@ -226,6 +241,9 @@ def as_stored(evidence: Evidence) -> StoredEvidence:
         width=evidence.width,
         timing=evidence.timing,
         before=as_stored(evidence.before) if evidence.before else None,
+        other_tabs=list(map(as_stored, evidence.other_tabs)),
+        reloads=list(map(as_stored, evidence.reloads)),
+        **{name: getattr(evidence, name) for name in _AS_THEY_ARE},
         sealed=evidence.sealed,
         asked_by=evidence.asked_by,
     )

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from postcond._util.text import MASKED, cut
 from postcond.checks.base import Finding
+from postcond.checks.base.references import captured_in
 from postcond.contract import Contract
 from postcond.evidence import Evidence, Signal, Verdict
 from postcond.evidence.verdict import UNRESOLVED, VERIFIED
@@ -48,6 +49,8 @@ def judged(contract: Contract, evidence: Evidence, facts: RunRecord) -> RunRecor
 def of_receipt(receipt: Receipt, facts: RunRecord) -> RunRecord:
     """The facts with a receipt's verdict. If that is unresolved, the reason is its diagnosis."""
     record = _scored(facts, receipt.verdict, receipt.findings, len(receipt.contract.expect), receipt.secrets)
+    checked_at = receipt.checked_at.isoformat() if receipt.checked_at else None
+    record = replace(record, captured=receipt.captured, checked_at=checked_at)
     return replace(record, reason=receipt.diagnosis.summary) if record.reason and receipt.diagnosis else record
 
 
@@ -58,7 +61,9 @@ def _scored(
     met = sum(finding.verdict is VERIFIED for finding in findings[:expected])
     reason = summary(missed) if verdict is UNRESOLVED and missed else None
     refused = [replace(claim, answer=secrets.mask_data(claim.answer)) for claim in facts.refused_claims]
-    facts = replace(facts, answer=secrets.mask_data(facts.answer), refused_claims=refused)
+    taken = captured_in(findings).items()
+    captured = {name: one for name, one in taken if MASKED not in str(secrets.mask_data({name: one}))}
+    facts = replace(facts, answer=secrets.mask_data(facts.answer), refused_claims=refused, captured=captured)
     return replace(facts, outcome=verdict, checks_met=round(met / expected, 4), findings=missed, reason=reason)
 
 
@@ -131,6 +136,7 @@ def _masked(findings: Sequence[Finding], secrets: Secrets) -> list[Finding]:
             expected=mask(finding.expected),
             observed=mask(finding.observed),
             nearest=finding.nearest and mask(finding.nearest),
+            captured={},
             parts=_masked(finding.parts, secrets),
         )
         for finding in findings

@@ -108,6 +108,10 @@ class RunRecord(Data):
     """Tells a resumed grading whether this row is still current."""
     labels: dict[str, Any] = {}
     """Further columns, to group by. They are written beside the fields."""
+    captured: dict[str, Any] = {}
+    """As in the receipt."""
+    checked_at: str | None = None
+    """When a live run was judged, as an ISO date and time."""
 
     def to_line(self) -> bytes:
         """One line of JSON, with its line break."""
@@ -115,7 +119,10 @@ class RunRecord(Data):
         labels = row.pop("labels", {})
         names = {name: row.pop(name) for name in ("task", "run", "model", "framework") if name in row}
         facts = {"claim": self.claim, "claim_source": self.claim_source, "stop": self.stop, "outcome": self.outcome}
-        labels = {f"label_{name}" if name.lower() in FIELDS else name: value for name, value in labels.items()}
+        labels = {
+            f"label_{name}" if name.lower() in FIELDS - (_ONCE_LABELS.keys() - row.keys()) else name: value
+            for name, value in labels.items()
+        }
         row = {"postcond": VERSION, **names, **facts, **labels, **row}
         try:
             return msgspec.json.encode(row) + b"\n"
@@ -130,8 +137,10 @@ class RunRecord(Data):
             row = msgspec.convert(value_of(line, any_depth=True), dict[str, Any])
             if isinstance(version := row.get("postcond"), int) and version > VERSION:
                 raise InputError(newer_version(version))
-            fields = {name: value for name, value in row.items() if name in FIELDS and value is not None}
-            labels = {name: value for name, value in row.items() if name not in FIELDS}
+            # A row from before these two were fields may have a label of the same name.
+            names = FIELDS - {name for name, kind in _ONCE_LABELS.items() if not isinstance(row.get(name), kind | None)}
+            fields = {name: value for name, value in row.items() if name in names and value is not None}
+            labels = {name: value for name, value in row.items() if name not in names}
             return msgspec.convert({**fields, "labels": labels}, cls)
         except InputError:
             raise
@@ -140,6 +149,7 @@ class RunRecord(Data):
 
 
 FIELDS = frozenset({"postcond", *RunRecord.__struct_fields__} - {"labels"})
+_ONCE_LABELS: dict[str, type] = {"captured": dict, "checked_at": str}
 
 
 def newer_version(version: object) -> str:

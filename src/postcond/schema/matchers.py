@@ -56,5 +56,35 @@ def present(is_there: bool = True) -> Matcher:
     return {"$present": is_there}
 
 
+def money(amount: str) -> Matcher:
+    """An amount with its currency's code, such as "12.50 EUR", however the page writes it."""
+    return {"$money": amount}
+
+
+def capture(name: str) -> Matcher:
+    """Any value. The receipt has it in `captured`, under this name."""
+    return {"$capture": name}
+
+
+def captured(name: str) -> Matcher:
+    """The value that another check captured under this name."""
+    return {"$captured": name}
+
+
+def unchanged(is_same: bool = True) -> Matcher:
+    """The value that was there before the action; or, with False, any other."""
+    return {"$unchanged": is_same}
+
+
+def changed_by(amount: float) -> Matcher:
+    """The number that was there before the action, plus this amount."""
+    return {"$changed_by": amount}
+
+
+def answered() -> Matcher:
+    """The value that the agent gave as its answer."""
+    return {"$answer": True}
+
+
 def _cased(matcher: Matcher, ignore_case: bool) -> Matcher:
     return {**matcher, "$ignore_case": True} if ignore_case else matcher

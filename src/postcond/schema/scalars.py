@@ -25,6 +25,10 @@ class Filled(str):
         return self
 
 
+class Captured(Filled):
+    """Text that was read from a page or a reply. It stays literal, as a parameter does."""
+
+
 def with_escaped_params(text: str, escape: Callable[[str], str]) -> str:
     """Escapes only what parameters put into a text, so that they stay literal in a pattern or a selector."""
     if isinstance(text, Filled):

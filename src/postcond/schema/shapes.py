@@ -15,10 +15,10 @@ from typing import Any, Protocol
 
 from postcond._util.text import MASKED, normalise, quote
 from postcond.matching.roles import ROLES
-from postcond.matching.values import BOUNDS, as_moment, as_number
+from postcond.matching.values import BOUNDS, REFERENCES, as_moment, as_number
 from postcond.matching.words import compiled
 from postcond.schema.errors import ContractError, at, unknown
-from postcond.schema.scalars import Filled, Unquoted, typed, with_escaped_params
+from postcond.schema.scalars import Captured, Filled, Unquoted, typed, with_escaped_params
 
 Schema = dict[str, Any]
 Definitions = dict[str, Schema]
@@ -168,6 +168,30 @@ def _read_spelled_number(value: object) -> str:
     return text
 
 
+def _read_capture_name(value: object) -> str:
+    name = str(read_text(value))
+    if not name.isidentifier():
+        raise wrong("a name of letters, digits and underscores", name)
+    return name
+
+
+def _read_money(value: object) -> str:
+    text = normalise(read_text(value))
+    if MASKED not in text and not re.fullmatch(r"-?\d+(\.\d+)? [A-Z]{3}", text):
+        raise wrong("an amount and its currency's code, such as 12.50 EUR", text)
+    return text
+
+
+def _read_shown(value: object) -> object:
+    """A value on a page. Text is compared as text, and a number or a date as what it means."""
+    if isinstance(value, Captured):
+        text = str(value)
+        return text if as_number(text) is None else {"$one_of": [text, {"$number": text}]}
+    if (read := _read_scalar(value)) is None:
+        raise wrong('text, a number or a date; for an empty value write ""', read)
+    return read
+
+
 def _read_scalar(value: object) -> object:
     found = typed(value)
     if isinstance(value, Decimal):
@@ -194,6 +218,10 @@ SECONDS = number("a number of seconds", 0, 86_400)
 _BOUND = Leaf(_read_bound, {"type": ["number", "string"]})
 _PATTERN = Leaf(_read_pattern, ANY_TEXT)
 _SPELLED_NUMBER = Leaf(_read_spelled_number, ANY_TEXT)
+_CAPTURE_NAME = Leaf(_read_capture_name, {"type": "string"}, is_ours=True)
+_MONEY = Leaf(_read_money, ANY_TEXT)
+_CHANGE = number("a number", -1e18, 1e18)
+_CAPTURING = ("$capture", *REFERENCES)
 _CHOICES = ("$eq", "$one_of", "$not")
 _TEXTUAL = ("$pattern", "$contains", "$ignore_case")
 _STRUCTURAL = ("$subset", "$any_order", "$present", "$number")
@@ -242,6 +270,8 @@ class Matching:
             return _BOUND
         fixed: dict[str, Shape] = {"$pattern": _PATTERN, "$contains": WORDS, "$number": _SPELLED_NUMBER}
         fixed |= {"$present": FLAG, "$ignore_case": FLAG, "$one_of": ListOf(self), "$any_order": ListOf(self)}
+        fixed |= {"$capture": _CAPTURE_NAME, "$captured": _CAPTURE_NAME, "$unchanged": FLAG, "$changed_by": _CHANGE}
+        fixed |= {"$money": _MONEY, "$answer": choice("value", True)}
         return fixed.get(key, self)
 
     def _read_mapping(self, mapping: Mapping[Any, object]) -> dict[str, Any]:
@@ -277,12 +307,12 @@ def _refuse_useless(matcher: Mapping[str, Any]) -> None:
 
 def text_matching(name: str, leaf: Leaf) -> Matching:
     """A text or a matcher for one, without ranges. `name` is its key among the schema's definitions."""
-    return Matching(name, leaf, (*_CHOICES, *_TEXTUAL))
+    return Matching(name, leaf, (*_CHOICES, *_TEXTUAL, *_CAPTURING))
 
 
 def whole_number(name: str, what: str, least: int, most: int) -> Matching:
     """A whole number, a choice of them or a range. `name` is its key among the schema's definitions."""
-    return Matching(name, number(what, least, most, whole=True), (*_CHOICES, *BOUNDS))
+    return Matching(name, number(what, least, most, whole=True), (*_CHOICES, *BOUNDS, *_CAPTURING))
 
 
 def _read_fields(value: object) -> Any:
@@ -299,6 +329,24 @@ def read_body(value: object) -> Any:
     return {"$eq": None} if (spec := VALUE.read(value)) is None else spec
 
 
+class _Cells:
+    """A value for each of some columns."""
+
+    def read(self, value: object) -> dict[str, Any]:
+        if not isinstance(value, Mapping) or not value:
+            raise wrong("a column and its value, such as {Status: Paid}", value)
+        cells = {}
+        for column, cell in value.items():
+            with at(str(column)):
+                # A header that starts with $, as "$ Total" does, would otherwise pass for an operator.
+                name = read_words(column)
+                cells[f"${name}" if name[0] == "$" and name[:2] != "$$" else name] = SHOWN.read(cell)
+        return cells
+
+    def schema(self, definitions: Definitions) -> Schema:
+        return {"type": "object", "minProperties": 1, "additionalProperties": SHOWN.schema(definitions)}
+
+
 @dataclass(frozen=True)
 class _ValueLike:
     reader: Callable[[object], Any]
@@ -310,15 +358,23 @@ class _ValueLike:
         return VALUE.schema(definitions)
 
 
-TEXT = Matching("text", Leaf(lambda value: str(read_text(value)), ANY_TEXT), (*_CHOICES, *_TEXTUAL, *BOUNDS))
+TEXT = Matching(
+    "text", Leaf(lambda value: str(read_text(value)), ANY_TEXT), (*_CHOICES, *_TEXTUAL, *BOUNDS, *_CAPTURING)
+)
 PHRASE = Matching("phrase", WORDS, ("$eq", "$one_of", *_TEXTUAL))
 COUNT = whole_number("count", "a whole number", 0, 2**53)
 STATUS = whole_number("status", "an HTTP status", 0, 999)
 VALUE = Matching(
     "value",
     Leaf(_read_scalar, {"type": ["string", "number", "boolean", "null"]}),
-    (*_CHOICES, *_TEXTUAL, *BOUNDS, *_STRUCTURAL),
+    (*_CHOICES, *_TEXTUAL, *BOUNDS, *_STRUCTURAL, *_CAPTURING),
 )
+SHOWN = Matching(
+    "shown",
+    Leaf(_read_shown, ANY_TEXT),
+    (*_CHOICES, *_TEXTUAL, *BOUNDS, "$number", "$money", "$answer", *_CAPTURING),
+)
+CELLS = _Cells()
 BODY = _ValueLike(read_body)
 FIELDS = _ValueLike(_read_fields)
 
@@ -331,7 +387,7 @@ def holds_our_words(shape: Shape) -> bool:
 
 def holds_fields(shape: Shape) -> bool:
     """Whether a field of this shape takes any JSON, whose keys may be names such as `password`."""
-    return isinstance(shape, _ValueLike) or (isinstance(shape, Matching) and shape.is_structured)
+    return isinstance(shape, _ValueLike | _Cells) or (isinstance(shape, Matching) and shape.is_structured)
 
 
 def _read_hash(value: object) -> str:

@@ -7,10 +7,11 @@ import pytest
 from support import ROOT
 from support.drivers import Tab
 from support.scenes import SCENES, play
+from support.scenes.records import RECORD_SCENES
 from support.site import Site
 
 MODULES = ("test_watching", "test_network", "test_settling", "test_guards", "test_signals", "test_untouched")
-MODULES += ("test_whole_run", "test_moments")
+MODULES += ("test_whole_run", "test_moments", "test_looking_back")
 NEEDS_PLAYWRIGHT = ("tab.call", '"on"', "wait_for_timeout", '"reload"')
 OF_CHROMIUM = ("test_deployed_served_and_loaded_are_told_apart",)
 BEYOND_BIDI = ("WebSocket", "socket", "worklet", "shared worker", "service worker", "through_a_service_worker")
@@ -43,10 +44,10 @@ def stage():
     site.close()
 
 
-@pytest.mark.parametrize("name", SCENES)
+@pytest.mark.parametrize("name", SCENES | RECORD_SCENES)
 def test_a_check_sees_what_a_person_sees(driver, stage, name):
     tab = Tab(driver, stage)
     tab.show = lambda html: driver.get(stage.page("/", html))
-    scene = SCENES[name]
+    scene = (SCENES | RECORD_SCENES)[name]
     is_beyond_bidi = driver.name == "firefox" and ("<embed" in scene.html or "attachInternals" in scene.html)
     play(tab, scene._replace(state="unknown", says="") if is_beyond_bidi and scene.state == "shown" else scene)

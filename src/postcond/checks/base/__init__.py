@@ -4,6 +4,7 @@ from postcond.checks.base.check import KINDS, Check, Scope, WrongState, needs_of
 from postcond.checks.base.finding import Cause, Finding, cause_of_status, cause_of_write
 from postcond.checks.base.needs import Needs
 from postcond.checks.base.reading import CHECK, CHECKS
+from postcond.checks.base.references import finding_of, findings_in_turn
 
 __all__ = [
     "CHECK",
@@ -17,6 +18,8 @@ __all__ = [
     "WrongState",
     "cause_of_status",
     "cause_of_write",
+    "finding_of",
+    "findings_in_turn",
     "needs_of",
     "walk",
 ]

@@ -1,6 +1,6 @@
 """A check is a small, pure value: it states what it needs, and turns evidence into a finding."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal
@@ -10,8 +10,9 @@ from postcond.checks.base.needs import Needs, merged
 from postcond.effects.writes import WriteRule, Writes
 from postcond.evidence import Evidence, Network, Verdict
 from postcond.evidence.verdict import UNRESOLVED, VERIFIED
+from postcond.matching.captures import names_in
 from postcond.matching.urls import Comparer
-from postcond.matching.values import Spec, uses
+from postcond.matching.values import REFERENCES, Spec, uses
 from postcond.matching.words import PATTERN_SECONDS
 from postcond.schema.declared import Declared, declared_fields
 
@@ -38,6 +39,11 @@ class Scope:
     """What those checks need, and so which requests and statuses the contract asks for."""
     negated: bool = False
     """The contract wants this check to fail."""
+    captured: Mapping[str, Any] = field(default_factory=dict)
+    """What the checks that were judged before this one have captured."""
+    allows_already_held: bool = False
+    is_before: bool = False
+    """The evidence is the look before the action, which is judged to tell whether the contract already held."""
 
     @cached_property
     def writes(self) -> Writes:
@@ -58,6 +64,8 @@ class Check(Declared):
     """Its key in a file."""
     catches: ClassVar[frozenset[WrongState]] = frozenset()
     """The wrong pages on which it would not hold."""
+    capturable: ClassVar[frozenset[str]] = frozenset()
+    """The fields that `values` gives."""
 
     _: KW_ONLY
     line: int | None = field(default=None, compare=False, repr=False)
@@ -82,6 +90,26 @@ class Check(Declared):
         """Its finding on the evidence. A gap that could change the verdict makes it unresolved."""
         raise NotImplementedError
 
+    def values(self, scope: Scope) -> Iterable[Mapping[str, Any]]:
+        """For each sure match, the values that its fields were compared with. Captures are taken from these."""
+        return ()
+
+    @cached_property
+    def matchers(self) -> dict[str, Spec]:
+        """Those of its fields that hold a matcher, by their names in Python."""
+        given = {f.name: getattr(self, f.name) for f in declared_fields(type(self)).values()}
+        return {name: spec for name, spec in given.items() if _has_a_mapping(spec)}
+
+    @cached_property
+    def capture_names(self) -> list[str]:
+        """The names under which it captures."""
+        return list(names_in([spec for name, spec in self.matchers.items() if name in self.capturable]))
+
+    @cached_property
+    def refers(self) -> bool:
+        """One of its matchers stands for a value from elsewhere."""
+        return any(uses(self.matchers, key) for key in REFERENCES)
+
     def children(self) -> "Iterator[tuple[Check, bool]]":
         """The checks inside it, each with whether it is negated there."""
         return iter(())
@@ -96,7 +124,7 @@ class Check(Declared):
 
     def _finding(self, verdict: Verdict, observed: str, **more: Any) -> Finding:
         if verdict is VERIFIED:
-            more = {key: value for key, value in more.items() if key in ("box", "parts")}
+            more = {key: value for key, value in more.items() if key in ("box", "parts", "captured")}
         elif verdict is UNRESOLVED and "fix" not in more and "parts" not in more and self._has_pattern():
             more["fix"] = f"if the value is whole, its pattern ran longer than {PATTERN_SECONDS} s: simplify it"
         return Finding(self.kind, verdict, self.expected(), observed, line=self.line, **more)
@@ -108,6 +136,10 @@ class Check(Declared):
 
     def _has_pattern(self) -> bool:
         return any(uses(getattr(self, f.name), "$pattern") for f in declared_fields(type(self)).values())
+
+
+def _has_a_mapping(spec: object) -> bool:
+    return isinstance(spec, dict) or (isinstance(spec, list) and any(map(_has_a_mapping, spec)))
 
 
 def walk(checks: Sequence[Check], negated: bool = False) -> Iterator[tuple[Check, bool]]:

@@ -4,18 +4,20 @@ A match that is only covered is still on the page. So it cannot show presence, a
 a "Delete?" dialog proves no deletion. A match whose sight is unknown may be shown, covered or hidden.
 """
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import msgspec
 
-from postcond._util.text import is_partial, listing, normalise, quote
+from postcond._util.text import MASKED, is_partial, listing, normalise, quote
 from postcond.checks.base import Cause, Check, Finding, Needs, Scope, WrongState
 from postcond.evidence import Evidence, Found, Passage, SeenElement, Sight, Survey
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict
 from postcond.matching.phrases import is_ambiguous
 from postcond.matching.queries import PageQuery
+from postcond.matching.shown import Shown
 from postcond.matching.surveyed import found_for
 from postcond.matching.values import Spec, match_count
 from postcond.schema.errors import ContractError
@@ -59,6 +61,9 @@ class DomCheck(Check):
 class SightCheck(DomCheck):
     """A check that a person can see something, or a number of them."""
 
+    def needs(self) -> Needs:
+        return super().needs()._replace(may_be_fleeting=getattr(self, "count", None) is None)
+
     def _matches(self, found: Found) -> list[Match]:
         raise NotImplementedError
 
@@ -70,6 +75,13 @@ class SightCheck(DomCheck):
         """The matches that a person is known to see."""
         found = found_for(self.page_query, evidence).so_far
         return _surely_shown(self._matches(found)) if found else []
+
+    def values(self, scope: Scope) -> Iterable[Mapping[str, Any]]:
+        found, gap = found_for(self.page_query, scope.evidence).read()
+        matches = [match for match in self._matches(found or Found()) if match.verdict is not FAILED]
+        shown = _surely_shown(matches)
+        is_all = not gap and len(shown) == sum(match.sight != "hidden" for match in matches)
+        return [*map(_values_of, shown), *([{"count": len(shown)}] if is_all else [])]
 
     def judge(self, scope: Scope) -> Finding:
         found, gap = found_for(self.page_query, scope.evidence).read()
@@ -101,6 +113,14 @@ class SightCheck(DomCheck):
             return self._finding(verdict, "none shown")
         observed, nearest = self._instead(found, scope.evidence.survey.so_far)
         return self._finding(verdict, observed, nearest=nearest)
+
+
+def _values_of(candidate: Candidate) -> dict[str, Shown]:
+    passages = [candidate] if isinstance(candidate, Passage) else candidate.passages
+    texts = {"text": [text for passage in passages if passage.sight == "shown" for _, text, _ in passage.readings]}
+    if isinstance(candidate, SeenElement):
+        texts |= {"name": candidate.names, "value": [MASKED] if candidate.secret else candidate.values}
+    return {key: Shown(spellings) for key, spellings in texts.items() if spellings}
 
 
 def _surely_shown(matches: list[Match]) -> list[Candidate]:

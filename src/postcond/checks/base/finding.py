@@ -1,6 +1,7 @@
 """What a check says about the evidence."""
 
 from enum import StrEnum
+from typing import Any
 
 from postcond._util.data import Data
 from postcond.effects.fates import Fate, Write
@@ -21,6 +22,10 @@ class Cause(StrEnum):
     COVERED = "covered"
     STILL_LOADING = "still_loading"
     STALE = "stale"
+    WRONG_VALUE = "wrong_value"
+    NOT_SENT = "not_sent"
+    NOT_STORED = "not_stored"
+    NOT_THERE = "not_there"
     ROLLED_BACK = "rolled_back"
     ALREADY_HELD = "already_held"
     EVIDENCE_MISSING = "evidence_missing"
@@ -44,6 +49,8 @@ class Finding(Data):
     """It is unresolved because of how the run was watched, which nothing that the agent does can change."""
     box: Box | None = None
     parts: "list[Finding]" = []
+    captured: dict[str, Any] = {}
+    """What its `$capture`s and named groups took."""
 
 
 def cause_of_status(status: int | None) -> Cause | None:

@@ -1,6 +1,6 @@
 """What the checks share that look for an entry in a list: cookies, downloads, tabs and the like."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -43,6 +43,14 @@ class Listed(Check):
             spec: Spec = getattr(self, name)
             if spec is not None:
                 yield name, UNRESOLVED if value is None else match(spec, value)
+
+    def values(self, scope: Scope) -> Iterable[Mapping[str, Any]]:
+        entries = self._entries(scope.evidence).so_far or ()
+        sure = (entry for entry in entries if every(one for _, one in self._aspects(entry, scope)) is VERIFIED)
+        return [self._values(entry) for entry in sure]
+
+    def _values(self, entry: Any) -> Mapping[str, Any]:
+        return {name: getattr(entry, name) for name in self.capturable}
 
     def judge(self, scope: Scope) -> Finding:
         entries, gap = self._entries(scope.evidence).read()

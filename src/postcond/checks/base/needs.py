@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import Any, Literal, NamedTuple
 
-from postcond.evidence import Evidence, Passage, Resource, SeenElement, SeenRequest, Verdict
+from postcond.evidence import Evidence, Passage, Resource, SeenElement, SeenRequest, SeenTab, SeenValue, Verdict
 from postcond.evidence.model import SignalName
 from postcond.evidence.verdict import FAILED
-from postcond.matching.queries import PageQuery
+from postcond.matching.queries import FileQuery, PageQuery
 from postcond.matching.requests import MessagePattern, RequestPattern
 from postcond.matching.urls import Comparer
 from postcond.matching.values import Spec
@@ -34,6 +34,17 @@ class Picture(NamedTuple):
     baseline: str | None = None
     """The file to compare it with. Without one, its contrast is measured."""
     masks: Sequence[Locator] = ()
+
+
+class Reload(NamedTuple):
+    """A page to load afresh."""
+
+    addresses: Callable[[Any], Sequence[str]]
+    """Given the scope of the last look: the addresses to try in turn, until the contract holds."""
+    needs: "Needs"
+    """What to observe there."""
+    is_read_before: bool = False
+    """It is loaded before the action too, since the tab itself cannot tell whether it held then."""
 
 
 class Needs(NamedTuple):
@@ -61,12 +72,24 @@ class Needs(NamedTuple):
     hashed_loads: tuple[Callable[[Resource, Comparer], Verdict], ...] = ()
     """Each tells the loaded resources whose bytes have to be hashed."""
     hashed_downloads: bool = False
+    files: tuple[FileQuery, ...] = ()
+    earlier: "tuple[Needs, ...]" = ()
+    """What has to be watched for during the action."""
+    may_be_fleeting: bool = False
+    """Its first sighting during the action is noted, so that a failure can tell of something that came and went."""
+    entries: tuple[str, ...] = ()
+    """Words whose typing or choosing is noted."""
+    other_tabs: tuple[Callable[[SeenTab, Comparer], Verdict], ...] = ()
+    """Each tells the tabs that have to be read."""
+    reloads: "tuple[Reload, ...]" = ()
     rests_on_absence: bool = False
     """Something that arrives late could overturn it, so the page's reads are waited for too."""
 
     # What a receipt keeps, and what it hides.
     body_fields: frozenset[str] = frozenset()
     """The fields of bodies to keep. The empty name stands for a body that is not an object."""
+    body_values: tuple[Callable[[object, Sequence[SeenValue]], bool], ...] = ()
+    """Each tells the values in bodies to keep, under whichever field. It is given what was entered too."""
     event_names: tuple[Spec, ...] = ()
     """Matchers for the names of the logged events to keep."""
     event_fields: frozenset[str] = frozenset()

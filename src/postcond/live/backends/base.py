@@ -4,12 +4,12 @@ Any coroutine here may raise `Gone` or `Refused`, and may never return, as on a 
 limit. Only `close` and `stop` set their own.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from enum import Flag, auto
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from postcond.evidence import SeenCookie
+from postcond.evidence import SeenCookie, SeenRequest
 from postcond.live.backends.events import Listener
 
 Message = dict[str, Any]
@@ -149,6 +149,12 @@ class Backend(Protocol):
 
     async def load(self, url: str, parse_seconds: float) -> bool:
         """Navigate, and give the document that long to be parsed. False if the address gave no document."""
+
+    def other_tab(self, tab: str) -> "Backend":
+        """A way to another tab of the same browser, which lasts no longer than this one."""
+
+    async def fresh_tab(self, on_blocked: Callable[[SeenRequest], object]) -> "Backend":
+        """A blank background tab with this one's login. It sends no write, and `close` closes it."""
 
     async def close(self) -> None:
         """Let go of the browser. The tab stays as it is."""

@@ -4,7 +4,7 @@
 // move is recorded, since things that scroll with it and things that stay put cover it at different places.
 
 import { clipsPaint, effectsParent, facesAway, holdsFixed } from "./paint.js";
-import { boxAround, label, remembered, styleOf, tagOf } from "./tree.js";
+import { boxAround, label, remembered, styleOf, tagOf, upFrom } from "./tree.js";
 
 const AXES = [
   { low: "left", high: "right", overflow: "overflowX", scroll: "scrollLeft", size: "scrollWidth" },
@@ -246,4 +246,24 @@ function clipToPage(place, inFlow) {
     place.locked ||= isLocked && place.moves.length > moves;
     place.scrolls ||= scrolls;
   }
+}
+
+/** Whether some of a rectangle, which belongs to an element, lies in the viewport as the page is scrolled now. */
+export function isInView(element, rect) {
+  let [{ left, top, right, bottom }, escapes] = [rect, null];
+  const narrow = (box, [across, down] = [true, true]) => {
+    if (across) [left, right] = [Math.max(left, box.left), Math.min(right, box.right)];
+    if (down) [top, bottom] = [Math.max(top, box.top), Math.min(bottom, box.bottom)];
+  };
+  for (const node of upFrom(element)) {
+    const style = styleOf(node);
+    // A box does not clip what is positioned against something outside it.
+    const holdsIt = !escapes || holdsFixed(style) || (escapes === "absolute" && style.position !== "static");
+    if (!holdsIt) continue;
+    const isBox = node !== element && node !== document.body && node !== document.documentElement;
+    if (isBox) narrow(boundsOf(node), [style.overflowX, style.overflowY].map((overflow) => overflow !== "visible"));
+    escapes = /absolute|fixed/.exec(style.position)?.[0];
+  }
+  narrow(viewport());
+  return !isSpeck({ left, top, right, bottom });
 }

@@ -1,5 +1,6 @@
 // Finding the elements that a query may mean, and describing them.
 
+import { boundsOf, isInView } from "./clip.js";
 import { labellersOf, namesOf, readsOf } from "./names.js";
 import { tidy } from "./reading.js";
 import { BY_STATE, levelOf, roleOf, selectorFor, STATES, valuesOf } from "./roles.js";
@@ -137,6 +138,7 @@ export class Query {
       const anchorsOf = (text) => anchorsByContainer(text).get(element) ?? [];
       description.passages = findText(this.text, this.budget, element, anchorsOf);
     }
+    if (this.asksInView) description.in_view = isInView(element, boundsOf(element));
     if (this.within) description.within = this.within.around(parentOf(element));
     if ((this.names || this.picked) && namesOf(element).doubt) description.doubt = doubted.push(element) - 1;
     this.described.set(element, description);

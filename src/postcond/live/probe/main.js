@@ -1,8 +1,11 @@
 // The probe's entry points. Python holds the object that `probe` returns by a handle, so it is in no global variable.
 
 import { listen, nextChange } from "./changes.js";
-import { boundsOf, framing, scaleOf } from "./clip.js";
+import { boundsOf, framing, isInView, scaleOf } from "./clip.js";
 import { doubted, Query } from "./elements.js";
+import { findFields } from "./fields.js";
+import { findMentions } from "./mentions.js";
+import { findTables } from "./tables.js";
 import { watchMoments } from "./moments.js";
 import { knownRoles } from "./roles.js";
 import { followSecrets, secretsOf } from "./secrets.js";
@@ -88,21 +91,24 @@ function framesOf(queries, budget) {
   });
 }
 
+function search(asked, query, budget) {
+  if (asked.css) return { count: selectAll(asked.css).length };
+  if (asked.signs) return { elements: signs(budget, asked.signs) };
+  if (asked.text) return { passages: findText(asked.text, budget) };
+  if (asked.table) return findTables(asked.table, query.within, budget);
+  if (asked.labels) return findFields(asked.labels, query.within, budget);
+  return asked.mentions ? { mentions: findMentions(asked.mentions, budget) } : query.find();
+}
+
 function answer(asked, milliseconds) {
   const budget = new Budget(milliseconds);
   const query = asked.element && new Query(asked.element, budget);
-  const found = asked.css
-    ? { count: selectAll(asked.css).length }
-    : asked.signs
-    ? { elements: signs(budget, asked.signs) }
-    : asked.text
-    ? { passages: findText(asked.text, budget) }
-    : query.find();
+  const { confinedTo, ...found } = search(asked, query, budget);
   // Where one sure match decides, it does not matter what else the page holds.
   const isSettled = found.isSettled ||
     (window === top && found.passages?.some(({ sure, sight }) => sure && !sight));
   if (!isSettled && !budget.gap) {
-    budget.cutShort(whyUnread({ query, css: asked.css, signs: asked.signs }));
+    budget.cutShort(whyUnread({ query, css: asked.css, signs: asked.signs, confinedTo }));
     if (budget.gap) found.unrendered = true;
   }
   return { ...found, gap: budget.gap };
@@ -206,7 +212,7 @@ function through(number, places) {
     new DOMRect(left + x * scale, top + y * scale, width * scale, height * scale);
   return places.map(({ box, spot, isText }) => {
     const seen = sightOfRect(frame, moved(spot), { isText, isFramed: true });
-    return report({ ...seen, rect: moved(box) });
+    return { ...report({ ...seen, rect: moved(box) }), in_view: isInView(frame, moved(box)) };
   });
 }
 

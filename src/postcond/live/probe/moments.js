@@ -4,6 +4,7 @@
 // A page that never rests is asked less often, so that this takes about a twentieth of its time.
 
 import { EVENTS } from "./changes.js";
+import { watchEntries } from "./entries.js";
 import { allRoots, forget } from "./tree.js";
 
 const SHARE_OF_TIME = 0.05;
@@ -40,9 +41,13 @@ function withLiterals(asked, texts) {
 }
 
 /** Calls `report` with JSON text for each new state of the queries' answers. Returns the function that stops it. */
-export function watchMoments({ queries, address }, answer, corpus, report) {
+export function watchMoments({ queries, address, entries }, answer, corpus, report) {
   const id = String(Math.random());
   const listeners = new AbortController();
+  if (entries.length) watchEntries(entries, listeners.signal, report);
+  // A first sighting is only a hint for a failure, which is not worth a frame's time.
+  if (!address && queries.every(({ isOnce }) => isOnce && window !== top)) return () => listeners.abort();
+  const sightings = new Map();
   const observer = new MutationObserver(changed);
   const observed = new WeakSet();
   let [last, timer, isDirty, notBefore, round] = [null, null, false, 0, 0];
@@ -51,8 +56,13 @@ export function watchMoments({ queries, address }, answer, corpus, report) {
   function answers() {
     let texts;
     return queries.map((query) => {
+      if (query.isOnce && (sightings.has(query) || window !== top)) return sightings.get(query) ?? {};
       const asked = withLiterals(query, () => texts ??= corpus());
       const found = answer(asked);
+      if (query.isOnce) {
+        if (found.isSettled || found.passages?.some(({ sure, sight }) => sure && !sight)) sightings.set(query, found);
+        return sightings.get(query) ?? {};
+      }
       // A name matcher runs in Python, so every name is a candidate.
       return found.names ? answer({ element: { ...asked.element, picked: found.names } }) : found;
     });
@@ -97,7 +107,7 @@ export function watchMoments({ queries, address }, answer, corpus, report) {
 
   function changed() {
     round = 0;
-    if (isDirty) return;
+    if (isDirty || (!address && sightings.size === queries.length)) return;
     isDirty = true;
     clearTimeout(timer);
     timer = setTimeout(look, notBefore - performance.now());

@@ -115,13 +115,18 @@ function startsElsewhere(list, css) {
   return places.length > 0 && !places.some((element) => isInside(element, list) || isInside(list, element));
 }
 
-/** Why the DOM may not hold all that is asked for: an element `query`, a `css` selector, `signs`, or else text. */
-export function whyUnread({ query, css, signs }) {
+/**
+ * Why the DOM may not hold all that is asked for: an element `query`, a `css` selector, `signs`, or else text. With
+ * `confinedTo`, only a windowed list in or around one of those elements could hold more.
+ */
+export function whyUnread({ query, css, signs, confinedTo }) {
   if (signs) return whyNotText() ? undefined : whyBlank();
   // In a frame, a `within` that is left over names something outside this document.
   if (whyNotText()) return css || (query?.within && window !== top) ? undefined : whyNotText();
+  const touches = ({ element }) => confinedTo.some((one) => isInside(element, one) || isInside(one, element));
+  const windows = confinedTo ? unreadLists().filter(touches) : unreadLists();
   const parts = css
-    ? unreadLists().filter(({ element }) => !startsElsewhere(element, css))
-    : [...unreadLists(), ...unreadFrames()].filter(({ element }) => !query || !isClearOf(element, query));
+    ? windows.filter(({ element }) => !startsElsewhere(element, css))
+    : [...windows, ...unreadFrames()].filter(({ element }) => !query || !isClearOf(element, query));
   return parts.length ? `${label(parts[0].element)} ${parts[0].why}` : whyBlank();
 }

@@ -24,7 +24,7 @@ import {
 
 const SETS =
   "ul, ol, table, [role=list], [role=listbox], [role=tree], [role=feed], [role=grid], [role=treegrid], [role=menu]";
-const CELLS = "td, th, [role=cell], [role=gridcell], [role=columnheader], [role=rowheader]";
+export const CELLS = "td, th, [role=cell], [role=gridcell], [role=columnheader], [role=rowheader]";
 // A list that renders this many rows is no window.
 const MOST_ROWS = 1200;
 const VERTICAL = {

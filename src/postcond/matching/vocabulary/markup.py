@@ -62,3 +62,6 @@ STATE_ATTRIBUTES = ("data-state", "data-status", "data-active", "data-selected",
 
 APP_ROOT_NAMES = ("root", "app", "app-root", "__(next|nuxt)", "___gatsby", "(react|vue|svelte)-(root|app)", "svelte")
 """The whole id or tag of the element that an app renders into. An empty one shows that the app is not there."""
+
+ICON_FONTS = ("material ?(icons|symbols)", "font ?awesome", "glyphicons", "icomoon")
+"""Parts of the names of fonts that draw a word as one picture."""

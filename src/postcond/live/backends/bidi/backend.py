@@ -2,11 +2,12 @@
 
 import asyncio
 import base64
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from postcond._util.text import MASKED
-from postcond.evidence import SeenCookie
+from postcond.evidence import SeenCookie, SeenRequest
 from postcond.live.backends.base import Message, Provides, Recorder, TabInfo, Wanted, World
 from postcond.live.backends.bidi.link import SANDBOX, BidiLink, text_of_value
 from postcond.live.backends.bidi.navigation import navigation_event
@@ -88,6 +89,12 @@ class BidiBackend:
 
     async def load(self, url: str, parse_seconds: float) -> bool:
         raise Refused("postcond loads pages only in a Chromium of its own")
+
+    def other_tab(self, tab: str) -> "BidiBackend":
+        return BidiBackend(self._address, tab)
+
+    async def fresh_tab(self, on_blocked: Callable[[SeenRequest], object]) -> "BidiBackend":
+        raise Refused("postcond loads a page afresh only in Chromium")
 
     async def close(self) -> None:
         await self._link.close()

@@ -3,14 +3,16 @@
 import asyncio
 import base64
 from abc import ABC, abstractmethod
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
-from postcond.evidence import SeenCookie
+from postcond.evidence import SeenCookie, SeenRequest
 from postcond.live.backends.base import Message, Provides, Recorder, TabInfo, Wanted, World
+from postcond.live.backends.cdp.endpoint_recorder import EndpointRecorder
+from postcond.live.backends.cdp.fresh_tab import FreshTab
 from postcond.live.backends.cdp.navigation import Navigations
 from postcond.live.backends.cdp.network import content_of
-from postcond.live.backends.cdp.session import GONE, Session, follow_children
+from postcond.live.backends.cdp.session import GONE, Session, attach_child, follow_children
 from postcond.live.backends.cdp.world import CdpWorld
 from postcond.live.backends.events import TOP, DialogClosed, DialogOpened, FrameChanged, Listener, TabLost
 from postcond.live.concurrency import attempt, soon, together, wait_for
@@ -113,6 +115,13 @@ class CdpBackend(ABC):
         await wait_for(parsed, parse_seconds)
         return True
 
+    def other_tab(self, tab: str) -> "OtherTab":
+        return OtherTab(self.name, self._session, tab)
+
+    async def fresh_tab(self, on_blocked: Callable[[SeenRequest], object]) -> "OtherTab":
+        fresh = await FreshTab.open(self._session, self._info, on_blocked)
+        return OtherTab(self.name, self._session, fresh.target, fresh.close)
+
     def _session_of(self, process: str) -> Session:
         if process not in self._processes:
             raise Refused("the frame was removed")
@@ -137,6 +146,29 @@ class CdpBackend(ABC):
         child.on(GONE, lost)
         changed()
         soon(self._follow_frames(child))
+
+
+class OtherTab(CdpBackend):
+    """A tab that is reached through the session of another. Only a call of ours uses it, so it may wait for us."""
+
+    def __init__(self, name: str, through: Session, target: str, on_close: Callable[[], Awaitable[None]] | None = None):
+        super().__init__()
+        self.name = name
+        self._through = through
+        self._target = target
+        self._on_close = on_close
+
+    async def new_session(self) -> Session:
+        return await attach_child(self._through, self._target)
+
+    def recorder(self, wanted: Wanted, listener: Listener) -> Recorder:
+        return EndpointRecorder(None, self.new_session, self._info, self._navigations.top, wanted, listener)
+
+    async def close(self) -> None:
+        if self._on_close:
+            await self._on_close()
+        elif session := self._processes.get(TOP):
+            soon(self._through.detach(session))
 
 
 def tabs_among(targets: list[Message]) -> list[TabInfo]:

@@ -37,6 +37,11 @@ class Session(ABC):
         child = self._children[session_id] = self._new_child(session_id)
         return child
 
+    async def detach(self, child: "Session") -> None:
+        """Let go of a child that was attached to."""
+        for session_id in [session_id for session_id, one in self._children.items() if one is child]:
+            await self.send("Target.detachFromTarget", sessionId=session_id)
+
     async def close(self) -> None:
         self.lose("the session was closed")
 

@@ -1,13 +1,14 @@
 """When a check came to hold during a step, from the moments that the page reported."""
 
+import dataclasses
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from postcond.checks import Check
-from postcond.checks.base import Finding, Scope
-from postcond.contract import Contract
+from postcond.checks.base.check import Check, Scope
+from postcond.checks.base.finding import Finding
+from postcond.checks.base.references import finding_of
 from postcond.evidence import Evidence, Found, Moment, Signal, Verdict
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED
 
@@ -19,28 +20,39 @@ class Onset(NamedTuple):
 
     at: float
     finding: Finding
+    is_before: bool = False
+    """It held already when the action began."""
+    is_in_popup: bool = False
 
 
-def onsets(check: Check, contract: Contract, scope: Scope) -> Iterator[Onset]:
+def onsets(check: Check, scope: Scope) -> Iterator[Onset]:
     """Each time that the check came to hold, in order. What a document showed before the action has to go first."""
     states: dict[int, Verdict] = {}
     was_there: set[int] = set()
     for moment in scope.evidence.moments.so_far or ():
-        finding, state = _at(moment, check, contract)
+        finding, state = _at(moment, check, scope)
         if state is FAILED:
             was_there.discard(moment.document)
         elif moment.is_before:
             was_there.add(moment.document)
+            yield Onset(moment.at, finding, True, moment.is_in_popup)
         elif moment.document not in was_there and states.get(moment.document, FAILED) not in (state, VERIFIED):
-            yield Onset(moment.at, finding)
+            yield Onset(moment.at, finding, False, moment.is_in_popup)
         states[moment.document] = state
 
 
-def _at(moment: Moment, check: Check, contract: Contract) -> tuple[Finding, Verdict]:
+def when(at: float, scope: Scope) -> str:
+    """A time of the step, in words."""
+    timing = scope.evidence.timing
+    return f"{max(0, at - timing.began):.1f} s into the step" if timing and timing.began else "during the step"
+
+
+def _at(moment: Moment, check: Check, scope: Scope) -> tuple[Finding, Verdict]:
     """The finding, and whether it held. It counts as in doubt only for something that the page showed."""
 
     def judged(moment: Moment) -> Finding:
-        return check.judge(contract.scope(_as_evidence(moment)).negation())
+        evidence = replace(_as_evidence(moment), answer=scope.evidence.answer, before=scope.evidence.before)
+        return finding_of(check, dataclasses.replace(scope, evidence=evidence))
 
     finding = judged(moment)
     if finding.verdict is not UNRESOLVED:

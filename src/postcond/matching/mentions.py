@@ -1,0 +1,72 @@
+"""Whether some values stand in one record of a page, given the places where each may stand."""
+
+import re
+from collections.abc import Sequence
+from datetime import date
+
+from postcond._util.text import MASKED, listing, normalise, quote
+from postcond.evidence import Mention, SeenValue
+from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every, some
+from postcond.matching.shown import Shown, day_in, match_shown, number_in, words_of
+from postcond.matching.values import Spec, as_moment, describe
+from postcond.matching.words import find_words
+
+_AFTER_A_LABEL = re.compile(r"^[^:：]{1,40}[:：] ")
+_DISTINCT_WORDS = 3
+
+
+def search_words(value: Spec) -> list[str]:
+    """Words of which a place has to hold one in order to state this value. Empty for a value that is not plain."""
+    if isinstance(value, str) and type(day := as_moment(value)) is date:
+        return [str(day.year)[2:]]
+    if isinstance(value, dict) and list(value) not in (["$number"], ["$money"]):
+        return []
+    return [MASKED] if MASKED in str(value) else words_of(value) or []
+
+
+def is_stated(value: Spec, seen: SeenValue, language: str, *, is_heading: bool = False) -> Verdict:
+    """Whether a place states the value. A word among others may not: "Paid" is in "Partly paid" and "Mark as Paid"."""
+    texts = [form for text in seen.texts for form in (text, _AFTER_A_LABEL.sub("", text))]
+    is_day = isinstance(value, str) and type(as_moment(value)) is date
+    if is_day or not isinstance(value, str):
+        # Of all the texts on a page, only one with a day or a number in it could be meant.
+        texts = [text for text in texts if (day_in if is_day else number_in)(text, language).readings]
+    whole = match_shown(value, Shown(texts, language), ignore_case=True)
+    if whole is VERIFIED or not isinstance(value, str) or is_day:
+        return whole
+    inside = some(find_words(normalise(text), normalise(value)) for text in seen.texts)
+    is_distinct = (
+        is_heading or len(value.split()) >= _DISTINCT_WORDS or (re.search(r"\d", value) and not value.isdigit())
+    )
+    return some([whole, inside if is_distinct else every([inside, UNRESOLVED])])
+
+
+def in_one_record(values: Sequence[Spec], mentions: Sequence[Mention]) -> tuple[Verdict, str]:
+    """The verdict, and what the page does, in words."""
+    places: list[list[tuple[Mention, Verdict]]] = [[] for _ in values]
+    for one in (one for one in mentions if one.value.sight != "hidden"):
+        verdict = is_stated(values[one.wanted], one.value, one.language, is_heading=one.is_heading)
+        if verdict is not FAILED:
+            # A cookie notice may cover a fresh load, and takes nothing from what the server sent.
+            places[one.wanted].append((one, UNRESOLVED if one.value.sight == "unknown" else verdict))
+    if lacking := [describe(value) for value, found in zip(values, places, strict=True) if not found]:
+        return FAILED, f"does not show {listing(lacking)}"
+    sure = [{tuple(one.records) for one, verdict in found if verdict is VERIFIED} for found in places]
+    if set.intersection(*sure):
+        return VERIFIED, "shows them in one record" if len(values) > 1 else "shows it"
+    if unsure := [found[0][0] for found, records in zip(places, sure, strict=True) if not records]:
+        return UNRESOLVED, f"has {describe(values[unsure[0].wanted])} only in {quote(unsure[0].value.texts[0])}"
+    # They are apart if some two of them stand in records only, and never in the same one or in one inside the other.
+    in_records = [[one for one, _ in found] for found in places if all(one.is_surely_apart for one, _ in found)]
+    for first in in_records:
+        for second in in_records:
+            if not any(_are_nested(one, other) for one in first for other in second):
+                return (
+                    FAILED,
+                    f"has {describe(values[first[0].wanted])} and {describe(values[second[0].wanted])} in different records",
+                )
+    return UNRESOLVED, "has them all, but not plainly in one record"
+
+
+def _are_nested(one: Mention, other: Mention) -> bool:
+    return all(first == second for first, second in zip(one.records, other.records, strict=False))

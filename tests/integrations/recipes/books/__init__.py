@@ -1,0 +1,1 @@
+"""Invoices in the stock admin of Django, in German."""
