@@ -7,6 +7,7 @@ import argparse
 import json
 import tempfile
 import time
+from collections import Counter
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -85,6 +86,7 @@ def run_target(browser, app, name, target, folder):
             "is_right": state.is_right,
             "injected": state.injected,
             "verdict": receipt.verdict,
+            "cause": receipt.diagnosis and receipt.diagnosis.cause,
             "accepted": accepted | {LEARNED: bool(receipt)},
         }
 
@@ -134,6 +136,9 @@ def main():
                     rows += run_target(browser, app, name, target, options.output / name / target.name)
     (options.output / "rows.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
     report(rows)
+    causes = Counter(row["cause"] for row in rows if row["verdict"] == "failed")
+    tally = ", ".join(f"{count} {cause}" for cause, count in causes.most_common())
+    print(f"\nCauses of the {causes.total()} failed receipts: {tally}")
     print(f"\nContracts, receipts and rows are in {options.output}")
 
 

@@ -20,7 +20,8 @@ from postcond.contract import schema
 SCRIPT = "console.log('order placed'); localStorage.order = '{\"id\": 42}'"
 BASKET = """<button onclick="place()">Place order</button><a id=file href=/invoice></a><script>
 async function place() {
-  file.click(), open("/tracking");
+  file.click(), open("/tracking"), document.body.append("Placing your order");
+  await new Promise((resolve) => setTimeout(resolve, 200));
   await fetch("/api/stock");
   if (location.hash === "#socket") {
     const socket = new WebSocket(`ws://${location.host}/live`);
@@ -32,17 +33,19 @@ async function place() {
 }</script>"""
 ORDER = """<title>Order 42 - Mug shop</title><nav><a href=/ aria-current=page>Orders</a></nav>
 <main data-status=ready><h1>Order confirmed</h1><ul><li>Blue mug<li>Total 25.00</ul><time>12:30</time>
-<label>Note <input value="Leave at door" autofocus></label><button>Track order</button></main>
+<label>Note <input value="Leave at door" autofocus></label><button>Track order</button>
+<dl><dt>Customer<dd>Nordwind KG</dl><table><tr><th>Invoice<th>Status<th>Total<tr><td>RE-17<td>Paid<td>1,775.00
+<tr><td>RE-18<td>Open<td>80.00</table></main>
 <script src=/app.js></script>"""
 WRONG = """<h1>Sign in</h1><input type=password><script>fetch("/x", {method: "PUT"})</script>"""
 
 
 @pytest.fixture
 def shop(site):
-    site.page("/", BASKET), site.page("/tracking", ""), site.reply("/api/stock")
+    site.page("/", BASKET), site.page("/tracking", "<h1>On its way</h1>"), site.reply("/api/stock")
     site.page("/orders/42", ORDER, headers={"Set-Cookie": "session=1; HttpOnly"})
     site.reply("/api/orders", {"state": "paid"}, status=201), site.reply("/api/orders/42", {"state": "paid"})
-    site.reply("/invoice", "mug,2\n", headers={"Content-Disposition": "attachment; filename=invoice.csv"})
+    site.reply("/invoice", "item,qty\nmug,2\n", headers={"Content-Disposition": "attachment; filename=invoice.csv"})
     site.websocket("/live", lambda text, send: send('{"id": 1, "state": "paid"}'))
     site.reply("/app.js", SCRIPT, type="text/javascript")
     return site

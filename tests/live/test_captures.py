@@ -141,8 +141,7 @@ def test_a_validation_error_outranks_the_route_and_leads_the_reason(page, site):
 
 def test_a_capture_outlasts_the_masking_of_its_check(one_tab, site):
     site.reply("POST /join", {"id": 4711})
-    one_tab.show(
-        "<button onclick=\"fetch('/join', {method: 'POST', body: new URLSearchParams({password: 'hunter2hunter2'})})\">Go</button>"
-    )
+    join = "fetch('/join', {method: 'POST', body: new URLSearchParams({password: 'hunter2hunter2'})})"
+    one_tab.show(f'<button onclick="{join}">Go</button>')
     joined = {"url": "/join", "body": {"password": "hunter2hunter2"}, "response": {"id": {"$capture": "id"}}}
     assert one_tab.clicking({"request": joined}).require().captured == {"id": 4711}

@@ -15,7 +15,8 @@ LAYOUTS = {
     "cards": ("<div>{}</div>", "<div class=card><h3>{}</h3><p class=s>{}</p></div>"),
 }
 FORM = """<nav><a href=#>Paid</a></nav>
-<select id=state aria-label=State><option value=1>Open<option value=2>Paid</select><button onclick="save()">Save</button>
+<select id=state aria-label=State><option value=1>Open<option value=2>Paid</select>
+<button onclick="save()">Save</button>
 <script>async function save() {
   document.querySelector('.s').textContent = 'Paid';
   await fetch('/save', {method: 'POST', body: JSON.stringify({id: 17, state: state.value})});

@@ -43,7 +43,7 @@ def show_sign(element: SeenElement) -> str:
 
 
 def _cause_of_error(message: SeenElement, scope: Scope) -> Cause | None:
-    """An error beside a form is about its input, in whichever language, unless the server or its words say otherwise."""
+    """An error beside a form is about its input, in any language, unless the server or its words say otherwise."""
     survey, document = scope.evidence.survey.so_far or Survey(), scope.evidence.document.so_far
     statuses = [document.status if document else None, *(write.status for write in scope.writes.to("site", "tab"))]
     if any(cause_of_status(status) not in (None, Cause.VALIDATION_ERROR) for status in statuses):

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal, get_args
 
 from postcond._util.text import MASKED, listing, normalise, quote
-from postcond.checks.base import Needs, Scope, WrongState
+from postcond.checks.base import Cause, Needs, Scope, WrongState
 from postcond.checks.base.dom import NAMED_PAGE, Match, SightCheck, refuse_ambiguous, show
 from postcond.evidence import Found, SeenElement, Sight, Survey
 from postcond.evidence.verdict import FAILED, UNRESOLVED, Verdict, every, holds, some
@@ -142,6 +142,13 @@ class Element(SightCheck):
         if self.within:
             around = (every(v for _, v in self.within.aspects(outer)) for outer in element.within)
             yield "within", some(around)
+
+    def _cause(self, found: Found) -> Cause:
+        for element in (element for element in found.elements if element.sight == "shown"):
+            wrong = {aspect for aspect, verdict in self.aspects(element) if verdict is FAILED}
+            if wrong <= {"value", "text", *STATES} and (self.name is not None or self.selector):
+                return Cause.WRONG_VALUE
+        return Cause.NOT_THERE
 
     def _instead(self, found: Found, survey: Survey | None) -> tuple[str, str | None]:
         shown = [element for element in found.elements if element.sight == "shown"]

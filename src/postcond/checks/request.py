@@ -165,7 +165,8 @@ class Request(Happening):
             fix = "record the replies too, or name the `status` that is enough" if is_unread else None
             return self._finding(verdict, observed, fix=fix, cause=Cause.EVIDENCE_MISSING)
         if not meant and verdict is FAILED and not scope.negated:
-            return self._finding(verdict, observed, nearest=self._nearest(scope, network.requests))
+            cause = None if scope.writes.to("site", "tab") else Cause.NOT_SENT
+            return self._finding(verdict, observed, nearest=self._nearest(scope, network.requests), cause=cause)
         first = meant[0] if meant else None
         cause = first and (cause_of_write(first.write) if first.write else cause_of_status(first.request.status))
         return self._finding(verdict, observed, cause=cause or None)

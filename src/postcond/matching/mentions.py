@@ -61,10 +61,8 @@ def in_one_record(values: Sequence[Spec], mentions: Sequence[Mention]) -> tuple[
     for first in in_records:
         for second in in_records:
             if not any(_are_nested(one, other) for one in first for other in second):
-                return (
-                    FAILED,
-                    f"has {describe(values[first[0].wanted])} and {describe(values[second[0].wanted])} in different records",
-                )
+                both = " and ".join(describe(values[found[0].wanted]) for found in (first, second))
+                return FAILED, f"has {both} in different records"
     return UNRESOLVED, "has them all, but not plainly in one record"
 
 

@@ -88,6 +88,9 @@ _WORDINGS = {
     Cause.SERVER_ERROR: SERVER_ERROR,
 }
 
+_LAST_RESORTS = (Cause.NOT_STORED, Cause.WRONG_VALUE, Cause.NOT_SENT, Cause.NOT_THERE)
+"""These say what is amiss and not why, so any sign of a reason comes before them."""
+
 Guess = tuple[Cause, str]
 
 
@@ -145,14 +148,13 @@ def _guesses(unmet: Sequence[Finding], scope: Scope) -> Iterator[Guess]:
         yield from suggested(Cause.COVERED)
     yield from _by_wording(evidence)
     yield from suggested(Cause.WRONG_ROUTE, Cause.WRONG_QUERY, Cause.STALE)
-    yield from (
-        (f.cause, _summary(f)) for f in leaves if f.cause and f.cause is not Cause.NOT_THERE and f.verdict is FAILED
-    )
+    telling = [f for f in leaves if f.cause not in _LAST_RESORTS and f.verdict is FAILED]
+    yield from ((f.cause, _summary(f)) for f in telling if f.cause)
     yield from _failed_data(evidence)
     yield from _in_the_way(evidence, leaves)
     other_tabs = [tab for tab in evidence.tabs.so_far or () if tab.new]
     yield from ((Cause.WRONG_ROUTE, f"a new tab opened at {quote(tab.url)}") for tab in other_tabs)
-    yield from suggested(Cause.NOT_THERE)
+    yield from suggested(*_LAST_RESORTS)
     yield Cause.OTHER, _summary(leaves[0])
 
 

@@ -121,8 +121,7 @@ def answering(path, answer):
 def exporting(query):
     def act(page):
         visit(page, f"/shop/orders?{query}")
-        page.check("[name=_dl]")
-        page.click("[value='Export CSV']")
+        page.evaluate("(query) => { location = `/shop/orders.csv?${query}&_dl=on` }", query)
 
     return act
 
@@ -139,7 +138,12 @@ RECIPES = {
         invoice("17/change/", status="Bezahlt", betrag="0"),
         editing_the_page,
     ),
-    "Enter an amount and a day": ("books", new_invoice(), new_invoice(fällig="03.04.2026"), new_invoice(betrag="viel")),
+    "Enter an amount and a day": (
+        "books",
+        new_invoice(),
+        new_invoice(fällig="03.04.2026"),
+        new_invoice(nummer="RE-16"),
+    ),
     "Delete one record, and no other": ("books", deleting(17), deleting(18), deleting(17, confirms=False)),
     "Save a form on any site": (
         "books",
@@ -197,7 +201,7 @@ def test_a_recipe(request, page, tmp_path, recipe, run):
     with postcond.watch(page, contract, timeout=2 if run else 10, answer=getattr(runs[run], "answer", None)) as step:
         runs[run](page)
     receipt = step.receipt
-    assert receipt.verdict == ("failed" if run else "verified"), receipt
+    assert receipt.verdict == ("failed" if run else "verified"), str(receipt)
     assert receipt or receipt.diagnosis.cause != "other", receipt
     if recipe.startswith("Open") and not run:
         assert receipt.captured == {"ticket": "3"}

@@ -105,14 +105,19 @@ class SightCheck(DomCheck):
             return self._finding(verdict, f"{len(shown)} found, but {why}", cause=Cause.EVIDENCE_MISSING)
         if shown:
             observed = show(shown[0]) if count is None else f"{len(shown)} shown: {listing(map(show, shown), 3)}"
-            return self._finding(verdict, observed, box=shown[0].box)
+            cause = None if count is None else Cause.WRONG_VALUE
+            return self._finding(verdict, observed, box=shown[0].box, cause=cause)
         if unseen := covered or [match.candidate for match in matches]:
-            cause = Cause.COVERED if covered else None
+            cause = Cause.COVERED if covered else Cause.NOT_THERE
             return self._finding(verdict, _out_of_sight(unseen[0]), cause=cause, box=unseen[0].box)
         if helps:
             return self._finding(verdict, "none shown")
         observed, nearest = self._instead(found, scope.evidence.survey.so_far)
-        return self._finding(verdict, observed, nearest=nearest)
+        return self._finding(verdict, observed, nearest=nearest, cause=self._cause(found))
+
+    def _cause(self, found: Found) -> Cause:
+        """Why no match is shown, as far as the check can tell."""
+        return Cause.NOT_THERE
 
 
 def _values_of(candidate: Candidate) -> dict[str, Shown]:

@@ -95,8 +95,9 @@ class RowRule(NamedTuple):
 
     def expected(self) -> str:
         rows = "a row" if self.count is None else f"{describe(self.count)} × row"
+        rows = f"rows, their number {describe(self.count)}," if isinstance(self.count, dict) else rows
         parts = [f"{lead} {_listed(cells)}" for lead, cells in (("with", self.where), ("that has", self.has)) if cells]
-        return " ".join([rows, *parts])
+        return " ".join([rows, *parts]).removesuffix(",")
 
     def values(self, tables: Sequence[SeenTable], gap: str | None, scope: Scope) -> list[dict[str, object]]:
         """For `Check.values`."""

@@ -111,7 +111,10 @@ const ownHeaderOf = remembered((table) => {
   const isIndexed = elements.length > 0 && whole(elements[0], "aria-rowindex");
   const first = isIndexed ? elements : elements.slice(0, MOST_HEADER_ROWS);
   const end = first.findIndex((row) => !isHeaderRow(row) && row.textContent.trim());
-  return (isIndexed || end < 0 ? first : first.slice(0, end)).filter(isHeaderRow);
+  const rows = (isIndexed || end < 0 ? first : first.slice(0, end)).filter(isHeaderRow);
+  // A row of filters has no words, and shares a group with the headers.
+  const groups = rows.map(parentOf).filter((group) => attributeOf(group, "role") === "rowgroup");
+  return [...rows, ...first.filter((row) => groups.includes(parentOf(row)) && !row.textContent.trim())];
 });
 
 function columnsUnder(headerRows) {
@@ -260,9 +263,11 @@ function readList(list, budget) {
 /** The answer to Python's `TableQuery`. `within` is a `Query`. */
 export function findTables(asked, within, budget) {
   const isHeaderOnly = (table) => !hasBody(table) && allTables().some((other) => headerTableOf(other) === table);
+  // With no column to go by, a menu that is laid out as a table is not the one that is meant.
+  const isMenu = (table) => !asked.columns.length && closest(table, isRole("nav, [role=navigation]"));
   const all = asked.is_list
     ? selectAll(LISTS).filter((list) => !whyUnpainted(list))
-    : allTables().filter((table) => !isHeaderOnly(table));
+    : allTables().filter((table) => !isHeaderOnly(table) && !isMenu(table));
   const holding = asked.words && rowsHolding(asked.words);
   const [tables, confinedTo] = [[], []];
   for (const element of all) {
