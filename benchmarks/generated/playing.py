@@ -88,6 +88,7 @@ def play(app, page, endpoint, server, folder):
     try:
         page.goto("about:blank")
     except Error:  # a form that was never answered fails only now, and its error page cuts in
+        page.wait_for_timeout(500)
         page.goto("about:blank")
     said = {"live": said_by(step.receipt)}
     said |= {

@@ -47,6 +47,12 @@ def test_a_password_is_never_captured(one_tab):
     assert (receipt.captured, "hunter2" in receipt.to_json()) == ({}, False)
 
 
+def test_what_a_page_labels_as_a_secret_is_not_captured(one_tab):
+    one_tab.show("<dl><dt>API key<dd>lemontreehouse</dl>")
+    receipt = one_tab.look({"field": {"label": "API key", "value": {"$capture": "it"}}}).require()
+    assert (receipt.captured, "lemontree" in receipt.to_json()) == ({}, False)
+
+
 def test_two_values_are_no_capture_but_a_named_group_changes_no_verdict(one_tab):
     one_tab.show("<h2>A 1</h2><h2>A 2</h2>")
     receipt = one_tab.look([{"heading": {"$capture": "name"}}, {"heading": {"$pattern": r"A (?P<n>\d)"}}])
@@ -97,6 +103,7 @@ ONLY_PAID = {"row": {"where": {"No": "A"}, "has": {"State": "Paid", "Sum": {"$un
         ({"element": {"role": "row", "count": {"$changed_by": 1}}}, ADD, "verified"),
         (ONLY_PAID, PAY, "verified"),
         (ONLY_PAID, PAY + "sum.textContent = '0'", "failed"),
+        ({"row": {"has": {"Sum": {"$unchanged": False}}}}, "sum.textContent = '1000'", "verified"),
         ({"row": {"has": {"Sum": {"$changed_by": -0.5}}}}, "sum.textContent = '999,50 €'", "verified"),
         ({"row": {"has": {"Sum": {"$unchanged": True}}}}, PAY, "unresolved"),
         ({"row": {"has": {"State": {"$unchanged": False}}}}, PAY, "verified"),

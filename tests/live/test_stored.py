@@ -173,3 +173,34 @@ def test_a_draft_that_the_browser_kept_is_not_saved(one_tab, site):
     with one_tab.watch({"saved": ["Blue mug"]}, timeout=1) as step:
         one_tab.do("fill", "input", "Blue mug"), one_tab.do("click", "button")
     assert (step.receipt.verdict, "storage" in str(step.receipt)) == ("unresolved", True), step.receipt
+
+
+GRID = "<div style='display: grid; grid-template-columns: 1fr 1fr 1fr'>{}</div>"
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("shown", "is_saved"),
+    [
+        ("<h1>Invoice RE-17</h1><dl><dt>Status<dd>Paid</dl>", True),
+        ("<h1>Invoice RE-17</h1><h2>Not Paid</h2>", False),
+        ("<h2>RE-17</h2><p>Could not change the status to <b>Paid</b>", False),
+        ("<h2>RE-18</h2><dl><dt>Status<dd>Paid<dt>Replaces<dd><a href=#>RE-17</a></dl>", False),
+        ("<table><tr><th>No<th>Status<th>Move to<tr><td>RE-17<td>Open<td><a href=#>Paid</a></table>", False),
+        (GRID.format("<p>RE-17<p>A<p>Paid<p>RE-18<p>B<p>Open"), True),
+        (GRID.format("<p>RE-17<p>A<p>Open<p>RE-18<p>B<p>Paid"), False),
+    ],
+)
+def test_saved_is_not_met_by_a_mere_mention(one_tab, site, shown, is_saved):
+    site.reply("POST /save", status=303, headers={"Location": "/shown"}), site.page("/shown", shown)
+    one_tab.show("<form method=post action=/save><button>Mark as paid</button></form>")
+    receipt = one_tab.clicking(SAVED, timeout=3 if is_saved else 1)
+    assert bool(receipt) == is_saved, receipt
+
+
+@pytest.mark.long
+def test_a_row_that_a_fresh_load_asks_for_late_is_not_gone(one_tab, site):
+    site.reply("/rows", "<td>RE-17<td>Paid")
+    late = "setTimeout(async () => t.insertRow().innerHTML = await (await fetch('/rows')).text(), 700)"
+    one_tab.show(f"<table id=t><tr><th>Invoice<th>Status</table><script>{late}</script>")
+    assert one_tab.check({"after_reload": {"not": PAID}}, timeout=1).verdict != "verified"

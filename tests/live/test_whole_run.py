@@ -304,3 +304,16 @@ def test_a_forms_redirect_through_a_service_worker_is_one_write(tab, shop, statu
 def test_a_foreign_frame_that_goes_may_have_sent_something_unheard(tab, shop, action, repeat):
     tab.show(page(action) + f"<iframe src='{shop.other_url}/plain'></iframe>")
     assert step(tab, {"text": "Never"}, timeout=1).diagnosis.repeat == repeat
+
+
+def test_the_reply_to_a_shared_worker_that_has_ended_is_read_and_the_browser_lives(tab, shop):
+    paying = f"port.onmessage = () => {PAY}.then((reply) => reply.text()).then(() => port.postMessage(1))"
+    shop.reply("/brief.js", f"onconnect = ({{ports: [port]}}) => {paying}", type=JS)
+    start = "shared = new SharedWorker('/brief.js'); shared.port.onmessage = () => location = '/plain'"
+    tab.show(page("setTimeout(() => shared.port.postMessage(1), 200)", start))
+    shop.wait_for("/brief.js")
+    with tab.watch({"request": {"url": "/pay", "response": {"state": "paid"}}}) as watched:
+        tab.do("click", "button")
+        shop.wait_for("/plain")
+        time.sleep(0.5)
+    assert watched.receipt.require()

@@ -9,13 +9,14 @@ from postcond.checks.base import Cause, Check, Finding, Needs, Scope, WrongState
 from postcond.checks.base.needs import Reload, merged
 from postcond.checks.base.nesting import OF_A_PAGE, ONE_OR_MORE_CHECKS, on_page, refuse_others
 from postcond.checks.base.reloaded import (
-    ASKS_FOR_A_PASSWORD,
+    LOGIN_OR_LOADING,
     NOT_RELOADED,
     reload_of,
+    why_incomplete,
     why_no_page,
-    why_not_whole,
     with_blocked,
 )
+from postcond.evidence import Evidence
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, every, holds
 from postcond.matching.urls import parse
 from postcond.schema.declared import about
@@ -57,7 +58,7 @@ class AfterReload(Check):
         refuse_others(self.kind, self._checks, OF_A_PAGE)
 
     def needs(self) -> Needs:
-        login = Needs(queries=(ASKS_FOR_A_PASSWORD,))
+        login = Needs(queries=(LOGIN_OR_LOADING,))
         return login._replace(
             signals=frozenset({"reloads", "url"}),
             reloads=(Reload(self._addresses, merged([needs_of(self._checks), login]), self.url is not None),),
@@ -88,22 +89,29 @@ class AfterReload(Check):
         if scope.is_before and not self.url:
             return self._of(findings_in_turn(self._checks, scope), "the page")
         page = next(filter(None, (reload_of(address, scope) for address in self._addresses(scope))), None)
-        if page is None and scope.evidence.puts_off_reloads:
-            return self._finding(holds(not scope.negated), "put off")
+        if page is None and scope.evidence.reloads_pending:
+            return self._finding(holds(not scope.negated), "the fresh load is still to come")
         if page is None:
             return self._finding(FAILED, "not loaded") if scope.is_before else self._unseen(NOT_RELOADED, scope)
         needs = needs_of(self._checks)
         if outcome := why_no_page(page, scope, allows_status=bool(needs.statuses)):
-            verdict = FAILED if scope.is_before else outcome.verdict
+            # Before the action, the login may still be to come.
+            verdict = FAILED if scope.is_before and outcome.cause is Cause.LOGIN_NEEDED else outcome.verdict
             return self._finding(verdict, with_blocked(outcome.observed, page), cause=outcome.cause, fix=None)
-        parts = findings_in_turn(self._checks, on_page(page, scope))
+        parts = findings_in_turn(self._checks, on_page(page, self._page_before(page, scope), scope))
         finding = self._of(parts, with_blocked(f"a fresh load of {quote(page.url.whole, 200)}", page))
         is_contradicted = any(part.verdict is FAILED and part.cause is Cause.WRONG_VALUE for part in parts)
         rests_on_absence = needs.rests_on_absence if finding.verdict is VERIFIED else not is_contradicted
-        if rests_on_absence and not scope.is_before and (why := why_not_whole(page)):
+        if rests_on_absence and not scope.is_before and (why := why_incomplete(page)):
             observed = f"{finding.observed}, but {why}"
             return self._finding(UNRESOLVED, observed, parts=parts, cause=Cause.EVIDENCE_MISSING)
         return finding
+
+    def _page_before(self, page: Evidence, scope: Scope) -> Evidence | None:
+        before = scope.evidence.before
+        if before is None or not self.url:
+            return before
+        return next((one for one in before.reloads if one.loaded_from == page.loaded_from), None)
 
     def _of(self, parts: list[Finding], observed: str) -> Finding:
         return self._finding(every(part.verdict for part in parts), observed, parts=parts)

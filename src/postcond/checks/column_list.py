@@ -7,8 +7,9 @@ from typing import ClassVar, Literal
 
 from postcond._util.text import listing, quote
 from postcond.checks.base import Cause, Needs, Scope
-from postcond.checks.base.placed import PlacedCheck
-from postcond.checks.base.tables import Outcome, meets, out_of_sight, show_value, without_its_columns
+from postcond.checks.base.seen_values import Outcome, meets, out_of_sight, show_value
+from postcond.checks.base.tables import column_error
+from postcond.checks.base.within import WithinCheck
 from postcond.checks.element import WITHIN, Element
 from postcond.evidence import Found, SeenTable, SeenValue
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, agreed, every, holds
@@ -21,11 +22,11 @@ from postcond.schema.shapes import FLAG, MAX_UNORDERED_ITEMS, SHOWN, WORDS, List
 
 _ITEMS = about(ListOf(SHOWN, may_be_empty=True), "These whole values and no others.")
 _ORDERED = about(FLAG, "The items are in this order. Default: true.")
-_SORTED = about(choice("order", "ascending", "descending", aliases={"asc": "ascending", "desc": "descending"}), "How.")
+_SORTED = about(choice("order", "ascending", "descending"), "The order that the values must be in.")
 
 
 @dataclass(frozen=True)
-class _Series(PlacedCheck):
+class _Series(WithinCheck):
     """Its subclass has the fields `items`, `ordered` and `sorted`."""
 
     def _validate(self) -> None:
@@ -84,7 +85,7 @@ def _listed(values: Sequence[SeenValue]) -> str:
 
 
 def _in_order(values: Sequence[SeenValue], language: str, descending: bool, gap: str | None) -> Outcome:
-    if len(values) < 2 or any(value.sight == "unknown" for value in values):
+    if len(values) < 2 or any(value.sight == "unknown" or not value.texts for value in values):
         return Outcome(UNRESOLVED, f"[{_listed(values)}], which shows no order", Cause.EVIDENCE_MISSING)
     verdict, place = is_sorted([value.texts[0] for value in values], language, descending)
     if verdict is FAILED:
@@ -115,7 +116,7 @@ class Column(_Series):
         return f"the column {quote(self.name)} to be {self._conditions()}"
 
     def _outcome(self, found: Found, gap: str | None, scope: Scope) -> Outcome:
-        outcome = without_its_columns(found.tables, gap)
+        outcome = column_error(found.tables, gap)
         if not found.tables:
             outcome = (
                 Outcome(UNRESOLVED, f"no table, but {gap}") if gap else Outcome(FAILED, "no table", Cause.NOT_THERE)
@@ -155,6 +156,8 @@ class List(_Series):
 
     def _outcome(self, found: Found, gap: str | None, scope: Scope) -> Outcome:
         if not found.tables:
+            # Boxes that look like a list are not read as one.
+            gap = gap or ("its items may not be marked up as a list" if self.within else None)
             return Outcome(UNRESOLVED, f"no list, but {gap}") if gap else Outcome(FAILED, "no list", Cause.NOT_THERE)
 
         def likeness(table: SeenTable) -> int:

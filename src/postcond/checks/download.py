@@ -10,7 +10,8 @@ from postcond._util.text import quote
 from postcond.checks.base import Cause, Finding, Needs, Scope
 from postcond.checks.base.dom import key_of, refuse_ambiguous
 from postcond.checks.base.listed import Listed
-from postcond.checks.base.tables import Outcome, RowRule
+from postcond.checks.base.seen_values import Outcome
+from postcond.checks.base.tables import RowRule
 from postcond.checks.row import Row
 from postcond.evidence import Evidence, Found, SeenDownload, Signal
 from postcond.evidence.browser import FileContent, FileType
@@ -63,7 +64,7 @@ class Download(Listed):
         table = self._rule and TableQuery(self._rule.columns, self._rule.words)
         # Without the name, which may be a reference and is then another by the time that this is judged.
         key = key_of(dataclasses.replace(self, name=None, json=None, size=None, count=None))
-        return FileQuery(key, self.name, self.text, table, self.json is not None)
+        return FileQuery(key, self.name, self.text, table, self.json is not None, self._rule)
 
     def needs(self) -> Needs:
         return Needs(
@@ -104,15 +105,12 @@ class Download(Listed):
                 verdict, "no such text" if verdict is FAILED else "the text may not be whole", Cause.WRONG_VALUE
             )
             outcomes["text"] = unread if verdict is FAILED and gap else said
-        if self._rule:
-            is_table = content.type in ("csv", "xlsx") and (found.tables or not gap)
-            outcomes["row"] = (
-                self._rule.judge(found.tables, gap, scope)
-                if is_table
-                else unread
-                if gap or content.type == "pdf"
-                else other_type
-            )
+        if self._rule and content.type in ("csv", "xlsx") and (found.tables or not gap):
+            outcomes["row"] = self._rule.judge(found.tables, gap, scope)
+        elif self._rule and content.type == "pdf":
+            outcomes["row"] = unread._replace(observed="the rows of a PDF are not read")
+        elif self._rule:
+            outcomes["row"] = unread if gap else other_type
         if self.json is not None:
             said = Outcome(match_body(self.json, content.body), show_body(self.json, content.body), Cause.WRONG_VALUE)
             outcomes["json"] = said if content.body else unread if gap else other_type

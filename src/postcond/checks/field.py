@@ -7,10 +7,11 @@ from typing import Any
 
 from postcond._util.text import listing, quote
 from postcond.checks.base import Cause, Needs, Scope
-from postcond.checks.base.placed import PlacedCheck
-from postcond.checks.base.tables import UNCLEAR, Outcome, meets, out_of_sight, show_value
+from postcond.checks.base.seen_values import UNCLEAR, Outcome, meets, out_of_sight, show_value
+from postcond.checks.base.within import WithinCheck
 from postcond.checks.element import WITHIN, Element
 from postcond.evidence import Found, SeenField
+from postcond.evidence.page import OUT_OF_TIME
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, agreed
 from postcond.matching.phrases import literals
 from postcond.matching.queries import PageQuery
@@ -24,7 +25,7 @@ _LABEL = Matching("label", WORDS, ("$eq", "$one_of"))
 
 
 @dataclasses.dataclass(frozen=True)
-class Field(PlacedCheck):
+class Field(WithinCheck):
     """A person can see this value in a form control with this label, or beside the label."""
 
     kind = "field"
@@ -66,6 +67,9 @@ class Field(PlacedCheck):
         spec = {"$capture": ""} if self.value is None else self.value
         verdicts = [meets(spec, one.value, one.language, scope) for one in fields]
         verdict, observed = agreed(*verdicts), listing(map(_show, fields), 3)
+        # One that was not read may disagree. That cannot take back a sighting, unless the search was given up.
+        if gap and (gap == OUT_OF_TIME or (scope.negated and verdict is FAILED)):
+            return Outcome(UNRESOLVED, f"{observed}, but {gap}", Cause.EVIDENCE_MISSING)
         if VERIFIED in verdicts and FAILED in verdicts:
             observed = f"fields that disagree: {observed}; say which with `within` or `typed`"
         elif verdict is UNRESOLVED:

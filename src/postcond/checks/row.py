@@ -6,19 +6,20 @@ from functools import cached_property
 from typing import Any
 
 from postcond.checks.base import Scope
-from postcond.checks.base.placed import PlacedCheck
-from postcond.checks.base.tables import Outcome, RowRule
+from postcond.checks.base.seen_values import Outcome
+from postcond.checks.base.tables import RowRule
+from postcond.checks.base.within import WithinCheck
 from postcond.checks.element import WITHIN, Element
 from postcond.evidence import Found
 from postcond.matching.queries import PageQuery, TableQuery
 from postcond.schema.declared import about
 from postcond.schema.errors import ContractError
 from postcond.schema.matchers import Matcher, NumberMatcher
-from postcond.schema.shapes import CELLS, COUNT
+from postcond.schema.shapes import CELLS, COUNT, FLAG
 
 
 @dataclass(frozen=True)
-class Row(PlacedCheck):
+class Row(WithinCheck):
     """A person can see a row with these whole cells. Says nothing about what the server stored."""
 
     kind = "row"
@@ -28,6 +29,7 @@ class Row(PlacedCheck):
     has: Matcher | None = field(default=None, metadata=about(CELLS, "The cells that it must have, by column."))
     count: NumberMatcher | None = field(default=None, metadata=about(COUNT, "How many such rows. Default: 1 or more."))
     within: Element | None = field(default=None, metadata=WITHIN)
+    typed: bool = field(default=True, metadata=about(FLAG, "With false, a form control does not meet `has`."))
 
     def _validate(self) -> None:
         if self.where is None and self.has is None and self.count is None:
@@ -36,7 +38,7 @@ class Row(PlacedCheck):
     @cached_property
     def rule(self) -> RowRule:
         """What it asks of a table."""
-        return RowRule(self.where or {}, self.has or {}, self.count)
+        return RowRule(self.where or {}, self.has or {}, self.count, self.typed)
 
     @cached_property
     def page_query(self) -> PageQuery:

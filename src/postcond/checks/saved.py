@@ -12,16 +12,18 @@ from typing import ClassVar
 from postcond._util.text import listing, normalise, quote
 from postcond.checks.base import Cause, Check, Finding, Needs, Scope, cause_of_write
 from postcond.checks.base.dom import NAMED_PAGE, key_of
+from postcond.checks.base.looking_back import WATCH_THE_ACTION
 from postcond.checks.base.needs import Reload
 from postcond.checks.base.reloaded import (
-    ASKS_FOR_A_PASSWORD,
+    LOGIN_OR_LOADING,
     NOT_RELOADED,
     reload_of,
+    why_incomplete,
     why_no_page,
-    why_not_whole,
     with_blocked,
 )
-from postcond.checks.base.tables import Outcome
+from postcond.checks.base.seen_values import Outcome
+from postcond.effects import landings
 from postcond.effects.fates import Fate
 from postcond.evidence import Evidence, Found, SeenMessage, SeenRequest, SeenValue
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, holds
@@ -36,8 +38,8 @@ from postcond.schema.errors import ContractError
 from postcond.schema.shapes import SHOWN, ListOf
 
 _MOST_VALUES = 20
+_LONGEST_ID = 4
 _NO_ANSWER = Found()
-_WATCH = "use postcond.watch, and act inside its block"
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class Saved(Check):
         return PageQuery(key_of(self), mentions=[search_words(value) for value in self.wanted], line=self.line)
 
     def needs(self) -> Needs:
-        page = Needs(frozenset({"found"}), queries=(self._query, ASKS_FOR_A_PASSWORD))
+        page = Needs(frozenset({"found"}), queries=(self._query, LOGIN_OR_LOADING))
         return page._replace(
             signals=frozenset({"found", "url", "network", "reloads"}),
             every_body=True,
@@ -81,7 +83,9 @@ class Saved(Check):
     def judge(self, scope: Scope) -> Finding:
         verdict, observed, cause, _ = self._outcome(scope)
         is_unwatched = verdict is UNRESOLVED and not (scope.evidence.timing and scope.evidence.timing.watched)
-        return self._finding(verdict, observed, cause=cause, fix=_WATCH if is_unwatched else None, blind=is_unwatched)
+        return self._finding(
+            verdict, observed, cause=cause, fix=WATCH_THE_ACTION if is_unwatched else None, blind=is_unwatched
+        )
 
     def _outcome(self, scope: Scope) -> Outcome:
         if scope.is_before:
@@ -89,8 +93,8 @@ class Saved(Check):
         if outcome := self._why_not_accepted(scope):
             return outcome
         pages = list(filter(None, (reload_of(address, scope) for address in self._addresses(scope))))
-        if not pages and scope.evidence.puts_off_reloads:
-            return Outcome(holds(not scope.negated), "put off")
+        if not pages and scope.evidence.reloads_pending:
+            return Outcome(holds(not scope.negated), "the fresh load is still to come")
         if not pages:
             return Outcome(UNRESOLVED, f"accepted, but {NOT_RELOADED}", Cause.EVIDENCE_MISSING)
         outcomes = [self._on(page, scope) for page in pages]
@@ -144,7 +148,7 @@ class Saved(Check):
             return outcome._replace(cause=Cause.EVIDENCE_MISSING if outcome.verdict is FAILED else outcome.cause)
         lead = f"accepted, and a fresh load of {quote(page.url.whole, 200)}"
         verdict, says = in_one_record(self.wanted, found.mentions if found else [])
-        doubt = self._may_be_an_echo(page, scope) if verdict is VERIFIED else gap or why_not_whole(page)
+        doubt = self._may_be_an_echo(page, scope) if verdict is VERIFIED else gap or why_incomplete(page)
         observed = with_blocked(f"{lead} {says}" + (f", but {doubt}" if doubt else ""), page)
         if doubt or verdict is UNRESOLVED:
             return Outcome(UNRESOLVED, observed, Cause.NOT_STORED)
@@ -175,12 +179,14 @@ class Saved(Check):
         return any(not (entry.is_typed and was_shown) for entry in entries)
 
     def _unsent(self, scope: Scope) -> str | None:
-        """The values that were entered, if no accepted write carried any of them."""
-        new = [value for place, value in enumerate(self.wanted) if self._is_new(place, scope)]
-        texts = [text for value in new for text in self._entered_as(value, scope.evidence.entered)]
+        """The new values that no accepted write carried."""
         sent = [write.sent for write in scope.writes.counted if write.fate is Fate.ACCEPTED]
-        is_carried = any(_carries(one, text) for one in sent for text in texts)
-        return listing(map(describe, new)) if new and not is_carried else None
+        new = [value for place, value in enumerate(self.wanted) if self._is_new(place, scope)]
+        forms = [self._entered_as(value, scope.evidence.entered) for value in new]
+        unsent = [one[0] for one in forms if not any(_carries(write, form) for write in sent for form in one)]
+        if not new and all(landings.is_login(write.url) for write in sent):
+            return "anything but a login"
+        return listing(map(describe, unsent)) or None
 
     def _was_there(self, before: Evidence) -> bool:
         answer = before.found.get(self._query.key)
@@ -203,7 +209,12 @@ def _carries(sent: SeenRequest | SeenMessage, value: Spec) -> bool:
 
 
 def _is(value: Spec, leaf: object) -> bool:
-    if isinstance(value, str) and find_words(normalise(str(leaf)), normalise(value), True) is not FAILED:
+    # A long text may be wrapped in markup. A short one, such as an id, has to be all of the field.
+    if (
+        isinstance(value, str)
+        and len(value) > _LONGEST_ID
+        and find_words(normalise(str(leaf)), normalise(value), True) is not FAILED
+    ):
         return True
     return match_shown(value, Shown([str(leaf)])) is VERIFIED
 

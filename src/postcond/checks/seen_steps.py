@@ -6,12 +6,10 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from postcond.checks.base import CHECK, CHECKS, Cause, Check, Finding, Needs, Scope, WrongState, finding_of, needs_of
-from postcond.checks.base.looking_back import Onset, onsets, when
+from postcond.checks.base.looking_back import WATCH_THE_ACTION, Onset, onsets, when
 from postcond.checks.base.nesting import OF_A_MOMENT, refuse_others
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED
 from postcond.schema.declared import about
-
-_WATCH = "use postcond.watch, and act inside its block"
 
 
 def _times_of(check: Check, scope: Scope) -> list[Onset]:
@@ -67,7 +65,7 @@ class Seen(Check):
             return self._finding(UNRESOLVED, observed, cause=Cause.EVIDENCE_MISSING, fix=None)
         if gap and not scope.is_before:
             return self._finding(
-                UNRESOLVED, f"not now, but {gap}", fix=_WATCH, cause=Cause.EVIDENCE_MISSING, blind=True
+                UNRESOLVED, f"not now, but {gap}", fix=WATCH_THE_ACTION, cause=Cause.EVIDENCE_MISSING, blind=True
             )
         return self._finding(
             FAILED, f"at no moment; now {finding_of(self.check, scope).observed}", cause=Cause.NOT_THERE
@@ -104,10 +102,12 @@ class Steps(Check):
         sure = [[onset for onset in step if onset.finding.verdict is VERIFIED] for step in times]
         path, gap = self._path(sure), scope.evidence.moments.gap
         if gap and not scope.is_before and (len(path) < len(self.checks) or len(self.checks) > 1):
-            return self._unseen(gap, scope, _WATCH)
+            return self._unseen(gap, scope, WATCH_THE_ACTION)
         if len(path) == len(self.checks):
             if path[-1].is_before and not (scope.is_before or scope.allows_already_held):
                 return self._finding(UNRESOLVED, "all held before the action", cause=Cause.ALREADY_HELD, fix=None)
+            if sum(onset.at == math.inf and not onset.is_before for onset in path) > 1:
+                return self._unseen("several hold now, and were not seen to come", scope)
             observed = ", then ".join(_told(onset, scope) for onset in path)
             return self._finding(VERIFIED, observed, parts=[onset.finding for onset in path])
         missed = len(path)

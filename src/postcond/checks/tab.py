@@ -83,7 +83,10 @@ class Tab(Listed):
     def _on_its_page(self, tab: SeenTab, scope: Scope) -> list[Finding]:
         unread = Evidence.of_outage("that tab was not read")
         page = scope.evidence if tab.own else unread if tab.look is None else scope.evidence.other_tabs[tab.look]
-        return findings_in_turn(self._checks, on_page(page, scope))
+        first = scope.evidence.before
+        earlier = [first, *first.other_tabs] if first else []
+        before = next((one for one in earlier if one.url == page.url and (one is first) == tab.own), None)
+        return findings_in_turn(self._checks, on_page(page, before, scope))
 
     def _entries(self, evidence: Evidence) -> Signal[list[SeenTab]]:
         return evidence.tabs

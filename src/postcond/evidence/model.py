@@ -106,7 +106,7 @@ class Evidence(Data):
     """In one of `reloads`, the address that was asked for."""
     blocked: list[SeenRequest] = []
     """In one of `reloads`, the writes that the page tried."""
-    puts_off_reloads: bool = False
+    reloads_pending: bool = False
     """Nothing is loaded afresh until all else holds. Never stored."""
     screenshot: Signal[bytes] = NOT_CAPTURED["screenshot"]
     replies: dict[str, Signal[Reply]] = {}

@@ -115,7 +115,7 @@ class Network(Data):
     third_party_gap: str | None = None
     """Why a write to a third party may be missing. That spoils no verdict, but nothing is safe to repeat."""
     sockets_gap: str | None = None
-    """Why a whole socket may be missing, although nothing suggests that there was one."""
+    """Why a service worker's socket may be missing, although none is known to have been opened."""
 
 
 def joined(networks: Sequence[Network]) -> Network:

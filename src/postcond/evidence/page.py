@@ -134,6 +134,8 @@ class SeenValue(Data):
     why: str | None = None
     frame: str | None = None
     box: Box | None = None
+    parts: list[str] = []
+    """Its texts one by one, if it has several."""
     is_typed: bool = False
     """It stands in a form control that can be edited."""
     secret: bool = False
@@ -175,6 +177,9 @@ class Mention(Data):
     is_surely_apart: bool = False
     """The innermost of those is a record by its markup, and not only by looking like its neighbours."""
     is_heading: bool = False
+    is_link: bool = False
+    opens_record: bool = False
+    """It is the first text of its record."""
     is_kept_in_storage: bool = False
     """The browser's own storage has the value too, so the page may have it from there."""
     language: str = ""

@@ -3,6 +3,7 @@
 import csv
 import io
 import logging
+import re
 import time
 import warnings
 import zipfile
@@ -29,6 +30,8 @@ MAX_ROWS = 20_000
 READING_SECONDS = 20
 
 _HEADER_ROWS = 10
+_MOST_HTML = 2 << 20
+_HTML = re.compile(r"<(!doctype html|html|head|body|div|p|script|title)\b", re.IGNORECASE)
 _MOST_PASSAGES = 5
 _EXTRA = "install postcond[files] to read it"
 _STARTS: Sequence[tuple[bytes, FileType]] = (
@@ -45,6 +48,8 @@ class _Read(NamedTuple):
     sheets: Sequence[Sequence[Sequence[str]]] = ()
     body: Body | None = None
     gap: str | None = None
+    is_guessed: bool = False
+    """It is not Unicode, and was read as Western European."""
 
 
 def content_of_file(path: Path, name: str, queries: Sequence[FileQuery]) -> FileContent:
@@ -56,6 +61,9 @@ def content_of_file(path: Path, name: str, queries: Sequence[FileQuery]) -> File
         return FileContent(gap=f"the file cannot be read: {error.strerror}")
     read = _read(content, name.lower(), any(query.text is not None or query.table for query in queries))
     found, gap = {}, read.gap
+    asked = repr([(query.text, query.table, query.values) for query in queries])
+    if read.is_guessed and asked != asked.encode("cp1252", "replace").decode("cp1252"):
+        gap = "the file is not in Unicode, and what is looked for cannot be written in Windows-1252"
     for query in queries:
         try:
             passages = [] if query.text is None else _passages(query.text, read.text)
@@ -74,18 +82,12 @@ def _read(content: bytes, name: str, wants_inside: bool) -> _Read:
         return _Read(None if kind == "zip" else kind, gap=f"the file is larger than {MAX_FILE_BYTES >> 20} MiB")
     if content.startswith(_OLD_OFFICE):
         return _Read(None, gap="the file is encrypted, or in an old format of Office")
-    if kind is None:
-        return _of_text(content, name)
     if kind == "image":
         return _Read(kind, gap="a picture is not read")
     try:
-        return (
-            _of_pdf(content)
-            if kind == "pdf" and wants_inside
-            else _Read(kind)
-            if kind == "pdf"
-            else _of_zip(content, wants_inside)
-        )
+        if kind == "pdf":
+            return _of_pdf(content) if wants_inside else _Read(kind)
+        return _of_zip(content, wants_inside) if kind == "zip" else _of_text(content, name)
     except ImportError:
         return _Read("pdf" if kind == "pdf" else "xlsx", gap=_EXTRA)
     except Exception as error:  # noqa: BLE001 - the libraries raise all kinds for a damaged file
@@ -93,13 +95,21 @@ def _read(content: bytes, name: str, wants_inside: bool) -> _Read:
 
 
 def _of_text(content: bytes, name: str) -> _Read:
-    text = content.decode(table_encoding(content, None), "replace").removeprefix("\ufeff") if content else ""
+    if not content.strip():
+        return _Read("text")
+    encoding = table_encoding(content, None)
+    text = content.decode(encoding, "replace").removeprefix("\ufeff")
     if "\0" in text:
         return _Read("binary", gap="the file is not text")
-    if text[:1000].lstrip().lower().startswith(("<!doctype html", "<html", "<head", "<body")):
+    return _of_decoded(text, name)._replace(is_guessed=not encoding.startswith("utf") and not text.isascii())
+
+
+def _of_decoded(text: str, name: str) -> _Read:
+    if text.lstrip().startswith("<") and _HTML.search(text[:5000]):
         from bs4 import BeautifulSoup
 
-        return _Read("html", BeautifulSoup(text, "html.parser").get_text(" "))
+        gap = "only the start of the page was read" if len(text) > _MOST_HTML else None
+        return _Read("html", BeautifulSoup(text[:_MOST_HTML], "html.parser").get_text(" "), gap=gap)
     lines = " | ".join(text.splitlines())
     if name.endswith(".json") or text.lstrip()[:1] in ("{", "["):
         try:
@@ -122,6 +132,7 @@ def _of_text(content: bytes, name: str) -> _Read:
 
 
 def _rows(text: str) -> list[list[str]]:
+    text = re.sub(r"\Asep=.\r?\n", "", text)  # Excel's note of the delimiter
     start = text[:10_000].splitlines()[:_HEADER_ROWS]
 
     # A decimal comma stands in some lines, and a delimiter as often in each.
@@ -206,15 +217,16 @@ def _table(rows: Sequence[Sequence[str]], query: TableQuery | None, kind: FileTy
 
     def places_in(header: Sequence[str], name: str) -> list[int]:
         exact = [place for place, cell in enumerate(header) if normalise(cell) == normalise(name)]
-        return exact or [place for place, cell in enumerate(header) if _folded(cell) == _folded(name)]
+        return exact or [place for place, cell in enumerate(header) if _header_key(cell) == _header_key(name)]
 
-    top = max(
-        range(min(len(rows), _HEADER_ROWS)), key=lambda n: sum(bool(places_in(rows[n], one)) for one in query.columns)
-    )
+    def likeness(row: Sequence[str]) -> int:
+        named = sum(bool(places_in(row, name)) for name in query.columns)
+        return named if query.columns else min(2, sum(bool(cell.strip()) for cell in row))
+
+    top = max(range(min(len(rows), _HEADER_ROWS)), key=lambda place: likeness(rows[place]))
     places = {name: places_in(rows[top], name) for name in query.columns}
-    missing, ambiguous = (
-        [name for name, found in places.items() if test(len(found))] for test in ((0).__eq__, (1).__lt__)
-    )
+    missing = [name for name, found in places.items() if not found]
+    ambiguous = [name for name, found in places.items() if len(found) > 1]
     words = query.words and [_folded(word) for word in query.words]
     meant = (row for row in rows[top + 1 :] if not words or any(word in _folded(" ".join(row)) for word in words))
     columns = [found[0] for found in places.values() if found] or [0]
@@ -224,6 +236,11 @@ def _table(rows: Sequence[Sequence[str]], query: TableQuery | None, kind: FileTy
     ]
     # A sheet's numbers were written out here, with a decimal point.
     return SeenTable(list(rows[top]), missing, ambiguous, cells, "en" if kind == "xlsx" else "")
+
+
+def _header_key(text: str) -> str:
+    """As `keyOf` in the probe: without case, spaces and punctuation."""
+    return re.sub(r"[^\w#%$€£¥]|_", "", _folded(text)) or text
 
 
 def _folded(text: str) -> str:

@@ -69,8 +69,7 @@ class Moments:
 
     def signal(self) -> Signal[list[Moment]]:
         moments = (msgspec.structs.replace(one, is_in_popup=tab not in self.tabs) for tab, one in self._reports)
-        gap = next((why for tab, why in self._gaps.items() if tab in self.tabs), None)
-        return Signal(sorted(moments, key=lambda moment: moment.at), gap)
+        return Signal(sorted(moments, key=lambda moment: moment.at), next(iter(self._gaps.values()), None))
 
     def _is_worth_keeping(self, moment: Moment) -> bool:
         """Most documents never show anything that is looked for. One whole page is enough to say so."""

@@ -311,4 +311,5 @@ class _ServerSide(NamedTuple):
 
 def _network(collectors: Collectors) -> Signal[Network]:
     seen = collectors.traffic.signal().with_gap(collectors.gap("network"))
-    return seen.map(lambda network: replace(network, third_party_gap=collectors.gap("third parties")))
+    gaps = {"third_party_gap": collectors.gap("third parties"), "sockets_gap": collectors.gap("sockets")}
+    return seen.map(lambda network: replace(network, **gaps))

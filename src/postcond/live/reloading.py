@@ -55,7 +55,7 @@ class Reloader:
         pages: dict[str, Evidence] = {}
 
         def is_enough(page: Evidence) -> bool:
-            return holds is None or holds(replace(evidence, reloads=[*pages.values(), page], puts_off_reloads=True))
+            return holds is None or holds(replace(evidence, reloads=[*pages.values(), page], reloads_pending=True))
 
         for reload in reloads:
             addresses = reload.addresses(scope)
@@ -67,7 +67,12 @@ class Reloader:
         return list(pages.values())
 
     async def _load(
-        self, address: str, origins: Collection[str], needs: Needs, is_enough: Callable[[Evidence], bool], hurries: bool
+        self,
+        address: str,
+        origins: Collection[str],
+        needs: Needs,
+        is_enough: Callable[[Evidence], bool],
+        gives_up_when_quiet: bool,
     ) -> Evidence:
         blocked: dict[tuple[str, str], SeenRequest] = {}
 
@@ -87,14 +92,16 @@ class Reloader:
                 tab, Plan(self._contract, needs._replace(signals=frozenset({"found"}))), {}, self._caller
             )
             try:
-                return as_reload(await self._read(observer, address, lambda page: is_enough(as_reload(page)), hurries))
+                return as_reload(
+                    await self._read(observer, address, lambda page: is_enough(as_reload(page)), gives_up_when_quiet)
+                )
             finally:
                 await asyncio.shield(asyncio.ensure_future(observer.close()))
         except (BrowserError, TimeoutError) as error:
             return as_reload(Evidence.of_outage(str(error) or "the browser opened no tab"))
 
     async def _read(
-        self, observer: Observer, address: str, is_enough: Callable[[Evidence], bool], hurries: bool
+        self, observer: Observer, address: str, is_enough: Callable[[Evidence], bool], gives_up_when_quiet: bool
     ) -> Evidence:
         began = time.monotonic()
         until = began + LOAD_SECONDS
@@ -102,7 +109,9 @@ class Reloader:
         if not await observer.within(observer.tab.backend.load(address, LOAD_SECONDS / 2), until, until):
             raise BrowserError("it gave no page: it is a download, or has no content")
         loaded = time.monotonic()
-        settling = Settling(self._limits._replace(hold=self._limits.hold or 0.1), loaded)
+        # A page may draw its frame first, and ask for its rows a moment later.
+        hold = QUIET_SECONDS if self._contract.needs.rests_on_absence else 0.1
+        settling = Settling(self._limits._replace(hold=max(self._limits.hold, hold)), loaded)
         while True:
             started = time.monotonic()
             until = max(settling.deadline, started) + _PATIENCE
@@ -110,7 +119,10 @@ class Reloader:
             summary = observer.summary(started, look, True, is_enough(look.evidence), frozenset())
             quiet_since = max([loaded, *(one.ended or started for one in summary.requests)])
             is_given_up = (
-                hurries and not summary.holds and not summary.is_loading and started - quiet_since > QUIET_SECONDS
+                gives_up_when_quiet
+                and not summary.holds
+                and not summary.is_loading
+                and started - quiet_since > QUIET_SECONDS
             )
             order = Done() if is_given_up else settling.after(summary)
             if isinstance(order, Done):

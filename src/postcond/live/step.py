@@ -148,10 +148,11 @@ class Verification:
             reloads = await self._reloader.with_reloads(evidence, holds)
             # The tab has gone on meanwhile, and may have saved only now.
             evidence, judgement, done = await self._settle(self._limits._replace(timeout=0), patience, amend)
-            is_current = writes == len(self._contract.scope(evidence).writes.to("site", "tab"))
-            if is_current or holds(replace(evidence, reloads=reloads, puts_off_reloads=False)):
+            if writes == len(self._contract.scope(evidence).writes.to("site", "tab")):
                 break
-        return replace(evidence, reloads=reloads, puts_off_reloads=False), done
+            stale = Evidence.of_outage("the tab wrote again while it was being loaded")
+            reloads = [replace(stale, loaded_from=page.loaded_from) for page in reloads]
+        return replace(evidence, reloads=reloads, reloads_pending=False), done
 
     async def _settle(self, limits: Limits, patience: float, amend: Amend | None) -> tuple[Evidence, Judgement, Done]:
         settling = Settling(limits, time.monotonic(), self._old_aborts, self._old_document)
@@ -173,7 +174,7 @@ class Verification:
     def _in_context(self, evidence: Evidence) -> Evidence:
         """With what the judge has to know beyond one look. How the wait ended is added when it has."""
         timing = Timing(self._watched, 0, self._limits.hold, self._looks, began=self.observer.began)
-        return replace(evidence, before=self.before, timing=timing, puts_off_reloads=bool(self._contract.needs.reloads))
+        return replace(evidence, before=self.before, timing=timing, reloads_pending=bool(self._contract.needs.reloads))
 
     async def _look(
         self, depth: Depth, until: float, dialog_until: float, amend: Amend | None, before_action: bool = False

@@ -12,7 +12,6 @@ from postcond.matching.values import Spec, as_moment, describe
 from postcond.matching.words import find_words
 
 _AFTER_A_LABEL = re.compile(r"^[^:：]{1,40}[:：] ")
-_DISTINCT_WORDS = 3
 
 
 def search_words(value: Spec) -> list[str]:
@@ -24,8 +23,8 @@ def search_words(value: Spec) -> list[str]:
     return [MASKED] if MASKED in str(value) else words_of(value) or []
 
 
-def is_stated(value: Spec, seen: SeenValue, language: str, *, is_heading: bool = False) -> Verdict:
-    """Whether a place states the value. A word among others may not: "Paid" is in "Partly paid" and "Mark as Paid"."""
+def is_stated(value: Spec, seen: SeenValue, language: str) -> Verdict:
+    """Whether a place states the value. Among other words it may not: "Paid" is in "Partly paid" and "Mark as Paid"."""
     texts = [form for text in seen.texts for form in (text, _AFTER_A_LABEL.sub("", text))]
     is_day = isinstance(value, str) and type(as_moment(value)) is date
     if is_day or not isinstance(value, str):
@@ -35,17 +34,30 @@ def is_stated(value: Spec, seen: SeenValue, language: str, *, is_heading: bool =
     if whole is VERIFIED or not isinstance(value, str) or is_day:
         return whole
     inside = some(find_words(normalise(text), normalise(value)) for text in seen.texts)
-    is_distinct = (
-        is_heading or len(value.split()) >= _DISTINCT_WORDS or (re.search(r"\d", value) and not value.isdigit())
-    )
-    return some([whole, inside if is_distinct else every([inside, UNRESOLVED])])
+    return some([whole, every([inside, UNRESOLVED])])
+
+
+def _verdict_at(value: Spec, place: Mention, has_company: bool) -> Verdict:
+    verdict = is_stated(value, place.value, place.language)
+    if verdict is FAILED or not isinstance(value, str):
+        return verdict
+    is_code = bool(re.search(r"\d", value)) and not value.isdigit()
+    is_phrase = len(value.split()) > 1
+    # Such a link names another record, or offers to change this one.
+    leads_away = not (is_code or is_phrase) if place.records else is_code
+    if place.is_link and leads_away and not (place.is_heading or place.opens_record):
+        return UNRESOLVED
+    # What names the record may stand in a title, as in "Invoice RE-17", provided that something is said of it.
+    if has_company and (is_code or (is_phrase and place.is_heading)):
+        return some([verdict, *(find_words(normalise(text), normalise(value)) for text in place.value.texts)])
+    return verdict
 
 
 def in_one_record(values: Sequence[Spec], mentions: Sequence[Mention]) -> tuple[Verdict, str]:
     """The verdict, and what the page does, in words."""
     places: list[list[tuple[Mention, Verdict]]] = [[] for _ in values]
     for one in (one for one in mentions if one.value.sight != "hidden"):
-        verdict = is_stated(values[one.wanted], one.value, one.language, is_heading=one.is_heading)
+        verdict = _verdict_at(values[one.wanted], one, has_company=len(values) > 1)
         if verdict is not FAILED:
             # A cookie notice may cover a fresh load, and takes nothing from what the server sent.
             places[one.wanted].append((one, UNRESOLVED if one.value.sight == "unknown" else verdict))

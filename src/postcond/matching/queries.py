@@ -72,3 +72,5 @@ class FileQuery(NamedTuple):
     text: Spec = None
     table: TableQuery | None = None
     reads_json: bool = False
+    values: Spec = None
+    """All else that is looked for in it, which tells whether a file in an old encoding could spell that."""

@@ -14,6 +14,7 @@ from postcond._util.text import MASKED, is_partial, normalise
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, agreed, every, holds, negate, some
 from postcond.matching.values import BOUNDS, Mode, Spec, as_moment, match
 
+_ARABIC_MARKS = str.maketrans("٬٫", ",.")
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _BESIDE_A_NUMBER = re.compile(r"[#%+ ]*")
 _NEGATIVE_AROUND = re.compile(r"\( ?\)|[-−]")
@@ -69,7 +70,7 @@ def _by_meaning(key: str, operand: Spec, text: str, language: str, answer: str |
     if is_partial(text) or MASKED in str(operand):
         return UNRESOLVED
     if key == "$answer":
-        return UNRESOLVED if answer is None else _is_stated(text, language, answer)
+        return UNRESOLVED if answer is None else _answer_gives(text, language, answer)
     is_date = key == "$date" or (key in BOUNDS and isinstance(operand, str))
     meaning = day_in(text, language) if is_date else number_in(text, language)
     if not meaning.readings:
@@ -88,7 +89,7 @@ def _by_meaning(key: str, operand: Spec, text: str, language: str, answer: str |
 
 def number_in(text: str, language: str) -> Meaning:
     """The number or amount in a text. A part of a code, a date or a range is none."""
-    if re.fullmatch(r"-?\d{1,60}", text := normalise(text)):
+    if re.fullmatch(r"-?\d{1,60}", text := normalise(text).translate(_ARABIC_MARKS)):
         return Meaning([text])
     from postcond.matching import cldr, quantities  # late: their patterns and tables are slow to load
 
@@ -120,7 +121,7 @@ def day_in(text: str, language: str) -> Meaning:
     return Meaning(found[0].readings, not any(map(str.isalpha, rest)))
 
 
-def _is_stated(text: str, language: str, answer: str) -> Verdict:
+def _answer_gives(text: str, language: str, answer: str) -> Verdict:
     """Whether the answer gives this value."""
     from postcond.matching.answers import Reader  # late, as above
     from postcond.matching.urls import Comparer

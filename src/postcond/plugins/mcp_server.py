@@ -205,7 +205,7 @@ def _checked(receipt: Receipt, reason: str, go_on: bool) -> Checked:
         cause=diagnosis.cause.value if diagnosis else None,
         next_step=diagnosis.next_step.value if diagnosis else None,
         repeat=diagnosis.repeat if diagnosis else None,
-        captured=captured_in(may_be_told(receipt)),
+        captured={name: one for name, one in receipt.captured.items() if name in captured_in(may_be_told(receipt))},
         findings=msgspec.json.decode(msgspec.json.encode(may_be_told(receipt))),
     )
 

@@ -57,8 +57,9 @@ def unseen_write(contract: Contract, scope: Scope) -> Finding:
     was_watched = timing.watched if timing else bool(network and network.requests)
     if contract.active_guards.failed_write:
         # Messages that were not recorded are in doubt as any without an answer: if they may be all that was done.
-        if network and network.socket_messages and not scope.writes.accepted and _rests_on_writes(contract):
-            gap = scope.evidence.all_messages.gap
+        if network and not scope.writes.accepted and _rests_on_writes(contract):
+            # Live, a socket that may be missing is one that a script was seen to name. A recording only has a worker.
+            gap = scope.evidence.all_messages.gap or (network.sockets_gap if timing else None)
         if gap and was_watched:
             observed = f"none seen, but {gap}"
             return Finding("guard", UNRESOLVED, _NO_FAILED_WRITE, observed, cause=Cause.EVIDENCE_MISSING, blind=True)

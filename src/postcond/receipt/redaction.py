@@ -15,6 +15,7 @@ from postcond.evidence import (
     Body,
     ConsoleMessage,
     Evidence,
+    Found,
     Network,
     Passage,
     SeenCookie,
@@ -26,7 +27,7 @@ from postcond.evidence.page import SeenValue
 from postcond.evidence.verdict import FAILED
 from postcond.matching.values import match
 from postcond.receipt.masked_contract import masked_document
-from postcond.receipt.secrets import Secrets
+from postcond.receipt.secrets import Secrets, is_secret_name
 from postcond.receipt.stored import StoredEvidence, StoredLog, StoredValue
 
 MAX_TEXT = 500
@@ -46,6 +47,8 @@ def secrets_in(contract: Contract, evidence: Evidence) -> Secrets:
         for item in (*(look.cookies.so_far or ()), *(look.storage.so_far or ())):
             if len(item.value) >= _SHORTEST_TOKEN:
                 secrets.learn(item.value)
+        for text in _labelled_as_secret(contract.needs, look):
+            secrets.learn(text)
         secrets.mask(look.url.whole or "")  # only to learn the tokens in it
         for request in (look.network.so_far or Network()).requests:
             secrets.learn_from([body.value for body in (request.body, request.response) if body])
@@ -54,6 +57,16 @@ def secrets_in(contract: Contract, evidence: Evidence) -> Secrets:
     secrets.learn_from(list(contract.needs.parameters))
     secrets.learn_from([pattern.body for pattern in contract.needs.requests])
     return secrets
+
+
+def _labelled_as_secret(needs: Needs, look: Evidence) -> Iterator[str]:
+    """What a page shows under a label or a header such as "API key"."""
+    for query in (query for query in needs.queries if query.key in look.found and (query.labels or query.table)):
+        found = look.found[query.key].so_far or Found()
+        values = [field.value for field in found.fields if is_secret_name(field.label)]
+        for place, column in enumerate(query.table.columns if query.table else ()):
+            values += [row[place] for table in found.tables for row in table.rows if is_secret_name(column)]
+        yield from (text for value in values for text in value.texts if text)
 
 
 def redact(contract: Contract, evidence: StoredEvidence, secrets: Secrets) -> tuple[Contract, StoredEvidence]:
@@ -127,7 +140,7 @@ class _Redactor:
         if isinstance(struct, SeenElement) and struct.secret:
             return {"values": [MASKED if value else "" for value in struct.values]}
         if isinstance(struct, SeenValue) and struct.secret:
-            return {"texts": [MASKED if text else "" for text in struct.texts]}
+            return {"texts": [MASKED if text else "" for text in struct.texts], "parts": []}
         if isinstance(struct, ConsoleMessage):
             return {"text": cut(self._secrets.mask_log(struct.text), MAX_TEXT)}
         if isinstance(struct, Passage):

@@ -15,7 +15,7 @@ def is_safe_to_repeat(scope: Scope) -> tuple[Literal["safe", "unsafe", "unknown"
         return "unsafe", f"a write went out: {own[0]}"
     if network is None or (timing is not None and not timing.watched):
         return "unknown", "nobody was watching when the action ran"
-    if why := gap or network.third_party_gap:
+    if why := gap or network.third_party_gap or network.sockets_gap:
         return "unknown", why
     if sent:
         return "unknown", f"a write went to another site: {next(iter(sent))}"

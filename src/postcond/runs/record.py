@@ -120,7 +120,7 @@ class RunRecord(Data):
         names = {name: row.pop(name) for name in ("task", "run", "model", "framework") if name in row}
         facts = {"claim": self.claim, "claim_source": self.claim_source, "stop": self.stop, "outcome": self.outcome}
         labels = {
-            f"label_{name}" if name.lower() in FIELDS - (_ONCE_LABELS.keys() - row.keys()) else name: value
+            f"label_{name}" if name.lower() in FIELDS - (_FORMER_LABELS.keys() - row.keys()) else name: value
             for name, value in labels.items()
         }
         row = {"postcond": VERSION, **names, **facts, **labels, **row}
@@ -138,7 +138,9 @@ class RunRecord(Data):
             if isinstance(version := row.get("postcond"), int) and version > VERSION:
                 raise InputError(newer_version(version))
             # A row from before these two were fields may have a label of the same name.
-            names = FIELDS - {name for name, kind in _ONCE_LABELS.items() if not isinstance(row.get(name), kind | None)}
+            names = FIELDS - {
+                name for name, kind in _FORMER_LABELS.items() if not isinstance(row.get(name), kind | None)
+            }
             fields = {name: value for name, value in row.items() if name in names and value is not None}
             labels = {name: value for name, value in row.items() if name not in names}
             return msgspec.convert({**fields, "labels": labels}, cls)
@@ -149,7 +151,7 @@ class RunRecord(Data):
 
 
 FIELDS = frozenset({"postcond", *RunRecord.__struct_fields__} - {"labels"})
-_ONCE_LABELS: dict[str, type] = {"captured": dict, "checked_at": str}
+_FORMER_LABELS: dict[str, type] = {"captured": dict, "checked_at": str}
 
 
 def newer_version(version: object) -> str:

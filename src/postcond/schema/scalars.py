@@ -28,6 +28,9 @@ class Filled(str):
 class Captured(Filled):
     """Text that was read from a page or a reply. It stays literal, as a parameter does."""
 
+    is_exact = False
+    """Another spelling of the same number is not it: "007" is no longer unchanged once it is "7"."""
+
 
 def with_escaped_params(text: str, escape: Callable[[str], str]) -> str:
     """Escapes only what parameters put into a text, so that they stay literal in a pattern or a selector."""

@@ -15,6 +15,7 @@ from typing import Any, Protocol
 
 from postcond._util.text import MASKED, normalise, quote
 from postcond.matching.roles import ROLES
+from postcond.matching.shown import Meaning, number_in
 from postcond.matching.values import BOUNDS, REFERENCES, as_moment, as_number
 from postcond.matching.words import compiled
 from postcond.schema.errors import ContractError, at, unknown
@@ -186,7 +187,9 @@ def _read_shown(value: object) -> object:
     """A value on a page. Text is compared as text, and a number or a date as what it means."""
     if isinstance(value, Captured):
         text = str(value)
-        return text if as_number(text) is None else {"$one_of": [text, {"$number": text}]}
+        meaning = Meaning() if value.is_exact else number_in(text, "en" if as_number(text) is not None else "")
+        is_number = len(meaning.readings) == 1 and meaning.is_all and not meaning.currencies
+        return {"$one_of": [text, {"$number": meaning.readings[0]}]} if is_number else text
     if (read := _read_scalar(value)) is None:
         raise wrong('text, a number or a date; for an empty value write ""', read)
     return read

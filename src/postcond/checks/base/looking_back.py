@@ -12,6 +12,8 @@ from postcond.checks.base.references import finding_of
 from postcond.evidence import Evidence, Found, Moment, Signal, Verdict
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED
 
+WATCH_THE_ACTION = "use postcond.watch, and act inside its block"
+
 _PART_OF_THE_PAGE = "only a part of the page was read at that moment"
 
 

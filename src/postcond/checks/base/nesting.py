@@ -36,7 +36,7 @@ def refuse_others(kind: str, checks: Sequence[Check], signals: Collection[str]) 
             raise ContractError(f"{check.kind!r} cannot stand in {kind!r}, which is about what a page shows{advice}")
 
 
-def on_page(page: Evidence, scope: Scope) -> Scope:
-    """The scope for the checks on another page of the same run."""
-    evidence = replace(page, answer=scope.evidence.answer, before=scope.evidence.before)
+def on_page(page: Evidence, before: Evidence | None, scope: Scope) -> Scope:
+    """The scope for the checks on another page of the same run. `before` is that page before the action."""
+    evidence = replace(page, answer=scope.evidence.answer, before=before)
     return dataclasses.replace(scope, evidence=evidence)

@@ -34,24 +34,25 @@ def finding_of(check: Check, scope: Scope) -> Finding:
     if not (check.refers or check.capture_names):
         return check.judge(scope)
     try:
-        twin = _with_values(check, scope) if check.refers else check
+        resolved = _with_values(check, scope) if check.refers else check
     except _NoValueError as why:
         if scope.is_before:
             return Finding(check.kind, FAILED, check.expected(), str(why))
         return Finding(
             check.kind, UNRESOLVED, check.expected(), str(why), line=check.line, cause=Cause.EVIDENCE_MISSING
         )
-    scope = _answering(twin, check, scope)
-    finding = twin.judge(scope)
-    if twin is not check:
+    scope = _with_same_answers(resolved, check, scope)
+    finding = resolved.judge(scope)
+    if resolved is not check:
         finding = replace(finding, expected=f"{check.expected()}, so {finding.expected}")
     if finding.verdict is not VERIFIED or not check.capture_names:
         return finding
     found = {
-        name: list({repr(_plain(one)): _plain(one) for one in all_}.values()) for name, all_ in _captured(twin, scope)
+        name: list({repr(_plain(one)): _plain(one) for one in all_}.values())
+        for name, all_ in _captured(resolved, scope)
     }
     # A named group may be there only for the pattern's sake, so it never changes a verdict.
-    for name in names_in(list(twin.matchers.values()), groups=False):
+    for name in names_in(list(resolved.matchers.values()), groups=False):
         if len(found[name]) != 1:
             which = f"is not one value: {listing(map(quote, found[name]), 3)}" if found[name] else "is not known"
             observed = f"{finding.observed}, but what to capture as {quote(name)} {which}"
@@ -108,12 +109,12 @@ def _plain(value: Any) -> Any:
     return value.texts[0] if isinstance(value, Shown) else value
 
 
-def _answering(twin: Check, check: Check, scope: Scope) -> Scope:
-    """A scope in which the answers that the page gave to `check` are `twin`'s."""
-    if twin is check:
+def _with_same_answers(resolved: Check, check: Check, scope: Scope) -> Scope:
+    """A scope in which the answers that the page gave to `check` are `resolved`'s."""
+    if resolved is check:
         return scope
     evidence = scope.evidence
-    keys = zip(twin.needs().queries, check.needs().queries, strict=True)
+    keys = zip(resolved.needs().queries, check.needs().queries, strict=True)
     found = {new.key: evidence.found[old.key] for new, old in keys if old.key in evidence.found}
     return dataclasses.replace(scope, evidence=replace(evidence, found=evidence.found | found))
 
@@ -128,11 +129,14 @@ def _with_values(check: Check, scope: Scope) -> Check:
             return _literal(scope.captured[operand])
         before = next(earlier)
         if key == "$unchanged":
-            return _literal(before) if operand else {"$not": _literal(before)}
+            if isinstance(same := _literal(before), Captured):
+                same.is_exact = True
+            return same if operand else {"$not": same}
         number = number_in(str(_plain(before)), before.language if isinstance(before, Shown) else "")
         if len(number.readings) != 1 or not number.is_all:
             raise _NoValueError(f"it was {quote(_plain(before))} before the action, which is not plainly one number")
-        return _literal(format(Decimal(number.readings[0]) + Decimal(str(operand)), "f"))
+        wanted = format(Decimal(number.readings[0]) + Decimal(str(operand)), "f")
+        return {"$money": f"{wanted} {min(number.currencies)}"} if number.currencies else _literal(wanted)
 
     try:
         return _rewritten(check, lambda spec: _replaced(spec, put_in))
@@ -164,10 +168,12 @@ def _values_before(check: Check, scope: Scope) -> list[Any]:
             return _literal(scope.captured[operand]) if operand in scope.captured else {key: operand}
         return {"$capture": f"_before_{next(numbers)}"}
 
-    twin = _rewritten(check, lambda spec: _replaced(_only_about_before(spec), capturing))
-    then = _answering(twin, check, dataclasses.replace(scope, evidence=scope.evidence.before, negated=False))
-    finding = twin.judge(then)
-    found = [values for name, values in _captured(twin, then) if name.startswith("_before_")]
+    resolved = _rewritten(check, lambda spec: _replaced(_only_about_before(spec), capturing))
+    then = _with_same_answers(
+        resolved, check, dataclasses.replace(scope, evidence=scope.evidence.before, negated=False)
+    )
+    finding = resolved.judge(then)
+    found = [values for name, values in _captured(resolved, then) if name.startswith("_before_")]
     if finding.verdict is not VERIFIED or any(len({repr(_plain(one)) for one in values}) != 1 for values in found):
         raise _NoValueError(f"there was no one value before the action: {finding.observed}")
     return [values[0] for values in found]

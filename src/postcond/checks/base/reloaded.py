@@ -3,15 +3,16 @@
 from postcond._util.text import listing, quote
 from postcond.checks.base.check import Scope
 from postcond.checks.base.finding import Cause, cause_of_status
-from postcond.checks.base.tables import Outcome
+from postcond.checks.base.seen_values import Outcome
 from postcond.effects import landings
 from postcond.evidence import Evidence
 from postcond.evidence.verdict import FAILED, UNRESOLVED
 from postcond.matching.queries import PageQuery
 from postcond.matching.urls import parse, site_of
 
-ASKS_FOR_A_PASSWORD = PageQuery("a password field", signs=["login"])
-"""Asked of the tab and of the fresh load. One that only the latter has means that the login did not carry over."""
+LOGIN_OR_LOADING = PageQuery("signs of a login or of loading", signs=["login", "loading"])
+"""Asked of the tab and of the fresh load. One that only the latter has means that the login did not carry over.
+It finds the signs of loading too."""
 
 NOT_RELOADED = "no fresh load was made; that takes a live page on which the other checks have not failed"
 
@@ -28,7 +29,7 @@ def why_no_page(page: Evidence, scope: Scope, *, allows_status: bool = False) ->
         return Outcome(UNRESOLVED, f"the fresh load could not be read: {why}", Cause.EVIDENCE_MISSING)
     url = page.url.whole or ""
     is_led_to_login = _is_elsewhere(page) and landings.is_login(url) and not landings.is_login(page.loaded_from or "")
-    if is_led_to_login or (_asks_for_a_password(page) and not _asks_for_a_password(scope.evidence)):
+    if is_led_to_login or (_shows("login", page) and not _shows("login", scope.evidence)):
         return Outcome(UNRESOLVED, f"the fresh load asks for a login at {quote(url, 200)}", Cause.LOGIN_NEEDED)
     if (document.status or 0) >= 400 and not allows_status:
         verdict = FAILED if document.status in (404, 410) and not scope.negated else UNRESOLVED
@@ -36,10 +37,12 @@ def why_no_page(page: Evidence, scope: Scope, *, allows_status: bool = False) ->
     return None
 
 
-def why_not_whole(page: Evidence) -> str | None:
+def why_incomplete(page: Evidence) -> str | None:
     """Why something that the load does not show may be stored all the same."""
     if page.timing and (pending := page.timing.unsettled or page.timing.arriving):
         return pending
+    if _shows("loading", page):
+        return "the page shows that it is still loading"
     if _is_elsewhere(page):
         return f"the load went on to {quote(page.url.whole, 200)}"
     site = site_of(page.url.whole or "")
@@ -60,7 +63,7 @@ def _is_elsewhere(page: Evidence) -> bool:
     )
 
 
-def _asks_for_a_password(page: Evidence) -> bool:
-    answer = page.found.get(ASKS_FOR_A_PASSWORD.key)
+def _shows(sign: str, page: Evidence) -> bool:
+    answer = page.found.get(LOGIN_OR_LOADING.key)
     found = answer.so_far if answer else None
-    return found is not None and any(one.sign == "login" and one.sight == "shown" for one in found.elements)
+    return found is not None and any(one.sign == sign and one.sight == "shown" for one in found.elements)

@@ -3,46 +3,19 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from postcond._util.text import MASKED, listing, quote
+from postcond._util.text import counted, listing, quote
 from postcond.checks.base.check import Scope
 from postcond.checks.base.finding import Cause
+from postcond.checks.base.seen_values import UNCLEAR, Outcome, meets, out_of_sight, show_value
 from postcond.evidence import SeenTable, SeenValue
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every
-from postcond.matching.shown import Shown, match_shown, words_of
+from postcond.matching.shown import Shown, words_of
 from postcond.matching.values import Spec, describe, field_name, match_count
 
 Cells = Mapping[str, Spec]
 
-UNCLEAR = "that can be read in more than one way, or not at all"
 
-
-class Outcome(NamedTuple):
-    """A verdict with its words, for a check to make its finding from."""
-
-    verdict: Verdict
-    observed: str
-    cause: Cause | None = None
-    at: SeenValue | None = None
-    """The value that decided."""
-
-
-def meets(spec: Spec, value: SeenValue, language: str, scope: Scope) -> Verdict:
-    """Whether a value meets a matcher. One of unknown sight, as when it is struck out, may or may not."""
-    if not value.texts:
-        return UNRESOLVED
-    verdict = match_shown(spec, Shown(value.texts, language), scope.evidence.answer.whole)
-    return every([verdict, UNRESOLVED]) if value.sight == "unknown" else verdict
-
-
-def show_value(value: SeenValue) -> str:
-    return quote(MASKED if value.secret else value.texts[0] if value.texts else "")
-
-
-def out_of_sight(value: SeenValue) -> str:
-    return quote(value.why or value.sight, 200)[1:-1]
-
-
-def without_its_columns(tables: Sequence[SeenTable], gap: str | None) -> Outcome | None:
+def column_error(tables: Sequence[SeenTable], gap: str | None) -> Outcome | None:
     """Why there is no table to judge, if that is so. With no table at all there are simply no rows."""
     if unclear := [table for table in tables if table.ambiguous and not table.missing]:
         table = unclear[0]
@@ -62,14 +35,14 @@ def _headers(table: SeenTable) -> str:
 class _Rated(NamedTuple):
     cells: dict[str, SeenValue]
     language: str
-    is_meant: Verdict
+    where_verdict: Verdict
     """How it meets `where`."""
     aspects: dict[str, Verdict]
     """How it meets `has`, by column."""
 
     @property
     def verdict(self) -> Verdict:
-        return every([self.is_meant, *self.aspects.values()])
+        return every([self.where_verdict, *self.aspects.values()])
 
     @property
     def covered(self) -> SeenValue | None:
@@ -82,6 +55,7 @@ class RowRule(NamedTuple):
     where: Cells
     has: Cells
     count: Spec = None
+    allows_typed: bool = True
 
     @property
     def columns(self) -> list[str]:
@@ -104,17 +78,19 @@ class RowRule(NamedTuple):
         rated = [row for row in self._rated(tables, scope) if row.verdict is not FAILED]
         sure = [row for row in rated if row.verdict is VERIFIED and not row.covered]
         cells = [{name: Shown(cell.texts, row.language) for name, cell in row.cells.items()} for row in sure]
-        is_all = not gap and len(sure) == len(rated) and without_its_columns(tables, gap) is None
+        is_all = bool(tables) and not gap and len(sure) == len(rated) and column_error(tables, gap) is None
         values: list[dict[str, object]] = [{"where": one, "has": one} for one in cells]
         return [*values, {"count": len(sure)}] if is_all else values
 
     def judge(self, tables: Sequence[SeenTable], gap: str | None, scope: Scope) -> Outcome:
         wanted = {"$min": 1} if self.count is None else self.count
-        if outcome := without_its_columns(tables, gap):
+        if outcome := column_error(tables, gap):
             # A misspelt column must not prove that a row is gone.
             if scope.negated or match_count(wanted, 0, 0) is not FAILED:
                 return outcome._replace(verdict=UNRESOLVED, cause=Cause.EVIDENCE_MISSING)
             return outcome
+        if not self.columns and not tables:
+            return Outcome(UNRESOLVED, "no table whose rows could be counted", Cause.EVIDENCE_MISSING)
         if not self.columns and len(tables) > 1:
             observed = f"{len(tables)} tables; name a column, or say which table with `within`"
             return Outcome(UNRESOLVED, observed, Cause.EVIDENCE_MISSING)
@@ -134,10 +110,12 @@ class RowRule(NamedTuple):
             return Outcome(verdict, self._in_doubt(rated, len(sure), gap), Cause.EVIDENCE_MISSING)
         if sure:
             shown = listing(map(self._show, sure), 3)
-            observed = shown if self.count is None else f"{len(sure)}: {shown}" if self.columns else f"{len(sure)} rows"
+            observed = (
+                shown if self.count is None else f"{len(sure)}: {shown}" if self.columns else counted(len(sure), "row")
+            )
             cause = None if self.count is None else Cause.WRONG_VALUE
             return Outcome(verdict, observed, cause, next(iter(sure[0].cells.values())))
-        for row in (row for row in rated if row.is_meant is VERIFIED and self.where):
+        for row in (row for row in rated if row.where_verdict is VERIFIED and self.where):
             wrong = [name for name, aspect in row.aspects.items() if aspect is FAILED]
             return Outcome(verdict, self._show(row, wrong), Cause.WRONG_VALUE, row.cells[wrong[0]])
         return Outcome(verdict, "no such row" if tables else "no table", None if helps else Cause.NOT_THERE)
@@ -151,6 +129,7 @@ class RowRule(NamedTuple):
                     {name: meets(spec, cells[name], table.language, scope) for name, spec in _named(wanted)}
                     for wanted in (self.where, self.has)
                 )
+                has |= {name: FAILED for name in has if cells[name].is_typed and not self.allows_typed}
                 rated.append(_Rated(cells, table.language, every(where.values()), has))
         return rated
 
@@ -158,7 +137,7 @@ class RowRule(NamedTuple):
         for row in (row for row in rated if row.verdict is UNRESOLVED):
             unseen = [out_of_sight(cell) for cell in row.cells.values() if cell.sight == "unknown"]
             return f"{self._show(row)}: {unseen[0] if unseen else UNCLEAR}"
-        others = [self._show(row) for row in rated if row.is_meant is VERIFIED and self.where]
+        others = [self._show(row) for row in rated if row.where_verdict is VERIFIED and self.where]
         return f"{others[0] if others else f'{found} found'}, but {gap}"
 
     def _show(self, row: _Rated, columns: Sequence[str] | None = None) -> str:

@@ -169,6 +169,15 @@ function besideBox(label) {
   }
   const first = following[start];
   if (isLabelLike(first, label)) return [[]];
+  const before = [...siblingsOf(label, false)].filter(isContent);
+  // After other labels it is one of a row of headers. And a run that opens with a value has each before its label.
+  if (isAlike(before[0], label) && !isAlike(first, label) && !ENDS_IN_COLON.test(label.textContent)) return [];
+  const isValueFirst = isAlike(before.at(-1), first) && isAlike(before[0], first) && !isAlike(first, label);
+  if (isValueFirst) return [[before[0]]];
+  // A lone "Edit" beside the label may have the value beneath the two.
+  const beneath = isElement(first) && isMatch(first, `a[href], ${BUTTONS}`) && !before.length &&
+    !ENDS_IN_COLON.test(label.textContent) && parentOf(label).nextElementSibling;
+  if (beneath && !isAlike(beneath, parentOf(label))) return [[first], [beneath]];
   if (isAlike(first, label) && !isPaired(label, first)) return [];
   if (!isInline(first) || isAlike(first, label)) return [[first]];
   const endsLine = (node) => !isInline(node) || isLabelLike(node, label) || (isElement(node) && tagOf(node) === "br");
@@ -202,6 +211,10 @@ function* ofLabel(label) {
     : tagOf(label) === "dt"
     ? besideTerm(label)
     : besideBox(label);
+  if (!groups.length && !isMatch(holder, `${CELLS}, li, h1, h2`)) {
+    const value = { texts: [], sight: "unknown", why: "no value could be paired with this label" };
+    yield { element: holder, label: wordsShownIn([label]), value, isUnpaired: true };
+  }
   for (const nodes of groups) {
     const value = valueIn(nodes, nodes.find(isElement) ?? parentOf(label));
     value.texts = value.texts.map((text) => text.replace(/^[:：]\s*/, ""));
@@ -257,18 +270,24 @@ function labelsThere(within) {
 /** The fields that have one of the labels. `within` is a `Query`. */
 export function findFields(labels, within, budget) {
   const keys = new Set(labels.map(keyOf));
-  const fields = [];
+  const [fields, unpaired] = [[], []];
   for (const search of [ofControls(keys), ofWords(labels, keys, budget)]) {
-    for (const { element, label, value } of search) {
+    for (const { element, label, value, isUnpaired } of search) {
       const around = within?.around(element) ?? [];
       if (within && !around.length) continue;
       if (fields.length === MOST_FIELDS) {
         budget.giveUp(`more than ${MOST_FIELDS} fields have this label`);
         break;
       }
-      fields.push({ label: label.toWellFormed(), value, language: languageOf(element), within: around });
+      (isUnpaired ? unpaired : fields).push({
+        label: label.toWellFormed(),
+        value,
+        language: languageOf(element),
+        within: around,
+      });
     }
   }
   const isThere = fields.some(({ value }) => value.sight !== "hidden");
+  if (!isThere && unpaired.length) return { fields: unpaired.slice(0, 1) };
   return isThere ? { fields, confinedTo: [] } : { fields, labels: labelsThere(within) };
 }

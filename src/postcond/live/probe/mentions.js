@@ -4,6 +4,7 @@
 // list or a set of cards. The rows of a form and of a list of properties are built alike too. They are told apart by
 // where the value stands: last, after nothing but a label.
 
+import { boundsOf } from "./clip.js";
 import { STATES, valuesOf } from "./roles.js";
 import { isSecret } from "./secrets.js";
 import { firstOf, isPiece, sightOfElement } from "./sight.js";
@@ -52,6 +53,15 @@ function isRecord(element, place) {
   return !isOneText && !isProperty(element, place);
 }
 
+/** In a grid of three columns or more with a box for each cell, the record is the line. */
+function lineInGrid(place) {
+  const isWide = (grid) =>
+    grid && /grid/.test(styleOf(grid).display) && styleOf(grid).gridTemplateColumns.split(" ").length > 2;
+  const cell = closest(place, (node) => isWide(parentOf(node)));
+  const isCell = cell && parentOf(cell).childElementCount >= 6 && firstOf(cell, isWords, 2).length < 2;
+  return isCell ? [`${nameOfRecord(parentOf(cell))} ${Math.round(boundsOf(cell).top / 12)}`] : [];
+}
+
 const isNotStated = (node) => node instanceof Element && isMatch(node, NOT_STATED);
 
 /** The label of a box or a radio button states something only while that is ticked. */
@@ -83,17 +93,24 @@ export function findMentions(wordsByValue, budget) {
     const holders = words.flatMap((word) => anchorOf(word).nodes).filter(isWords).map(parentOf);
     // Highlighting and emphasis may cut a value into parts, so it is read with the line around it as well.
     const withLine = (one) => styleOf(one).display === "inline" && parentOf(one).childNodes.length < 8;
-    const elements = [...new Set(holders.flatMap((one) => withLine(one) ? [one, parentOf(one)] : [one]))];
+    const isInSentence = (one) =>
+      styleOf(one).display === "inline" && /\p{L}\s*$/u.test(one.previousSibling?.data ?? "");
+    const placesFor = (one) => isInSentence(one) ? [parentOf(one)] : withLine(one) ? [one, parentOf(one)] : [one];
+    const elements = [...new Set(holders.flatMap(placesFor))];
     const places = [...controls, ...elements.filter((one) => !isOnlyOffered(one) && !isMatch(one, FORM_CONTROLS))];
     if (places.length > MOST_MENTIONS) budget.cutShort(`a value stands in more than ${MOST_MENTIONS} places`);
     return places.slice(0, MOST_MENTIONS).map((place) => {
       const records = [...upFrom(place)].filter((outer) => isRecord(outer, place));
       const isOwnText = (node) => node instanceof Text || /^inline/.test(styleOf(node).display);
       const ownNodes = [...place.childNodes].filter((node) => node.nodeType !== Node.COMMENT_NODE && isOwnText(node));
+      const pieces = firstOf(place, isWords, 4);
       return {
         wanted,
         value: controls.includes(place) ? valueOfControl(place) : valueIn(ownNodes, place),
-        records: records.toReversed().map(nameOfRecord),
+        records: [...records.toReversed().map(nameOfRecord), ...lineInGrid(place)],
+        is_link: pieces.length > 0 &&
+          pieces.every((node) => closest(parentOf(node), (outer) => isMatch(outer, "a[href]"))),
+        opens_record: records.length > 0 && pieces.includes(firstOf(records[0], isWords, 1)[0]),
         is_surely_apart: records.length > 0 && isMatch(records[0], RECORDS),
         is_heading: Boolean(closest(place, (node) => isMatch(node, "h1, h2, h3, h4, h5, h6, [role=heading]"))),
         is_kept_in_storage: words.some((word) => storedText().includes(squash(word))),

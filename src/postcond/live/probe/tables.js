@@ -10,7 +10,8 @@ import { tidy } from "./reading.js";
 import { valuesOf } from "./roles.js";
 import { generators } from "./sheets.js";
 import { isPiece, sightOfElement } from "./sight.js";
-import { anchorOf, squash } from "./text.js";
+import { signs } from "./signs.js";
+import { anchorOf, findText, squash } from "./text.js";
 import {
   allRoots,
   attributeOf,
@@ -35,7 +36,7 @@ const MOST_TABLE_ROWS = 5000;
 const THOROUGH_ROWS = 100;
 const MOST_HEADER_ROWS = 6;
 
-const whole = (element, name) => parseInt(attributeOf(element, name)) || 0;
+const intAttribute = (element, name) => parseInt(attributeOf(element, name)) || 0;
 const isDrawn = (element) => styleOf(element).display !== "none";
 const isRole = (selector) => (node) => node instanceof Element && isMatch(node, selector);
 const isLayout = (table) => /^(none|presentation)$/.test(attributeOf(table, "role"));
@@ -65,9 +66,9 @@ function placed(rows) {
     let place = 0;
     for (const cell of parts.flatMap(cellElementsOf)) {
       while (grid[index][place]) place++;
-      if (whole(cell, "aria-colindex")) place = Math.min(whole(cell, "aria-colindex") - 1, 1000);
-      const across = Math.min(Math.max(cell.colSpan ?? 1, whole(cell, "aria-colspan")), 1000);
-      const down = cell.rowSpan === 0 ? rows.length : Math.max(cell.rowSpan ?? 1, whole(cell, "aria-rowspan"));
+      if (intAttribute(cell, "aria-colindex")) place = Math.min(intAttribute(cell, "aria-colindex") - 1, 1000);
+      const across = Math.min(Math.max(cell.colSpan ?? 1, intAttribute(cell, "aria-colspan")), 1000);
+      const down = cell.rowSpan === 0 ? rows.length : Math.max(cell.rowSpan ?? 1, intAttribute(cell, "aria-rowspan"));
       for (let below = index; below < index + down && below < rows.length; below++) {
         // A cell spans no further than its section of the table.
         if (cell.rowSpan !== undefined && parentOf(rows[below][0]) !== parentOf(parts[0])) break;
@@ -81,8 +82,10 @@ function placed(rows) {
 
 /** Row elements as rows, each a list of parts, in the order in which they are shown. */
 function joined(elements) {
-  if (!elements.length || !elements.every((row) => whole(row, "aria-rowindex"))) return elements.map((row) => [row]);
-  const parts = Map.groupBy(elements, (row) => whole(row, "aria-rowindex"));
+  if (!elements.length || !elements.every((row) => intAttribute(row, "aria-rowindex"))) {
+    return elements.map((row) => [row]);
+  }
+  const parts = Map.groupBy(elements, (row) => intAttribute(row, "aria-rowindex"));
   return [...parts].sort(([one], [other]) => one - other).map(([, row]) => row);
 }
 
@@ -108,7 +111,7 @@ const namesOfHeader = remembered((cell) => {
 /** The table's own header rows, and its columns: each with its headers from the top down, and its places. */
 const ownHeaderOf = remembered((table) => {
   const elements = rowElementsOf(table);
-  const isIndexed = elements.length > 0 && whole(elements[0], "aria-rowindex");
+  const isIndexed = elements.length > 0 && intAttribute(elements[0], "aria-rowindex");
   const first = isIndexed ? elements : elements.slice(0, MOST_HEADER_ROWS);
   const end = first.findIndex((row) => !isHeaderRow(row) && row.textContent.trim());
   const rows = (isIndexed || end < 0 ? first : first.slice(0, end)).filter(isHeaderRow);
@@ -242,7 +245,7 @@ function readTable(table, asked, holding, budget) {
       // A cell that spans several columns belongs to the first.
       const isOwn = (cell) => cell && places.includes(cells.indexOf(cell));
       const own = [...new Set(places.map((place) => cells[place]))].filter(isOwn);
-      const isUnrendered = !places.some((place) => cells[place]) && whole(cells.find(Boolean), "aria-colindex");
+      const isUnrendered = !places.some((place) => cells[place]) && intAttribute(cells.find(Boolean), "aria-colindex");
       return isUnrendered
         ? { texts: [], sight: "unknown", why: "its column is not rendered" }
         : valueIn(own, own[0] ?? row, isThorough);
@@ -258,6 +261,19 @@ function readList(list, budget) {
     isThorough,
   ) => [valueIn([...childrenOf(item)].filter((one) => !isRole(LISTS)(one)), item, isThorough)];
   return { rows: readRows(items, read, budget) };
+}
+
+/** A table may be waiting for its rows, or be made of plain boxes, which are not read. */
+function whyRowsMayBeMissing({ columns }, tables, budget) {
+  const isShown = (text) => findText([{ text, anyCase: true }], budget).some(({ sight }) => sight !== "hidden");
+  if (!tables.length) {
+    return columns.length && columns.every(isShown)
+      ? "those headers are shown, in what is not marked up as a table"
+      : undefined;
+  }
+  const isBare = (table) => rowElementsOf(table).length <= ownHeaderOf(table).length + 1;
+  const isLoading = () => signs(budget, ["loading"]).some(({ sign, sight }) => sign === "loading" && !sight);
+  return tables.some(isBare) && isLoading() ? "the page shows that it is still loading" : undefined;
 }
 
 /** The answer to Python's `TableQuery`. `within` is a `Query`. */
@@ -277,6 +293,7 @@ export function findTables(asked, within, budget) {
     if (table) tables.push({ ...table, language: languageOf(element), within: around });
     if (table && !table.missing?.length) confinedTo.push(element);
   }
+  if (!asked.is_list) budget.cutShort(whyRowsMayBeMissing(asked, confinedTo, budget));
   return { tables, confinedTo: confinedTo.length ? confinedTo : undefined };
 }
 

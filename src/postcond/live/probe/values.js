@@ -1,6 +1,6 @@
 // Reading a value, such as a cell or what stands beside a label, in each of the ways that a person might.
 
-import { boundsOf } from "./clip.js";
+import { boundsOf, isSpeck } from "./clip.js";
 import { whyUnpainted } from "./paint.js";
 import { isBreak, Reading, tidy } from "./reading.js";
 import { roleOf, STATES, valuesOf } from "./roles.js";
@@ -36,7 +36,9 @@ export function* withInner(nodes) {
 }
 
 // An icon font draws a word such as "arrow_upward" as one picture.
-const isIcon = remembered((element) => iconFont().test(styleOf(element).fontFamily.split(",")[0]));
+const isIcon = remembered((element) =>
+  iconFont().test(styleOf(element).fontFamily.split(",")[0]) || isMatch(element, "i[aria-hidden=true]")
+);
 export const isWords = (node) =>
   isPiece(node) && /[^\p{Co}\s]/u.test(node.data) && !whyPieceHidden(node) && !isIcon(parentOf(node));
 
@@ -93,6 +95,12 @@ export function valueIn(nodes, holder, isThorough = true) {
   const pieces = (own.some(isPiece) ? own : standing).filter(isPiece);
   const pictured = pieces.length ? [] : elements.flatMap(wordsOfPicture);
   const texts = [...new Set([...pictured, ...pictured.length ? [] : [own, standing].flatMap(waysToRead)])];
+  const isUnread = (one) =>
+    pieces.length
+      ? tagOf(one) === "sup" && /\d/.test(one.textContent) && /\d\s*$/.test(one.previousSibling?.textContent ?? "")
+      : !pictured.length && isMatch(one, "img, svg, i") && !isInButton(one) && !isSpeck(boundsOf(one));
+  if (elements.some(isUnread)) return { texts: [], sight: "unknown", why: "it has a picture or a raised number" };
+  const holders = new Set(pieces.map(parentOf));
   const seen = !isThorough
     ? { sight: "shown", rect: boundsOf(holder) }
     : pieces.length
@@ -101,7 +109,11 @@ export function valueIn(nodes, holder, isThorough = true) {
   return {
     // A cell with nothing but a button reads as that button, and is not empty.
     texts: texts.some(Boolean) ? texts.filter(Boolean) : [""],
-    is_typed: controls.some((one) => !isTick(one) && isEditable(one)),
+    parts: holders.size > 1
+      ? pieces.slice(0, PIECES_SIGHTED).map(({ data }) => tidy(data).slice(0, 200).toWellFormed())
+      : [],
+    is_typed: controls.some((one) => !isTick(one) && isEditable(one)) ||
+      [...holders].some((one) => one.isContentEditable),
     ...report(unlessStruck(seen, pieces.map(parentOf))),
     ...entries.length && { texts: [...entries.flatMap((one) => valueOfControl(one).texts), ...texts] },
     secret: entries.some(isSecret),

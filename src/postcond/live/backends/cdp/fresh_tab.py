@@ -112,7 +112,9 @@ class FreshTab:
     async def _adopt(self, child: Session, attached: Message) -> None:
         kind = attached["targetInfo"]["type"]
         if kind == "iframe":
+            # A paused frame may answer nothing but this. If it fails, the frame stays paused.
             guarding = soon(self._guard(child))
+            await child.send("Fetch.enable")
             await asyncio.wait([guarding], timeout=_CLOSING_SECONDS)
         elif kind == "worker":
             # Its requests are intercepted with its page's.

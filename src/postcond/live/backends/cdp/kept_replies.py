@@ -1,4 +1,4 @@
-"""Replies that have to outlive the popup or frame that got them, over a Playwright page.
+"""Replies that have to outlive the popup, frame or shared worker that got them, over a Playwright page.
 
 A popup often closes the moment that it has its reply, and the reply may still say no. The browser can keep it, but only
 if it was told to before the request began, and only for as long as the connection that told it lasts. Playwright gives
@@ -26,22 +26,21 @@ _Fingerprint = tuple[str, float, float]
 
 
 class KeptReplies:
-    """Costs nothing until the first popup or frame is to be kept. It ends with `carrier`, a session on the tab."""
+    """It ends with `carrier`, a session on the tab."""
 
     def __init__(self, carrier: Session, tab: str) -> None:
         self._carrier = carrier
         self._tab = tab
-        self._tunnel: asyncio.Task[Session] | None = None
+        self._tunnel = soon(self._open())
         self._ids: dict[_Fingerprint, str] = {}
 
-    def prepare(self) -> "asyncio.Task[Session]":
-        """Open the tunnel, which saves time when a popup is about to be announced."""
-        self._tunnel = self._tunnel or soon(self._open())
-        return self._tunnel
+    async def attach(self, target: str) -> Session:
+        """A session whose replies, if it keeps them, `body` can give."""
+        return await attach_child(await asyncio.shield(self._tunnel), target)
 
     async def keep(self, target: str) -> None:
         """From now on, keep the replies to this tab or frame."""
-        session = await attach_child(await asyncio.shield(self.prepare()), target)
+        session = await self.attach(target)
         session.on("Network.responseReceived", self._answered)
         await together(session.send("Network.enable", maxPostDataSize=0), keep_replies(session))
 
@@ -50,7 +49,7 @@ class KeptReplies:
         return self._ids.get((request.url, request.timing["requestStart"], request.timing["responseStart"]))
 
     async def body(self, request: str | None) -> bytes | str | None:
-        if self._tunnel and request:
+        if request:
             with suppress(BrowserError, TimeoutError):
                 async with asyncio.timeout(_ASKING_SECONDS):
                     tunnel = await asyncio.shield(self._tunnel)

@@ -67,11 +67,16 @@ class CdpNetwork:
         self._listener = listener
         self._open: dict[str, _Open] = {}
         self._sessions: dict[str, Session] = {}
+        self._of_shared_workers: set[Session] = set()
         self._sockets: dict[str, str] = {}
         self._started = time.monotonic()
         self._epoch: float | None = None
 
     def listen(self, session: Session, origin: Origin) -> None:
+        if origin.sender == "shared_worker":
+            self._of_shared_workers.add(session)
+            # That is how its end is told.
+            session.on("Inspector.targetCrashed", lambda _: self._cut_off(lambda request: request.session is session))
         session.on("Network.requestWillBeSent", lambda event: self._sent(session, origin, event))
         session.on("Network.requestServedFromCache", self._cached)
         session.on("Network.responseReceived", lambda event: self._answered(session, event))
@@ -104,7 +109,10 @@ class CdpNetwork:
         self, method: str, request: str, key: str, others: Sequence[Session], seconds: float
     ) -> bytes | str | None:
         """A body, from the request's own session or else from one of the others."""
-        for session in dict.fromkeys([self._sessions[request], *others]) if self.has_heard(request) else ():
+        own = self._sessions.get(request)
+        # Asking a shared worker that has just ended for a response crashes the whole browser.
+        is_barred = own in self._of_shared_workers and method == "Network.getResponseBody"
+        for session in dict.fromkeys([*([] if is_barred else [own]), *others]) if own else ():
             with suppress(BrowserError, TimeoutError):
                 async with asyncio.timeout(seconds):
                     return content_of(await session.send(method, requestId=request), key)

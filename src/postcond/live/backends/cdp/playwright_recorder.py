@@ -27,6 +27,7 @@ from postcond.live.backends.cdp.kept_replies import KeptReplies
 from postcond.live.backends.cdp.network import Origin
 from postcond.live.backends.cdp.playwright_relays import RequestRelay, SocketRelay, path_of_download
 from postcond.live.backends.cdp.recorder import MOST_STRANGERS, CdpRecorder, Commands
+from postcond.live.backends.cdp.scripts import any_script_names
 from postcond.live.backends.cdp.session import Session
 from postcond.live.backends.events import (
     BrowserEvent,
@@ -135,10 +136,8 @@ class PlaywrightRecorder(CdpRecorder):
             self._openers.add(target["targetId"])
             soon(self._kept.keep(target["targetId"]))
 
-    def _window_opened(self, origin: Origin, url: str) -> None:
-        super()._window_opened(origin, url)
-        if self._kept:
-            self._kept.prepare()
+    async def _attach_shared_worker(self, through: Session, worker: str) -> Session:
+        return await (self._kept.attach(worker) if self._kept else super()._attach_shared_worker(through, worker))
 
     def _subscribe(self, emitter: Any, event: str, listener: Callable[[Any], object]) -> None:
         if (emitter, event) not in self._subscriptions:
@@ -208,7 +207,15 @@ class PlaywrightRecorder(CdpRecorder):
             commands.append(self._kept.keep(origin.top))
         elif origin.sender == "worker" and origin.is_covered:
             commands.append(self._mind_early_end(session, origin, self._navigations[origin.tab]))
+        elif origin.sender == "service_worker" and origin.is_covered:
+            self._owe(soon(self._mind_early_sockets(session, origin)))
         return commands
+
+    async def _mind_early_sockets(self, worker: Session, origin: Origin) -> None:
+        """Playwright reports no socket of a service worker, so nothing fills in for a session that came late."""
+        if await any_script_names(worker, r"\bWebSocket\b"):
+            why = "a service worker may have used a socket before it could be watched"
+            self._report(GapOpened(origin.top, why, frozenset({"sockets"}), origin.tab))
 
     async def _mind_early_end(self, worker: Session, origin: Origin, navigations: int) -> None:
         """A navigation kills a worker, and with it Playwright's report of a request that it was just sending."""

@@ -308,11 +308,14 @@ class CdpRecorder(ABC):
 
         def created(event: Message) -> None:
             if (target := event["targetInfo"])["type"] == "shared_worker":
-                self._offer_shared_worker(target, lambda: attach_child(session, target["targetId"]))
+                self._offer_shared_worker(target, lambda: self._attach_shared_worker(session, target["targetId"]))
 
         session.on("Target.targetCreated", created)
         kinds = [{"type": kind} for kind in ("shared_worker", *also)]
         return attempt(session.send("Target.setDiscoverTargets", discover=True, filter=kinds))
+
+    async def _attach_shared_worker(self, through: Session, worker: str) -> Session:
+        return await attach_child(through, worker)
 
     def _offer_shared_worker(self, target: Message, attach: Callable[[], Awaitable[Session]]) -> bool:
         worker, is_new = target["targetId"], self._has_started

@@ -8,7 +8,7 @@ from postcond.checks.base.check import Scope, WrongState
 from postcond.checks.base.dom import NAMED_PAGE, DomCheck
 from postcond.checks.base.finding import Finding
 from postcond.checks.base.needs import Needs
-from postcond.checks.base.tables import Outcome
+from postcond.checks.base.seen_values import Outcome
 from postcond.evidence import Found, SeenElement, SeenField, SeenTable, Signal, Verdict
 from postcond.evidence.verdict import FAILED, UNRESOLVED, every, some
 from postcond.matching.queries import ElementQuery, PageQuery
@@ -30,7 +30,7 @@ class Place(Protocol):
 
 
 @dataclass(frozen=True)
-class PlacedCheck(DomCheck):
+class WithinCheck(DomCheck):
     """A check on tables or fields. Its subclass has the field `within`."""
 
     catches = NAMED_PAGE | {"empty shell"}
