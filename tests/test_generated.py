@@ -44,3 +44,8 @@ def test_the_sample_has_every_kind_of_application():
 def test_a_wrong_claim_is_noticed():
     said = {"live": Said("verified", None, ""), "har": Said("failed", "safe", "")}
     assert list(Played(design(0), received=1, accepted=0, said=said).wrong()) == ["live: verified", "har: safe"]
+
+
+def test_a_message_whose_socket_was_lost_is_not_made_good_by_another_on_the_next(browser, endpoint):
+    [run] = play_all([13843], browser, endpoint)
+    assert (run.design.answer, run.design.decoy, run.said["live"].verdict) == ("connection lost", True, "unresolved")

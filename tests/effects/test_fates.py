@@ -399,3 +399,10 @@ def test_a_foreign_frames_write_is_in_doubt_if_nothing_else_was_accepted(state):
     theirs = post(None, path="https://pay.test/charge", state=state)
     runs = ([replace(theirs, from_frame=True)], [replace(theirs, from_frame=True), post()], [theirs])
     assert [run(requests).verdict for requests in runs] == ["unresolved", "verified", "verified"]
+
+
+@pytest.mark.parametrize(("body", "verdict"), [(Body("none"), "unresolved"), (Body("json", {"id": 7}), "failed")])
+def test_a_request_like_a_heartbeat_that_is_off_its_pace_is_in_doubt(body, verdict):
+    beat = SeenRequest("POST", "https://a.test/beat", status=204, body=Body("none"), polling=True)
+    odd = SeenRequest("POST", beat.url, status=204, body=body)
+    assert verdict_of({"no_other_writes": True}, network=Network([beat, odd])) == verdict

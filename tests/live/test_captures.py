@@ -152,3 +152,9 @@ def test_a_capture_outlasts_the_masking_of_its_check(one_tab, site):
     one_tab.show(f'<button onclick="{join}">Go</button>')
     joined = {"url": "/join", "body": {"password": "hunter2hunter2"}, "response": {"id": {"$capture": "id"}}}
     assert one_tab.clicking({"request": joined}).require().captured == {"id": 4711}
+
+
+def test_a_column_called_key_is_no_secret(one_tab):
+    one_tab.show("<table><tr><th>Key<th>Ticket<tr><td>OPS-7<td>Printer</table>")
+    receipt = one_tab.look({"row": {"where": {"Key": "OPS-7"}, "has": {"Ticket": {"$capture": "ticket"}}}}).require()
+    assert (receipt.captured, "masked" in str(receipt)) == ({"ticket": "Printer"}, False)

@@ -51,6 +51,9 @@ class Heading(SightCheck):
         as_read = (msgspec.structs.replace(e, names=e.reads) if e.reads else e for e in found.elements)
         return [self._as_element.match(element) for element in as_read]
 
+    def _cause(self, found: Found) -> None:
+        """Another heading is another page, and nothing here tells which or why."""
+
     def _instead(self, found: Found, survey: Survey | None) -> tuple[str, str | None]:
         headings = [e for e in (survey or found).elements if e.role == "heading" and e.sight == "shown"]
         names = [(heading.reads or heading.names or [""])[0] for heading in headings]

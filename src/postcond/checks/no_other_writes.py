@@ -6,9 +6,18 @@ from typing import ClassVar
 from postcond._util.text import counted, listing
 from postcond.checks.base import Cause, Check, Finding, Needs, Scope
 from postcond.checks.request import WATCH_FIRST
+from postcond.effects.fates import Fate, Write
+from postcond.evidence import Body, SeenRequest
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED
 from postcond.schema.declared import about
 from postcond.schema.shapes import choice
+
+
+def _as_empty(write: Write) -> tuple[str, str] | None:
+    """The method and address of an accepted request that had no body. Two such cannot be told apart."""
+    sent = write.sent
+    is_empty = write.fate is Fate.ACCEPTED and sent.body == Body("none")
+    return (sent.method, sent.url) if is_empty and isinstance(sent, SeenRequest) else None
 
 
 @dataclass(frozen=True)
@@ -37,8 +46,13 @@ class NoOtherWrites(Check):
         writes = scope.writes
         sent = [write for write in writes.to("site") if not writes.changed_nothing(write)]
         asked = {write: writes.rule.asks_for(write) for write in sent}
-        if others := [write for write in sent if asked[write] is FAILED]:
-            return self._finding(FAILED, listing(map(str, others), 3))
+        others = [write for write in sent if asked[write] is FAILED]
+        beats = set(filter(None, (_as_empty(write) for write, why in writes.excused.items() if why == "a heartbeat")))
+        if sure := [write for write in others if _as_empty(write) not in beats]:
+            return self._finding(FAILED, listing(map(str, sure), 3))
+        if others:
+            observed = f"{others[0]}, which is like a heartbeat and did not keep its pace"
+            return self._finding(UNRESOLVED, observed, cause=Cause.EVIDENCE_MISSING)
         if doubts := [write for write in sent if asked[write] is UNRESOLVED]:
             return self._finding(UNRESOLVED, f"{doubts[0]}, whose body was not recorded", cause=Cause.EVIDENCE_MISSING)
         if gap:

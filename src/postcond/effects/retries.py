@@ -125,9 +125,11 @@ def _answers_the_refusal(refusal: SeenRequest, before: Mapping[str, str], after:
     is_shown_again = refusal.objection is not None and refusal.type == "document"
     if not (refusal.status in _INVALID_INPUT or is_shown_again):
         return False
+    # With one field there is nothing else to correct.
+    if len(filled) == 1 and filled <= shared:
+        return True
     # A correction keeps something of what was filled in, and changes more than which record is meant.
-    keeps_something = replaced != filled or (len(filled) == 1 and filled <= shared)
-    return keeps_something and (is_shown_again or not all(map(NAMES_A_RECORD.search, replaced)))
+    return replaced != filled and (is_shown_again or not all(map(NAMES_A_RECORD.search, replaced)))
 
 
 def _leaves(body: Body | None) -> Mapping[str, str]:

@@ -89,7 +89,8 @@ def _by_meaning(key: str, operand: Spec, text: str, language: str, answer: str |
 
 def number_in(text: str, language: str) -> Meaning:
     """The number or amount in a text. A part of a code, a date or a range is none."""
-    if re.fullmatch(r"-?\d{1,60}", text := normalise(text).translate(_ARABIC_MARKS)):
+    text = re.sub(r"\d", lambda digit: str(int(digit[0])), normalise(text).translate(_ARABIC_MARKS))
+    if re.fullmatch(r"-?\d{1,60}", text):
         return Meaning([text])
     from postcond.matching import cldr, quantities  # late: their patterns and tables are slow to load
 

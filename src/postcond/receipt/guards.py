@@ -113,8 +113,13 @@ def _writes_in_doubt(scope: Scope) -> list[Write]:
 
 
 def _is_unasked_notice(write: Write, scope: Scope) -> bool:
-    is_notice = isinstance(write.sent, SeenMessage) and write.sent.ref is None
-    return is_notice and scope.writes.rule.asks_for(write) is FAILED
+    sent = write.sent
+    if not isinstance(sent, SeenMessage) or sent.ref is not None:
+        return False
+    # If the page went on over a new socket, this one's was lost, and an answer may have been lost with it.
+    others = (other.sent for other in scope.writes.accepted if isinstance(other.sent, SeenMessage))
+    has_reconnected = any(one.socket != sent.socket and sent.url in ("", one.url) for one in others)
+    return not has_reconnected and scope.writes.rule.asks_for(write) is FAILED
 
 
 def _is_awaited(write: Write, scope: Scope) -> bool:

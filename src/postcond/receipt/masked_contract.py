@@ -8,9 +8,9 @@ from postcond._util.text import MASKED
 from postcond.checks.base import KINDS, Check
 from postcond.checks.base.reading import CHECK
 from postcond.contract import Contract, ContractError
-from postcond.receipt.secrets import Secrets, is_secret_name
+from postcond.receipt.secrets import Secrets, is_secret_name, names_a_secret_field
 from postcond.schema.declared import Declared, Nested, declared_fields
-from postcond.schema.shapes import Leaf, ListOf, Shape, holds_fields, holds_our_words
+from postcond.schema.shapes import CELLS, SHOWN, Leaf, ListOf, Shape, holds_fields, holds_our_words
 
 _NAMING = {"$capture", "$captured"}
 _SAY_NOTHING_OF_IT = {"$present", "$unchanged", *_NAMING}
@@ -61,6 +61,15 @@ class _Masker:
             return {kind: self.record(KINDS.get(kind), written) for kind, written in value.items()}
         if holds_our_words(shape):
             return value
+        if shape is CELLS:
+            # A column called "Key" or "Ticket" is no secret, though a parameter of that name may be.
+            return {
+                column: MASKED if names_a_secret_field(column) and _tells_the_value(cell) else self._part(SHOWN, cell)
+                for column, cell in value.items()
+            }
+        if shape is SHOWN:
+            masked = _mask_fields(value, self._secrets)
+            return masked if _takes(shape, masked) else MASKED
         if holds_fields(shape):
             return _mask_fields(value, self._secrets)
         if isinstance(shape, Leaf) and isinstance(value, dict | list):

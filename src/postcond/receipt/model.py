@@ -21,7 +21,7 @@ from postcond.receipt.explain import Explained, explain
 from postcond.receipt.file import VERSION, StoredContract, StoredReceipt, read_receipt
 from postcond.receipt.issuing import contents, masked_contents
 from postcond.receipt.judge import Judgement, judge
-from postcond.receipt.secrets import Secrets, is_secret_name
+from postcond.receipt.secrets import Secrets, names_a_secret_field
 from postcond.receipt.stored import StoredEvidence
 
 
@@ -53,7 +53,9 @@ class Receipt:
     def captured(self) -> dict[str, Any]:
         """What the checks that held took with `$capture` and named groups. A value with a secret in it is left out."""
         taken = self.evidence.sealed_captures | captured_in(self.findings)
-        return {name: value for name, value in taken.items() if MASKED not in str(value) and not is_secret_name(name)}
+        return {
+            name: value for name, value in taken.items() if MASKED not in str(value) and not names_a_secret_field(name)
+        }
 
     @property
     def checked_at(self) -> datetime | None:

@@ -27,7 +27,7 @@ from postcond.evidence.page import SeenValue
 from postcond.evidence.verdict import FAILED
 from postcond.matching.values import match
 from postcond.receipt.masked_contract import masked_document
-from postcond.receipt.secrets import Secrets, is_secret_name
+from postcond.receipt.secrets import Secrets, names_a_secret_field
 from postcond.receipt.stored import StoredEvidence, StoredLog, StoredValue
 
 MAX_TEXT = 500
@@ -63,9 +63,9 @@ def _labelled_as_secret(needs: Needs, look: Evidence) -> Iterator[str]:
     """What a page shows under a label or a header such as "API key"."""
     for query in (query for query in needs.queries if query.key in look.found and (query.labels or query.table)):
         found = look.found[query.key].so_far or Found()
-        values = [field.value for field in found.fields if is_secret_name(field.label)]
+        values = [field.value for field in found.fields if names_a_secret_field(field.label)]
         for place, column in enumerate(query.table.columns if query.table else ()):
-            values += [row[place] for table in found.tables for row in table.rows if is_secret_name(column)]
+            values += [row[place] for table in found.tables for row in table.rows if names_a_secret_field(column)]
         yield from (text for value in values for text in value.texts if text)
 
 

@@ -390,7 +390,7 @@ def holds_our_words(shape: Shape) -> bool:
 
 def holds_fields(shape: Shape) -> bool:
     """Whether a field of this shape takes any JSON, whose keys may be names such as `password`."""
-    return isinstance(shape, _ValueLike | _Cells) or (isinstance(shape, Matching) and shape.is_structured)
+    return isinstance(shape, _ValueLike) or (isinstance(shape, Matching) and shape.is_structured)
 
 
 def _read_hash(value: object) -> str:

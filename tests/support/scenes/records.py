@@ -150,7 +150,7 @@ FIELDS = {
     "a field behind a dialog": field(f"<p>Total: 5</p>{MODAL}", "5", "covered"),
     "an unknown label": field("<dl><dt>Sum<dd>5</dl><p>Net: 4", "5", "covered", "there are 'Sum', 'Net'"),
     "text is not a number": field("<p>Total: 5.00", "5", "absent", "without quotes"),
-    "the last of a row of headers": field("<div><b>Net</b><b>Total</b><p>4</p><p>5</p></div>", "4", "unknown"),
+    "the last of a row of headers": field("<div><b>Net</b><b>Total</b><p>4</p><p>5</p></div>", "4", "covered"),
     "figures above their captions": field("<div><h3>5</h3><p>Total</p><h3>7</h3><p>Net</p></div>", "5", "shown"),
     "beneath a link to edit it": field("<div><div><b>Total</b><a href=#>Edit</a></div><p>5</div>", "5", "unknown"),
     "an editable box": field("<label>Total</label><div contenteditable>5</div>", "5", "covered", typed=False),

@@ -115,7 +115,7 @@ class SightCheck(DomCheck):
         observed, nearest = self._instead(found, scope.evidence.survey.so_far)
         return self._finding(verdict, observed, nearest=nearest, cause=self._cause(found))
 
-    def _cause(self, found: Found) -> Cause:
+    def _cause(self, found: Found) -> Cause | None:
         """Why no match is shown, as far as the check can tell."""
         return Cause.NOT_THERE
 

@@ -13,7 +13,7 @@ from postcond.schema.shapes import Definitions, ListOf, Schema
 
 
 @dataclasses.dataclass(frozen=True)
-class _OneOrMore(ListOf):
+class _CheckOrList(ListOf):
     def read(self, value: object) -> list[Check]:
         return super().read(value) if isinstance(value, list | tuple) else [self.item.read(value)]
 
@@ -21,7 +21,7 @@ class _OneOrMore(ListOf):
         return {"anyOf": [self.item.schema(definitions), CHECKS.schema(definitions)]}
 
 
-ONE_OR_MORE_CHECKS = _OneOrMore(CHECK)
+ONE_OR_MORE_CHECKS = _CheckOrList(CHECK)
 
 OF_A_MOMENT = frozenset({"found", "url", "title", "answer"})
 OF_A_PAGE = OF_A_MOMENT | {"document"}

@@ -32,7 +32,7 @@ def _headers(table: SeenTable) -> str:
     return listing((quote(header, 40) for header in table.headers), 20)
 
 
-class _Rated(NamedTuple):
+class _RatedRow(NamedTuple):
     cells: dict[str, SeenValue]
     language: str
     where_verdict: Verdict
@@ -120,7 +120,7 @@ class RowRule(NamedTuple):
             return Outcome(verdict, self._show(row, wrong), Cause.WRONG_VALUE, row.cells[wrong[0]])
         return Outcome(verdict, "no such row" if tables else "no table", None if helps else Cause.NOT_THERE)
 
-    def _rated(self, tables: Sequence[SeenTable], scope: Scope) -> list[_Rated]:
+    def _rated(self, tables: Sequence[SeenTable], scope: Scope) -> list[_RatedRow]:
         rated = []
         for table in tables:
             for row in (row for row in table.rows if not all(cell.sight == "hidden" for cell in row)):
@@ -130,17 +130,17 @@ class RowRule(NamedTuple):
                     for wanted in (self.where, self.has)
                 )
                 has |= {name: FAILED for name in has if cells[name].is_typed and not self.allows_typed}
-                rated.append(_Rated(cells, table.language, every(where.values()), has))
+                rated.append(_RatedRow(cells, table.language, every(where.values()), has))
         return rated
 
-    def _in_doubt(self, rated: Sequence[_Rated], found: int, gap: str | None) -> str:
+    def _in_doubt(self, rated: Sequence[_RatedRow], found: int, gap: str | None) -> str:
         for row in (row for row in rated if row.verdict is UNRESOLVED):
             unseen = [out_of_sight(cell) for cell in row.cells.values() if cell.sight == "unknown"]
             return f"{self._show(row)}: {unseen[0] if unseen else UNCLEAR}"
         others = [self._show(row) for row in rated if row.where_verdict is VERIFIED and self.where]
         return f"{others[0] if others else f'{found} found'}, but {gap}"
 
-    def _show(self, row: _Rated, columns: Sequence[str] | None = None) -> str:
+    def _show(self, row: _RatedRow, columns: Sequence[str] | None = None) -> str:
         key = " ".join(show_value(row.cells[name])[1:-1] for name, _ in _named(self.where))
         columns = list(row.aspects) if columns is None else columns
         cells = [f"{quote(name)[1:-1]} {show_value(row.cells[name])}" for name in columns]
