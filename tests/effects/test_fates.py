@@ -405,4 +405,4 @@ def test_a_foreign_frames_write_is_in_doubt_if_nothing_else_was_accepted(state):
 def test_a_request_like_a_heartbeat_that_is_off_its_pace_is_in_doubt(body, verdict):
     beat = SeenRequest("POST", "https://a.test/beat", status=204, body=Body("none"), polling=True)
     odd = SeenRequest("POST", beat.url, status=204, body=body)
-    assert verdict_of({"no_other_writes": True}, network=Network([beat, odd])) == verdict
+    assert receipt_of({"no_other_writes": True}, network=Network([beat, odd])).verdict == verdict

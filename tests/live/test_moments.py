@@ -88,13 +88,13 @@ def test_a_secret_in_what_was_shown_is_masked(one_tab):
     assert (receipt.verdict, "hunter-two" in receipt.to_json()) == ("failed", False)
 
 
-def test_the_page_is_watched_only_for_an_abort_if_and_only_during_the_step(page, site):
+def test_the_page_is_watched_only_for_what_may_come_and_go_and_only_during_the_step(page, site):
     def script_seconds():
         metrics = session.send("Performance.getMetrics")["metrics"]
         return next(one["value"] for one in metrics if one["name"] == "ScriptDuration")
 
     page.goto(site.page("/", "<p id=note>Paid</p>"))
-    contract = {"expect": [{"text": "Paid"}], "allow_already_held": True}
+    contract = {"expect": [{"selector": "#note"}], "allow_already_held": True}
     for more, is_watched in (({}, False), ({"abort_if": [DECLINED]}, True)):
         with postcond.watch(page, contract | more) as step:
             pass

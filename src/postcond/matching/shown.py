@@ -14,7 +14,8 @@ from postcond._util.text import MASKED, is_partial, normalise
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, agreed, every, holds, negate, some
 from postcond.matching.values import BOUNDS, Mode, Spec, as_moment, match
 
-_ARABIC_MARKS = str.maketrans("٬٫", ",.")
+_OTHER_MARKS = str.maketrans("٬٫，．", ",.,.")
+"""The separators of Arabic and of full-width digits."""
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _BESIDE_A_NUMBER = re.compile(r"[#%+ ]*")
 _NEGATIVE_AROUND = re.compile(r"\( ?\)|[-−]")
@@ -89,7 +90,7 @@ def _by_meaning(key: str, operand: Spec, text: str, language: str, answer: str |
 
 def number_in(text: str, language: str) -> Meaning:
     """The number or amount in a text. A part of a code, a date or a range is none."""
-    text = re.sub(r"\d", lambda digit: str(int(digit[0])), normalise(text).translate(_ARABIC_MARKS))
+    text = re.sub(r"\d", lambda digit: str(int(digit[0])), normalise(text).translate(_OTHER_MARKS))
     if re.fullmatch(r"-?\d{1,60}", text):
         return Meaning([text])
     from postcond.matching import cldr, quantities  # late: their patterns and tables are slow to load

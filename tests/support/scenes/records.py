@@ -156,6 +156,7 @@ FIELDS = {
     "an editable box": field("<label>Total</label><div contenteditable>5</div>", "5", "covered", typed=False),
     "with raised cents": amount("$19<sup>99</sup>", 1999, "unknown"),
     "in Arabic": amount("١٬٧٧٥٫٠٠", 1775, "shown", "ar"),
+    "in full width": amount("１７７５．０", 1775, "shown"),
     "grouped": amount("$1,775.00", 1775, "shown"),
     "in German": amount("1.775,00&nbsp;€", 1775, "shown"),
     "in French": amount("1&#8239;775,5 €", 1775.5, "shown", "fr"),
