@@ -71,7 +71,8 @@ def test_each_check_holds_on_the_right_page_and_not_on_a_wrong_one(block, page, 
     with postcond.watch(wrong, contract, timeout=0.1, supply={"stored order": dict}) as step:
         wrong.goto(shop.page("/login", WRONG, status=202))
     wrong.context.close()
-    assert step.receipt.findings[0].verdict == "failed"
+    # The wrong page writes as it loads, and a fresh load blocks that, so what it then lacks proves nothing.
+    assert step.receipt.findings[0].verdict == ("unresolved" if block.heading == "after_reload" else "failed")
 
 
 def test_every_check_has_an_entry():

@@ -5,7 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from postcond.live import run_tabs
-from postcond.live.backends.events import GapOpened, RequestAnswered, RequestBegan, RequestEnded, TabOpened
+from postcond.live.backends.events import (
+    GapOpened,
+    RequestAnswered,
+    RequestBegan,
+    RequestEnded,
+    RequestRedirected,
+    TabOpened,
+)
 from postcond.live.backends.service_workers import OneLeg
 from postcond.live.run_tabs import RunTabs
 
@@ -67,3 +74,19 @@ def test_a_tab_whose_events_were_dropped_is_not_had_from_its_start(monkeypatch):
     monkeypatch.setattr(run_tabs, "MOST_HELD", 2)
     heard, tabs = through(lambda listener: RunTabs("own", listener), leg("a", tab="new"))
     assert (tabs.adopt("new"), heard) == (False, [])
+
+
+@given(st.permutations([0, 0, 0, 1, 1, 1]))
+def test_a_forms_redirect_is_the_servers_in_whichever_order_its_legs_are_heard(order):
+    def redirected(id, sender, kind, by):
+        yield RequestBegan(id, 0, "own", sender, kind, "POST", "https://shop.test/pay", {}, b"7")
+        yield RequestRedirected(id, 0, 303, "GET", "https://shop.test/done", {}, b"", by)
+        yield from leg(id, by=by)[1:] if sender == "page" else [RequestEnded(id, 0, "aborted")]
+
+    legs = [
+        redirected("page", "page", "document", "service_worker"),
+        redirected("sw", "service_worker", "fetch", "server"),
+    ]
+    heard, _ = through(OneLeg, [next(legs[which]) for which in (0, *order)])
+    assert [type(event) for event in heard] == [RequestBegan, RequestRedirected, RequestAnswered, RequestEnded]
+    assert (heard[1].by, heard[-1].how) == ("server", "finished")

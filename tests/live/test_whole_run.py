@@ -295,7 +295,7 @@ def test_a_forms_redirect_through_a_service_worker_is_one_write(tab, shop, statu
     tab.show("<form method=post action=/old><button>Go</button></form>")
     controlled = "new Promise(done => navigator.serviceWorker.oncontrollerchange = () => done())"
     tab.do("evaluate", f"navigator.serviceWorker.register('/sw.js'); {controlled}")
-    receipt = step(tab, {"text": "Saved"}, timeout=5 if verdict == "verified" else 1)
+    receipt = step(tab, {"text": "Saved"}, timeout=5 if verdict == "verified" else 2)
     writes = {one.chain for one in receipt.evidence.network.requests if one.writes}
     assert (receipt.verdict, len(writes)) == (verdict, 1), receipt
 

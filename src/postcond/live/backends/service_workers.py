@@ -48,6 +48,8 @@ class OneLeg:
         self._unanswered: dict[tuple[str, str, bool], dict[str, RequestBegan]] = {}
         self._keys: dict[str, tuple[str, str, bool]] = {}
         self._pairs: dict[str, _Legs] = {}
+        self._early: dict[str, list[_Progress]] = {}
+        """What a form's leg has told since a worker redirected it, while that worker's leg has not been heard."""
 
     def legs_of(self, request: str) -> list[str]:
         """The browser's ids for the legs to ask for this request's response, in order."""
@@ -79,10 +81,14 @@ class OneLeg:
         if is_workers and leg.method not in READ_METHODS:
             pair.reported = leg.id
         self._pairs[first.id] = self._pairs[leg.id] = pair
+        pair.held_back += self._early.pop(page.id, ())
         while len(self._pairs) > _PAIRS_KEPT:
             del self._pairs[next(iter(self._pairs))]
 
     def _went_on(self, event: _Progress) -> None:
+        if event.id in self._early or self._is_ahead_of_its_worker(event):
+            self._early.setdefault(event.id, []).append(event)
+            return
         pair = self._pairs.get(event.id)
         is_document_hop = pair is not None and isinstance(event, RequestRedirected) and pair.page.type == "document"
         if pair and is_document_hop and event.id == pair.page.id and pair.redirects_ahead:
@@ -100,6 +106,13 @@ class OneLeg:
             self._listener(replace(event, id=pair.id))
             if isinstance(event, RequestRedirected) and is_document_hop:
                 self._hand_back(pair, event)
+
+    def _is_ahead_of_its_worker(self, event: _Progress) -> bool:
+        key = self._keys.get(event.id)
+        if key is None or not isinstance(event, RequestRedirected) or event.by != "service_worker":
+            return False
+        leg = self._unanswered[key][event.id]
+        return leg.type == "document" and leg.method not in READ_METHODS and event.id not in self._pairs
 
     def _hand_back(self, pair: _Legs, hop: RequestRedirected) -> None:
         """The page's leg goes on to the next hop, and may be paired anew."""
