@@ -36,3 +36,13 @@ def test_a_mutant_finds_what_reading_the_contract_cannot(one_tab, site):
     assert [gap.kind for gap in postcond.lint(contract, good)] == ["login", "soft 404", "empty shell"]
     with pytest.raises(postcond.InputError, match="not a good one"):
         postcond.lint({"expect": [{"heading": "Invoices"}]}, good)
+
+
+def test_the_checks_on_records_cover_what_they_would_catch(one_tab, site):
+    row = {"row": {"where": {"No": 7}}}
+    contract = {"site": site.url, "expect": [{"url": "/orders"}, row], "guards": {"failed_write": False}}
+    assert [gap.kind for gap in postcond.lint(contract)] == ["error message", "failed write"]
+    stored = contract | {"expect": [*contract["expect"], {"after_reload": row}]}
+    assert [gap.kind for gap in postcond.lint(stored)] == ["error message"]
+    one_tab.show("<h1>Orders</h1><table><tr><th>No<th>Item<tr><td>7<td>Mug</table>", "/orders")
+    assert "login" not in [gap.kind for gap in postcond.lint(stored, one_tab.look(stored, survey=True))]
