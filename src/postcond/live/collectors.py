@@ -32,7 +32,9 @@ class Collectors:
         """Each is called when something has happened that could change a verdict."""
         self.moments = Moments(plan if is_early else None, tab, wake)
         others = "console" in signals, "downloads" in signals, "resources" in signals
-        wanted = Wanted(is_early, *others, responses, new_tabs, self.moments.watcher)
+        wanted = Wanted(
+            is_early, *others, responses, new_tabs, self.moments.watcher, bool(plan.needs.earlier or plan.needs.entries)
+        )
         self._tabs = RunTabs(tab, self._note)
         self.recorder = backend.recorder(wanted, self._tabs)
         self.traffic = Traffic(self.recorder, plan.contract.scope(Evidence()), plan.needs, wake)

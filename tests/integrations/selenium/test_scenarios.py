@@ -14,7 +14,9 @@ MODULES = ("test_watching", "test_network", "test_settling", "test_guards", "tes
 MODULES += ("test_whole_run", "test_moments", "test_looking_back")
 NEEDS_PLAYWRIGHT = ("tab.call", '"on"', "wait_for_timeout", '"reload"')
 OF_CHROMIUM = ("test_deployed_served_and_loaded_are_told_apart",)
+OF_CHROMIUM += ("test_a_foreign_frame_that_goes_may_have_sent_something_unheard",)
 BEYOND_BIDI = ("WebSocket", "socket", "worklet", "shared worker", "service worker", "through_a_service_worker")
+BEYOND_BIDI += ("a_shared_worker",)
 
 for module in MODULES:
     for name, test in runpy.run_path(str(ROOT / "tests" / "live" / f"{module}.py")).items():

@@ -55,6 +55,8 @@ class Wanted(NamedTuple):
     watcher: str | None = None
     """A JavaScript function to run in every document, out of the page's reach. It is given a function to report text
     with, and returns one that stops it."""
+    watches_popups: bool = False
+    """The watcher has to run in the tabs that the run opens too."""
 
 
 class World(Protocol):

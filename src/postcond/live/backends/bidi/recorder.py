@@ -98,8 +98,8 @@ class BidiRecorder:
             "functionDeclaration": f"(report) => {{ globalThis.{self._channel} ??= ({source})(report); }}",
             "arguments": [{"type": "channel", "value": {"channel": self._channel}}],
         }
-        # Under a gate the agent may move to any new tab.
-        scope = {} if self._wanted.new_tabs else {"contexts": [self._tab]}
+        # Under a gate the agent may move to any new tab. And a script cannot be given to a popup before it exists.
+        scope = {} if self._wanted.new_tabs or self._wanted.watches_popups else {"contexts": [self._tab]}
         made = await link.send("script.addPreloadScript", sandbox=SANDBOX, **call, **scope)
         link.on_close("script.removePreloadScript", script=made["script"])
         targets = [{"context": frame, "sandbox": SANDBOX} for frame in self._tabs]
