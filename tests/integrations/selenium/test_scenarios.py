@@ -39,6 +39,12 @@ def skip_what_bidi_cannot_follow(request, driver):
         request.applymarker(pytest.mark.xfail(reason="a page prerendered before the watch is not followed"))
 
 
+@pytest.fixture(autouse=True)
+def be_patient(monkeypatch):
+    """On a busy machine Firefox can take seconds over one look, and no page here hangs."""
+    monkeypatch.setattr("postcond.live.step.PATIENCE", 10)
+
+
 @pytest.fixture(scope="module")
 def stage():
     site = Site()

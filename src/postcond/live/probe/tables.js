@@ -116,7 +116,10 @@ const ownHeaderOf = remembered((table) => {
   const end = first.findIndex((row) => !isHeaderRow(row) && row.textContent.trim());
   const rows = (isIndexed || end < 0 ? first : first.slice(0, end)).filter(isHeaderRow);
   // A row of filters has no words, and shares a group with the headers.
-  const groups = rows.map(parentOf).filter((group) => attributeOf(group, "role") === "rowgroup");
+  const groups = rows.map(parentOf).filter((group) =>
+    /rowgroup|presentation/.test(attributeOf(group, "role")) &&
+    [...group.children].every((row) => rows.includes(row) || !row.textContent.trim())
+  );
   return [...rows, ...first.filter((row) => groups.includes(parentOf(row)) && !row.textContent.trim())];
 });
 
