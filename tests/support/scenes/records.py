@@ -83,6 +83,9 @@ ROWS = {
     "sortable headers": row(
         table("RE-17|2|Paid", head="<button>Invoice ▲</button>|Qty|<span>2</span> <a href=#>STATUS</a>"), "shown"
     ),
+    "a row of filters": row(
+        BILLS.replace("<tbody>", "<tr>" + "<td><input aria-label=Filter>" * 3 + "<tbody>"), "shown"
+    ),
     "a row header": row(BILLS.replace("<td>RE-17", "<th scope=row>RE-17"), "shown"),
     "headers in plain cells": row("<table><tr><td>Invoice<td>Status<tr><td>RE-17<td>Paid</table>", "shown"),
     "a header in a table of its own": row(SPLIT.format("Paid"), "shown"),

@@ -124,7 +124,10 @@ const ownHeaderOf = remembered((table) => {
 });
 
 function columnsUnder(headerRows) {
-  const grid = placed(joined(headerRows));
+  // A row of filters names no column, whatever its inputs are labelled.
+  const isFilters = (parts) => parts.every((row) => !row.textContent.trim() && row.querySelector("input"));
+  const rows = joined(headerRows);
+  const grid = placed(rows).filter((_, index) => index === 0 || !isFilters(rows[index]));
   const columns = new Map();
   for (let place = 0; place < Math.max(0, ...grid.map((row) => row.length)); place++) {
     const headers = [...new Set(grid.map((row) => row[place]))].filter((cell) => cell && namesOfHeader(cell).name);
