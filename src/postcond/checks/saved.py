@@ -25,7 +25,7 @@ from postcond.checks.base.reloaded import (
 from postcond.checks.base.seen_values import Outcome
 from postcond.effects import landings
 from postcond.effects.fates import Fate
-from postcond.evidence import Evidence, Found, SeenMessage, SeenRequest, SeenValue
+from postcond.evidence import Evidence, Mention, SeenMessage, SeenRequest, SeenValue
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, holds
 from postcond.matching.mentions import in_one_record, is_stated, search_words
 from postcond.matching.queries import PageQuery
@@ -39,7 +39,6 @@ from postcond.schema.shapes import SHOWN, ListOf
 
 _MOST_VALUES = 20
 _LONGEST_ID = 4
-_NO_ANSWER = Found()
 
 
 @dataclass(frozen=True)
@@ -156,7 +155,7 @@ class Saved(Check):
 
     def _may_be_an_echo(self, page: Evidence, scope: Scope) -> str | None:
         """A page may show a value that it has from its own address, or from a draft in the browser's storage."""
-        mentions = (page.found[self._query.key].so_far or _NO_ANSWER).mentions
+        mentions = self._mentions_in(page)
         queries = [leaf for url in (page.loaded_from, page.url.whole) for leaf in _leaves(query_of(url or ""))]
         for place, value in enumerate(self.wanted):
             is_in_storage = any(one.is_kept_in_storage for one in mentions if one.wanted == place)
@@ -168,12 +167,9 @@ class Saved(Check):
     def _is_new(self, place: int, scope: Scope) -> bool:
         """It was entered, and was not just copied from the page into a search box."""
         entries = [one for one in scope.evidence.entered if self._entered_as(self.wanted[place], [one])]
-        before = scope.evidence.before
-        answer = before.found.get(self._query.key) if before else None
-        mentions = ((answer and answer.so_far) or _NO_ANSWER).mentions
         was_shown = any(
             is_stated(self.wanted[place], one.value, one.language) is VERIFIED
-            for one in mentions
+            for one in self._mentions_in(scope.evidence.before)
             if one.wanted == place
         )
         return any(not (entry.is_typed and was_shown) for entry in entries)
@@ -189,9 +185,13 @@ class Saved(Check):
         return listing(map(describe, unsent)) or None
 
     def _was_there(self, before: Evidence) -> bool:
-        answer = before.found.get(self._query.key)
-        mentions = [one for one in ((answer and answer.so_far) or _NO_ANSWER).mentions if not one.value.is_typed]
+        mentions = [one for one in self._mentions_in(before) if not one.value.is_typed]
         return in_one_record(self.wanted, mentions)[0] is VERIFIED
+
+    def _mentions_in(self, look: Evidence | None) -> list[Mention]:
+        answer = look.found.get(self._query.key) if look else None
+        found = answer.so_far if answer else None
+        return found.mentions if found else []
 
     def _entered_as(self, value: Spec, entered: Sequence[SeenValue]) -> list[Spec]:
         """The forms in which a value may have been sent, if it was entered."""

@@ -47,10 +47,7 @@ def finding_of(check: Check, scope: Scope) -> Finding:
         finding = replace(finding, expected=f"{check.expected()}, so {finding.expected}")
     if finding.verdict is not VERIFIED or not check.capture_names:
         return finding
-    found = {
-        name: list({repr(_plain(one)): _plain(one) for one in all_}.values())
-        for name, all_ in _captured(resolved, scope)
-    }
+    found = {name: _distinct(values) for name, values in _captured(resolved, scope).items()}
     # A named group may be there only for the pattern's sake, so it never changes a verdict.
     for name in names_in(list(resolved.matchers.values()), groups=False):
         if len(found[name]) != 1:
@@ -96,13 +93,17 @@ def _refers_to_a_capture(check: Check) -> bool:
     return any(references_of(check)) or any(_refers_to_a_capture(child) for child, _ in check.children())
 
 
-def _captured(check: Check, scope: Scope) -> Iterator[tuple[str, list[Any]]]:
+def _captured(check: Check, scope: Scope) -> dict[str, list[Any]]:
     found: dict[str, list[Any]] = {name: [] for name in check.capture_names}
     for values in check.values(scope):
         for key, value in values.items():
             for name, one in captures(check.matchers.get(key), value):
                 found[name].append(one)
-    yield from found.items()
+    return found
+
+
+def _distinct(values: Sequence[Any]) -> list[Any]:
+    return list({repr(one): one for one in map(_plain, values)}.values())
 
 
 def _plain(value: Any) -> Any:
@@ -173,8 +174,8 @@ def _values_before(check: Check, scope: Scope) -> list[Any]:
         resolved, check, dataclasses.replace(scope, evidence=scope.evidence.before, negated=False)
     )
     finding = resolved.judge(then)
-    found = [values for name, values in _captured(resolved, then) if name.startswith("_before_")]
-    if finding.verdict is not VERIFIED or any(len({repr(_plain(one)) for one in values}) != 1 for values in found):
+    found = [values for name, values in _captured(resolved, then).items() if name.startswith("_before_")]
+    if finding.verdict is not VERIFIED or any(len(_distinct(values)) != 1 for values in found):
         raise _NoValueError(f"there was no one value before the action: {finding.observed}")
     return [values[0] for values in found]
 
