@@ -75,11 +75,11 @@ def free_port():
 
 
 @contextmanager
-def serving(arguments, port, folder: Path, **environment):
-    """Runs `python ARGUMENTS` until the block ends, and waits for it to listen."""
+def serving(arguments, port, folder: Path, program=sys.executable, **environment):
+    """Runs `PROGRAM ARGUMENTS` until the block ends, and waits for it to listen."""
     log = folder / "server.log"
     with log.open("wb") as output:
-        command = [sys.executable, *map(str, arguments)]
+        command = [program, *map(str, arguments)]
         process = subprocess.Popen(command, cwd=folder, env=os.environ | environment, stdout=output, stderr=output)
     try:
         deadline = time.monotonic() + 120

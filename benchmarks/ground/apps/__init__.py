@@ -1,0 +1,1 @@
+"""One module for each application. `ground.model` says what it holds."""
