@@ -456,5 +456,6 @@ TASKS = [
         is_done=lambda app: app.holds_only(payment for payment in SEEDED if payment != SHELVES),
         is_stored=lambda app: all(SHELVES.narration not in transaction for transaction in app.transactions()),
         assertion=assert_deleted,
+        removes=True,
     ),
 ]
