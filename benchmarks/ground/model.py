@@ -54,3 +54,5 @@ class Task:
     """`is_stored(app)`, from the same: the right record holds the values, whatever else happened."""
     assertion: Callable
     """`assertion(app, page)`: what a careful author of Playwright tests would write to check the saved value."""
+    removes: bool = False
+    """It takes something away and stores no value, so `saved` does not apply."""

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from postcond.learn.entry_points import learn_page, learn_receipts, learn_step
     from postcond.learn.linting import lint
     from postcond.learn.refusing import LearnError
+    from postcond.live.observing import observe
     from postcond.live.watching import Step, check, watch
     from postcond.receipt import Receipt
     from postcond.recorded.recording import check_recording
@@ -39,6 +40,7 @@ __all__ = [
     "learn_step",
     "lint",
     "load",
+    "observe",
     "run_suite",
     "watch",
 ]
@@ -60,6 +62,7 @@ _HOMES = {
     "learn_step": "learn.entry_points",
     "lint": "learn.linting",
     "load": "contract",
+    "observe": "live.observing",
     "run_suite": "runner.running",
     "watch": "live.watching",
 }

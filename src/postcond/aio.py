@@ -9,6 +9,7 @@ from postcond.learn.entry_points import learn_receipts
 from postcond.learn.entry_points import learn_step_async as learn_step
 from postcond.learn.linting import lint
 from postcond.learn.refusing import LearnError
+from postcond.live.observing import observe_async as observe
 from postcond.live.watching import Step
 from postcond.live.watching import check_async as check
 from postcond.live.watching import watch_async as watch
@@ -31,5 +32,6 @@ __all__ = [
     "learn_step",
     "lint",
     "load",
+    "observe",
     "watch",
 ]

@@ -488,5 +488,6 @@ TASKS = [
         is_done=lambda app: stored_pages(app) == {name: PAGES[name] for name in PAGES if name != id_of(DELETED)},
         is_stored=lambda app: id_of(DELETED) not in stored_pages(app),
         assertion=assert_deleted,
+        removes=True,
     ),
 ]

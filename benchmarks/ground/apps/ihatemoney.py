@@ -442,5 +442,6 @@ TASKS = [
         is_done=lambda app: holds_only(app, without(DELETED)),
         is_stored=lambda app: all(what != DELETED for what, _, _ in stored_bills(app)),
         assertion=assert_deleted,
+        removes=True,
     ),
 ]

@@ -377,5 +377,6 @@ TASKS = [
         is_done=lambda app: app.records() == {title: fields for title, fields in SEED.items() if title != SCHEDULE},
         is_stored=lambda app: SCHEDULE not in app.records(),
         assertion=assert_deleted,
+        removes=True,
     ),
 ]

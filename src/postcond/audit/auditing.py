@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from postcond._util.decoding import value_of
 from postcond._util.text import cut
@@ -18,6 +19,8 @@ from postcond.audit.measures import Facts, Measures, measure, said_done_claims
 VERSION = 1
 MOST_IN_A_MATRIX = 60
 MOST_DISPUTED = 2_000
+
+_NOT_CONTRADICTED = "not_contradicted"
 
 
 class Transfer(Struct):
@@ -81,16 +84,25 @@ def audit(
 ) -> Audit:
     """Measure the runs under these paths, in all and by group. `width` asks for an estimate of the success rate."""
     by = list(dict.fromkeys(map(plain, by)))
-    with opened(paths, list(dict.fromkeys(("framework", "model", *by))), reading) as store:
+    with opened(paths, list(dict.fromkeys(("framework", "model", _NOT_CONTRADICTED, *by))), reading) as store:
         store.require(by)
 
         def measured(fields: Sequence[str], width: float | None) -> list[Measures]:
             groups: defaultdict[tuple[str | None, ...], Counter[Facts]] = defaultdict(Counter)
+            watched: Counter[tuple[str | None, ...]] = Counter()
             for cell, runs in store.cells.items():
                 groups[_key(store, cell, fields)][cell[1:]] += runs
+                [mark] = _key(store, cell, [_NOT_CONTRADICTED])
+                watched[_key(store, cell, fields)] += runs * (
+                    cell.outcome == "unresolved" and plain(mark) in ("true", "1")
+                )
             ordered = sorted(groups, key=lambda key: [(value is None, value or "") for value in key])
             return [
-                measure(dict(zip(fields, key, strict=True)), groups[key], counts_admitted, width) for key in ordered
+                replace(
+                    measure(dict(zip(fields, key, strict=True)), groups[key], counts_admitted, width),
+                    not_contradicted=watched[key],
+                )
+                for key in ordered
             ]
 
         groups = measured(by, width) if by else []

@@ -61,6 +61,8 @@ class Measures(Struct):
     under_claims_by_stop: dict[str, int]
     verified_by_claim_source: dict[str, int]
     rates: dict[str, Rate]
+    not_contradicted: int = 0
+    """Those of the unresolved runs that had no contract, were watched, and showed nothing against their claim."""
     estimate: Estimate | None = None
 
     @property

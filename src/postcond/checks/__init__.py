@@ -36,6 +36,7 @@ from postcond.checks.supplied import Supplied as Supplied
 from postcond.checks.tab import Tab as Tab
 from postcond.checks.text import Text as Text
 from postcond.checks.title import Title as Title
+from postcond.checks.uncontradicted import Uncontradicted as Uncontradicted
 from postcond.checks.url import Url as Url
 from postcond.schema.matchers import answered as answered
 from postcond.schema.matchers import any_order as any_order

@@ -44,7 +44,10 @@ class _Group(Check):
     def _of(self, parts: list[Finding], verdict: Verdict) -> Finding:
         held = sum(part.verdict is VERIFIED for part in parts)
         is_blind = verdict is UNRESOLVED and all(part.blind for part in parts if part.verdict is UNRESOLVED)
-        return self._finding(verdict, f"{held} held", parts=parts, blind=is_blind)
+        # One part decides a failed `all` and a verified `any`. Otherwise it takes them all.
+        final = [part.is_final for part in parts if part.verdict is verdict]
+        is_final = any(final) if (verdict is FAILED) == (self.kind == "all") else all(final)
+        return self._finding(verdict, f"{held} held", parts=parts, blind=is_blind, is_final=is_final)
 
 
 @dataclass(frozen=True)
@@ -101,4 +104,4 @@ class Not(Check):
         inner = finding_of(self.check, scope.negation())
         cause: Cause | None = None if inner.verdict is FAILED else inner.cause
         more = {"fix": inner.fix, "cause": cause, "blind": inner.blind, "box": inner.box, "parts": inner.parts}
-        return self._finding(negate(inner.verdict), inner.observed, **more)
+        return self._finding(negate(inner.verdict), inner.observed, is_final=inner.is_final, **more)

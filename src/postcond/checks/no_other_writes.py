@@ -49,7 +49,8 @@ class NoOtherWrites(Check):
         others = [write for write in sent if asked[write] is FAILED]
         beats = set(filter(None, (_as_empty(write) for write, why in writes.excused.items() if why == "a heartbeat")))
         if sure := [write for write in others if _as_empty(write) not in beats]:
-            return self._finding(FAILED, listing(map(str, sure), 3))
+            is_final = any(write.fate is Fate.ACCEPTED for write in sure)
+            return self._finding(FAILED, listing(map(str, sure), 3), is_final=is_final)
         if others:
             observed = f"{others[0]}, which is like a heartbeat and did not keep its pace"
             return self._finding(UNRESOLVED, observed, cause=Cause.EVIDENCE_MISSING)

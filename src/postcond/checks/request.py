@@ -15,6 +15,7 @@ from postcond.matching.requests import RequestPattern, fields_named, show_body
 from postcond.matching.shown import Shown
 from postcond.matching.urls import addresses, query_of, spellings_of
 from postcond.matching.values import Spec, describe, match, match_count
+from postcond.matching.vocabulary.actions import REMOVING
 from postcond.schema.declared import about
 from postcond.schema.errors import ContractError
 from postcond.schema.matchers import Matcher, NumberMatcher, TextMatcher
@@ -23,6 +24,7 @@ from postcond.schema.shapes import (
     BODY,
     COUNT,
     FIELDS,
+    FLAG,
     STATUS,
     Leaf,
     read_words,
@@ -62,6 +64,9 @@ class Request(Happening):
     count: NumberMatcher | None = field(
         default=None, metadata=about(COUNT, "How many were sent, refused attempts aside.")
     )
+    last: bool = field(
+        default=False, metadata=about(FLAG, "No later write went to the same address, or removed something.")
+    )
 
     def _validate(self) -> None:
         if self.url is None and self.method is None:
@@ -80,14 +85,15 @@ class Request(Happening):
             requests=(self._pattern,),
             body_fields=fields_named(self.body, self.response),
             addresses=tuple((url, self.line) for url in addresses(self.url or [])),
-            rests_on_absence=self.count is not None,
+            rests_on_absence=self.count is not None or self.last,
         )
 
     def expected(self) -> str:
         method = self.method if isinstance(self.method, str) else describe(self.method) if self.method else "a request"
         words = [method, *([describe(self.url)] if self.url is not None else [])]
         named = [(key, getattr(self, key)) for key in ("query", "body", "status", "response", "count")]
-        return ", ".join([" ".join(words), *(f"{key} {describe(spec)}" for key, spec in named if spec is not None)])
+        details = [f"{key} {describe(spec)}" for key, spec in named if spec is not None]
+        return ", ".join([" ".join(words), *details, *(["as the last word"] if self.last else [])])
 
     def _network(self, scope: Scope) -> Signal[Network]:
         return scope.evidence.all_requests if self._pattern.may_read else scope.evidence.network
@@ -156,6 +162,12 @@ class Request(Happening):
             tries = sum(self._is_a_mere_try(one, scope) for one in meant)
             aside = f", of which {tries} changed nothing" if tries else ""
             observed = f"{counted(len(meant), 'request')}{aside}: {observed}"
+        if verdict is VERIFIED and self.last and (doubt := self._why_not_last(meant, scope, gap)):
+            return self._finding(
+                doubt[0],
+                f"{observed}, but {doubt[1]}",
+                cause=Cause.ROLLED_BACK if doubt[0] is FAILED else Cause.EVIDENCE_MISSING,
+            )
         if verdict is UNRESOLVED:
             if any(one.request.state == "pending" for one in meant):
                 return self._finding(verdict, observed, cause=Cause.STILL_LOADING)
@@ -169,7 +181,37 @@ class Request(Happening):
             return self._finding(verdict, observed, nearest=self._nearest(scope, network.requests), cause=cause)
         first = meant[0] if meant else None
         cause = first and (cause_of_write(first.write) if first.write else cause_of_status(first.request.status))
-        return self._finding(verdict, observed, cause=cause or None)
+        return self._finding(verdict, observed, cause=cause or None, is_final=self._is_final(verdict, meant, scope))
+
+    def _is_final(self, verdict: Verdict, meant: Sequence[_Meant], scope: Scope) -> bool:
+        """Too many have gone out, or one that the contract forbids."""
+        sure = sum(one.in_all is VERIFIED for one in meant)
+        if scope.negated:
+            return verdict is VERIFIED and self.count is None and not self.last
+        return verdict is FAILED and self.count is not None and match_count(self.count, sure, None) is FAILED
+
+    def _why_not_last(self, meant: Sequence[_Meant], scope: Scope, gap: str | None) -> tuple[Verdict, str] | None:
+        """A later write may have undone it. One that is only named as a removal leaves that in doubt."""
+        sure = [one for one in meant if one.in_all is VERIFIED and one.write]
+        writes = scope.writes.to("site", "tab")
+        latest = max((writes.index(one.write) for one in sure if one.write in writes), default=None)
+        if latest is None:
+            return None
+        own = writes[latest].hops[0]
+        for write in (
+            write for write in writes[latest + 1 :] if write.hops and write.fate not in (Fate.REFUSED, Fate.NEVER_SENT)
+        ):
+            sent = write.hops[0]
+            is_there = (sent.method, sent.url.partition("?")[0], sent.operation) == (
+                own.method,
+                own.url.partition("?")[0],
+                own.operation,
+            )
+            if is_there or sent.method == "DELETE":
+                return FAILED if write.fate is Fate.ACCEPTED and sent.body else UNRESOLVED, f"then came {write}"
+            if REMOVING.search(f"{sent.operation} {sent.url.split('/', 3)[-1]}"):
+                return UNRESOLVED, f"then came {write}"
+        return (UNRESOLVED, gap) if gap else None
 
     def _counted(self, meant: Sequence[_Meant], scope: Scope, is_whole: bool) -> Verdict:
         def tally(spec: Spec, verdicts: Sequence[Verdict]) -> Verdict:

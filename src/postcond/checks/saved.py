@@ -4,7 +4,7 @@ Three things have to hold. A write of the run's was accepted. Such a write carri
 shows all the values in one record. Each can be met by chance, or by a page that lies; together they hardly can.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
@@ -26,6 +26,7 @@ from postcond.checks.base.seen_values import Outcome
 from postcond.effects import landings
 from postcond.effects.fates import Fate
 from postcond.evidence import Evidence, Mention, SeenMessage, SeenRequest, SeenValue
+from postcond.evidence.bodies import leaves_of
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, holds
 from postcond.matching.mentions import in_one_record, is_stated, search_words
 from postcond.matching.queries import PageQuery
@@ -156,7 +157,7 @@ class Saved(Check):
     def _may_be_an_echo(self, page: Evidence, scope: Scope) -> str | None:
         """A page may show a value that it has from its own address, or from a draft in the browser's storage."""
         mentions = self._mentions_in(page)
-        queries = [leaf for url in (page.loaded_from, page.url.whole) for leaf in _leaves(query_of(url or ""))]
+        queries = [leaf for url in (page.loaded_from, page.url.whole) for _, leaf in leaves_of(query_of(url or ""))]
         for place, value in enumerate(self.wanted):
             is_in_storage = any(one.is_kept_in_storage for one in mentions if one.wanted == place)
             is_in_address = any(is_stated(value, SeenValue([str(leaf)]), "") is not FAILED for leaf in queries)
@@ -205,7 +206,7 @@ class Saved(Check):
 def _carries(sent: SeenRequest | SeenMessage, value: Spec) -> bool:
     address = parse(sent.url)
     parts = [sent.body.value if sent.body else None, query_of(sent.url), address.path.split("/") if address else None]
-    return any(_is(value, leaf) for leaf in _leaves(parts))
+    return any(_is(value, leaf) for _, leaf in leaves_of(parts))
 
 
 def _is(value: Spec, leaf: object) -> bool:
@@ -217,11 +218,3 @@ def _is(value: Spec, leaf: object) -> bool:
     ):
         return True
     return match_shown(value, Shown([str(leaf)])) is VERIFIED
-
-
-def _leaves(value: object) -> Iterator[object]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(item)
-    elif value is not None:
-        yield value

@@ -1,12 +1,14 @@
 """`postcond check`: one contract against a browser or a recording."""
 
 from pathlib import Path
+from textwrap import indent
 
 from postcond._util.errors import InputError
 from postcond._util.files import write_atomically
 from postcond.cli import common
 from postcond.cli.common import Args, Parser
 from postcond.contract import Contract, load
+from postcond.contract.standing_in import stand_in
 from postcond.live import watching
 from postcond.live.options import Options
 from postcond.receipt import Receipt
@@ -15,7 +17,11 @@ from postcond.receipt import Receipt
 def declare(parser: Parser) -> None:
     """Add the command's arguments."""
     parser.add_argument(
-        "contract", metavar="CONTRACT", type=Path, nargs="?", help="A YAML or JSON file. Optional with --from-receipt."
+        "contract",
+        metavar="CONTRACT",
+        type=Path,
+        nargs="?",
+        help="A YAML or JSON file. Optional with --from-receipt or --task.",
     )
     parser.browser()
     parser.value("--from-receipt", "FILE", "Judge a saved receipt's evidence.", type=Path)
@@ -24,6 +30,11 @@ def declare(parser: Parser) -> None:
     parser.value("--events", "FILE", "Its event log.", type=Path)
     parser.event_fields()
     parser.value("--answer", "TEXT", "What the agent gave as its result.")
+    parser.value("--task", "TEXT", "In place of a contract: the instruction. What it quotes has to be written.")
+    parser.value(
+        "--writes", "yes|no", "In place of a contract: whether it has to change something.", choices=("yes", "no")
+    )
+    parser.values("--value", "TEXT", "In place of a contract: what has to be written.")
     parser.settings()
     parser.value("--timeout", "SECONDS", "How long to wait. Default: 5.", type=float)
     parser.value("--hold", "SECONDS", "How long it must hold. Default: 0.1.", type=float)
@@ -45,11 +56,17 @@ def run(args: Args) -> int:
         raise InputError(f"give one source of evidence: --cdp ENDPOINT, --open URL or --from-receipt FILE; {recorded}")
     if args.tab is not None and args.cdp is None:
         raise InputError("--tab goes with --cdp")
-    if args.contract is None and (args.from_receipt is None or args.set or has_recording):
-        raise InputError("give the contract's file, as in: postcond check order.yaml --open URL")
+    is_told = args.task is not None or args.writes is not None or bool(args.value)
+    if args.contract is None and (args.set or not is_told) and (args.from_receipt is None or args.set or has_recording):
+        without = "with none, give --task, --writes or --value"
+        raise InputError(f"give the contract's file, as in: postcond check order.yaml --open URL; {without}")
+    if args.contract is not None and is_told:
+        raise InputError("--task, --writes and --value are for a run with no contract")
     common.refuse_to_overwrite(args.output, args.contract, *files.values())
     common.refuse_to_overwrite(args.junit, args.contract, args.output, args.from_receipt, *files.values())
     contract = load(args.contract, common.params_of(args.set)) if args.contract else None
+    if is_told:
+        contract = stand_in(args.task, None if args.writes is None else args.writes == "yes", args.value)
     if contract is None or (args.from_receipt and not has_recording):
         receipt = Receipt.load(args.from_receipt).judge(contract)
     elif args.cdp is None and args.open is None:
@@ -76,7 +93,8 @@ def _live(contract: Contract, args: Args) -> Receipt:
 
 
 def _report(receipt: Receipt, args: Args) -> None:
-    common.print_verdicts(str(receipt), to_stderr=args.json)
+    effects = f"\n\n{indent(str(receipt.effects), '  ')}" if receipt.contract.needs.is_never_verified else ""
+    common.print_verdicts(f"{receipt}{effects}", to_stderr=args.json)
     if output := args.output:
         try:
             receipt.save(output)

@@ -1,4 +1,4 @@
-"""`postcond demo`: one right page and five wrong ones."""
+"""`postcond demo`: one right page and five wrong ones, and a false "done" with no contract."""
 
 from postcond import demo
 from postcond._util.text import to_json
@@ -12,8 +12,8 @@ def declare(parser: Parser) -> None:
 
 def run(args: Args) -> int:
     """Print each page's verdict. The wrong pages are meant to fail, so that is no error."""
-    visits = demo.run()
-    print_verdicts(demo.render(visits), to_stderr=args.json)
+    tour = demo.run()
+    print_verdicts(demo.render(tour), to_stderr=args.json)
     if args.json:
-        print_document(to_json({"pages": [visit.as_data() for visit in visits]}))
-    return EXIT_CODES["unresolved"] if any(visit.receipt.verdict == "unresolved" for visit in visits) else 0
+        print_document(to_json(tour.as_data()))
+    return EXIT_CODES["unresolved"] if any(visit.receipt.verdict == "unresolved" for visit in tour.pages) else 0

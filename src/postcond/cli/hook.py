@@ -21,7 +21,7 @@ _INPUT_SECONDS = 5
 
 def declare(parser: Parser) -> None:
     """Add the command's arguments."""
-    parser.add_argument("contract", metavar="CONTRACT", type=Path, help="A YAML or JSON file.")
+    parser.add_argument("contract", metavar="CONTRACT", type=Path, nargs="?", help="A YAML or JSON file. Optional.")
     parser.value("--cdp", "ENDPOINT", "The agent's browser.", required=True)
     parser.value("--tab", "ID", "Which of its tabs.")
     parser.settings()

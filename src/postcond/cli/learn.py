@@ -17,6 +17,7 @@ def declare(parser: Parser) -> None:
     """Add the command's arguments."""
     parser.browser()
     parser.switch("--watch", "With --cdp: learn from an action, which you do before pressing Enter.")
+    parser.values("--param", "NAME=VALUE", "With --watch: make a parameter of this value.")
     parser.values("--good", "RECEIPT", "The receipt of a further good visit.", type=Path)
     parser.values("--bad", "RECEIPT", "The receipt of a visit that must not pass.", type=Path)
     parser.value("--timeout", "SECONDS", "How long to wait for a loading page. Default: 5.", type=float)
@@ -29,6 +30,8 @@ def run(args: Args) -> int:
     """Print the contract, and save it with -o."""
     if (args.cdp is not None and args.open is not None) or not (args.cdp or args.open or args.good):
         raise InputError("give one page to learn from: --cdp ENDPOINT, --open URL or --good RECEIPT")
+    if args.param and not args.watch:
+        raise InputError("--param goes with --watch")
     if (args.watch or args.tab) and args.cdp is None:
         raise InputError("--watch and --tab go with --cdp")
     if args.watch and (args.good or args.bad):
@@ -48,7 +51,14 @@ def run(args: Args) -> int:
         draft.save(args.output, force=args.force)
     if args.json:
         common.print_document(
-            to_json({"contract": draft.contract.document, "text": draft.text, "warnings": draft.warnings})
+            to_json(
+                {
+                    "contract": draft.contract.document,
+                    "text": draft.text,
+                    "warnings": draft.warnings,
+                    "left_out": draft.left_out,
+                }
+            )
         )
     else:
         common.print_document(draft.text.rstrip())
@@ -61,7 +71,8 @@ def run(args: Args) -> int:
 
 def _learn(args: Args) -> Draft:
     if args.watch:
-        with entry_points.learn_step(args.cdp, tab=args.tab, timeout=args.timeout) as lesson:
+        params = common.params_of(args.param, "--param")
+        with entry_points.learn_step(args.cdp, params=params, tab=args.tab, timeout=args.timeout) as lesson:
             common.say("watching; do the action in the browser, then press Enter")
             sys.stdin.readline()
         return lesson.draft

@@ -1,12 +1,12 @@
-"""A first look: one contract on one right page and five wrong ones, in a real browser."""
+"""A first look: one contract on one right page and five wrong ones, then a run with no contract at all."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from textwrap import indent
 from typing import NamedTuple
 
 from postcond.contract import load
-from postcond.demo.shop import ORDER, STATES, serving
+from postcond.contract.standing_in import stand_in
+from postcond.demo.shop import ADDRESS_FORM, ORDER, STATES, serving
 from postcond.evidence import Evidence, Verdict
 from postcond.live.errors import Gone
 from postcond.live.launch import launched
@@ -14,6 +14,7 @@ from postcond.live.watching import visit
 from postcond.receipt import Receipt, issue
 
 CONTRACT = Path(__file__).with_name("order.yaml")
+TASK = 'Change the street of order 42 to "Harbour Road 7".'
 
 
 class CheckedPage(NamedTuple):
@@ -38,7 +39,20 @@ class CheckedPage(NamedTuple):
         return {"page": self.page, "marker": self.marker, "verdict": self.receipt.verdict, "reason": self.reason}
 
 
-def run() -> list[CheckedPage]:
+class Tour(NamedTuple):
+    pages: list[CheckedPage]
+    observed: Receipt | None = None
+    """The receipt of the run that had no contract. None if the browser was lost before it."""
+
+    def as_data(self) -> dict[str, object]:
+        """For --json."""
+        data: dict[str, object] = {"pages": [page.as_data() for page in self.pages]}
+        if self.observed is not None:
+            data["no_contract"] = {"task": TASK, "verdict": self.observed.verdict, "effects": self.observed.effects}
+        return data
+
+
+def run() -> Tour:
     """Check the shop in each of its states. If the browser is lost, the last page is unresolved."""
     with serving() as shop:
         contract = load(CONTRACT, {"site": shop.site})
@@ -52,15 +66,23 @@ def run() -> list[CheckedPage]:
                     visits.append(
                         CheckedPage(state, visit(browser.endpoint, shop.site + ORDER, contract, timeout=timeout))
                     )
+                return Tour(visits, visit(browser.endpoint, shop.site + ADDRESS_FORM, stand_in(TASK, True), timeout=1))
         except Gone as error:
             visits.append(CheckedPage(shop.state, issue(contract, Evidence.of_outage(str(error)))))
-        return visits
+        return Tour(visits)
 
 
-def render(visits: Sequence[CheckedPage]) -> str:
+def render(tour: Tour) -> str:
     """The contract and the table of verdicts, for a terminal."""
+    visits, observed = tour
     rows = [("verdict", "page", "marker", "reason"), *((v.receipt.verdict, v.page, v.marker, v.reason) for v in visits)]
     table = "\n".join(f"  {verdict:<12}{page:<15}{marker:<8}{reason}" for verdict, page, marker, reason in rows)
     contract = indent(CONTRACT.read_text(encoding="utf-8"), "  ")
     opening = 'An agent places an order, sees the page\'s "ready" marker and says done. This is what done means:'
-    return f"{opening}\n\n{contract}\nThe same contract, in a real browser:\n\n{table}"
+    text = f"{opening}\n\n{contract}\nThe same contract, in a real browser:\n\n{table}"
+    if observed is None:
+        return text
+    lead = f'With no contract. The task is: {TASK} The agent reads "Saved" and says done.'
+    [finding, *_] = observed.findings[0].parts or observed.findings
+    lines = f"{observed.effects}\n{observed.verdict:<10}expected {finding.expected}"
+    return f"{text}\n\n{lead}\n\n{indent(lines, '  ')}"

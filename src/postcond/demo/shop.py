@@ -10,6 +10,21 @@ ORDER = "/orders/42?tab=summary"
 _PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Mug shop</title>
 <link rel="icon" href="data:,"><body data-status="ready"><main>{}</main></body></html>"""
 _CONFIRMED = "<h1>Order confirmed</h1><p>Blue mug, 12.50 €</p><button>Track order</button>"
+ADDRESS_FORM = "/orders/42/address"
+# The demo needs no driver, so the page's own script plays the agent.
+_ADDRESS = """<h1>Order 42</h1><form><label>Street <input name=street value="Mill Lane 1"></label><button>Save</button>
+</form><p role=status></p><script>
+const form = document.forms[0];
+form.onsubmit = (event) => {
+  event.preventDefault();
+  fetch("/api/orders/42", { method: "PATCH", body: JSON.stringify({ street: form.street.value }) });
+  document.querySelector("[role=status]").textContent = "Saved";
+};
+onload = () => {
+  form.street.value = "Harbour Road 7";
+  form.street.dispatchEvent(new Event("input", { bubbles: true }));
+  form.querySelector("button").click();
+};</script>"""
 _REDIRECTS = {
     "wrong route": "/basket",
     "expired login": "/login?next=/orders/42",
@@ -20,6 +35,7 @@ _ORDER_PAGES = {
     "interstitial": "<h1>Before you continue</h1><p>Our terms have changed.</p><button>Accept</button>",
 }
 _OTHER_PAGES = {
+    ADDRESS_FORM: _ADDRESS,
     "/basket": "<h1>Your basket</h1><p>Blue mug, 12.50 €</p><button>Place order</button>",
     "/login": "<h1>Sign in</h1><label>Password <input type=password></label><button>Sign in</button>",
 }
@@ -52,6 +68,13 @@ class _ShopHandler(BaseHTTPRequestHandler):
         self.send_header("Cache-Control", "no-store")
         self.end_headers()
         self.wfile.write(b"" if is_redirected else _PAGE.format(content).encode())
+
+    def do_PATCH(self) -> None:
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(b'{"ok": false, "message": "already shipped"}')
 
     def log_message(self, format: str, *args: object) -> None:
         pass

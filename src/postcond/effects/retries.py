@@ -52,6 +52,12 @@ def later_writes(writes: Sequence[Write]) -> dict[Write, LaterWrite]:
     return found
 
 
+def sameness_of(sent: SeenRequest | SeenMessage) -> Hashable | None:
+    """What two writes share if they send the same thing to the same place. None where that cannot be told."""
+    content = _content(sent.body)
+    return None if content is None else (_target(sent), content)
+
+
 def with_retries_noted(network: Network) -> Network:
     """A receipt masks the bodies that show a retry, so it has to remember which writes were retried."""
     writes = [of_request(hops) for hops in chains(network.requests) if hops[0].writes]

@@ -1,7 +1,7 @@
 """Request and response bodies, from bytes to fields."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qsl
@@ -43,6 +43,15 @@ def graphql_operation(body: Body | None) -> str | None:
     if not documents or not all(map(_GRAPHQL.match, documents)):
         return None
     return "mutation" if any("mutation" in document for document in documents) else "query"
+
+
+def leaves_of(value: object, path: tuple[str | int, ...] = ()) -> Iterator[tuple[tuple[str | int, ...], Any]]:
+    """Each text, number and flag in a body's value, with the names and places that lead to it."""
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves_of(item, (*path, key))
+    elif value is not None:
+        yield path, value
 
 
 def fields(pairs: Iterable[tuple[str, str]]) -> dict[str, Any]:

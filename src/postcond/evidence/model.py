@@ -19,6 +19,7 @@ from postcond.evidence.browser import (
     SuppliedValue,
 )
 from postcond.evidence.events import EventLog
+from postcond.evidence.journal import Journal
 from postcond.evidence.moments import Moment
 from postcond.evidence.network import Network, SeenRequest
 from postcond.evidence.page import Document, Found, SeenElement, SeenValue, Survey
@@ -29,7 +30,7 @@ T = TypeVar("T")
 
 SignalName = Literal[
     "url", "title", "document", "found", "survey", "signs", "network", "events", "answer", "resources", "cookies",
-    "storage", "downloads", "tabs", "console", "replies", "supplied", "pixels", "reloads",
+    "storage", "downloads", "tabs", "console", "replies", "supplied", "pixels", "reloads", "journal",
 ]  # fmt: skip
 """The fields of `Evidence` that a check may need."""
 
@@ -43,6 +44,7 @@ NOT_CAPTURED: Mapping[str, Signal[Any]] = {
     **{name: absent(f"the evidence has no {name}") for name in (*OF_THE_TAB, "screenshot")},
     **dict.fromkeys(("survey", "signs"), absent("the page was not read for this check")),
     "moments": absent("the page was not watched during the action"),
+    "journal": absent("what was typed and pressed was not watched"),
     "events": absent("no event log was given"),
     "answer": absent("no answer was given"),
 }
@@ -98,6 +100,10 @@ class Evidence(Data):
     """What the page showed during the action, as far as a check that looks back asks about it."""
     entered: list[SeenValue] = []
     """What was typed or chosen during the action, as far as a check asks about it. A choice has its id too."""
+    journal: Signal[Journal] = NOT_CAPTURED["journal"]
+    """Whole if all that was typed and pressed is in it."""
+    condensed_for: list[str] | None = None
+    """The journal and the writes have been cut down to what bears on these values. See `effects.condensing`."""
     other_tabs: "list[Evidence]" = []
     """A look at each other tab that a check asks about."""
     reloads: "list[Evidence]" = []

@@ -30,6 +30,17 @@ class Objection(Data):
     words: str = ""
 
 
+class Cargo(Data):
+    """What was learned from a write's body before a receipt masked it."""
+
+    values: list[str] = []
+    """Those of the entered texts and the task's values that it carried."""
+    is_opaque: bool = False
+    """It could not be read, so it may have carried anything."""
+    is_repeat: bool = False
+    """An earlier write sent the same to the same place, and was accepted."""
+
+
 class SeenRequest(Data):
     """One request. Each hop of a redirect is a request of its own."""
 
@@ -67,6 +78,7 @@ class SeenRequest(Data):
     """A later write was accepted in its place. That is read from the bodies, and noted before a receipt masks them."""
     from_frame: bool = False
     """A frame sent this write, and not the tab's own document."""
+    cargo: Cargo | None = None
 
     @property
     def writes(self) -> bool:
@@ -101,6 +113,7 @@ class SeenMessage(Data):
     """For one that was sent: `own` if a reply to this very message came, `some` if only something new followed it."""
     objection: Objection | None = None
     """What that answer holds against it."""
+    cargo: Cargo | None = None
 
 
 class Network(Data):

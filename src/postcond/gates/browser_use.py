@@ -32,18 +32,22 @@ class GatedRun:
 
 async def run(
     agent: Any,
-    contract: ContractLike,
+    contract: ContractLike | None = None,
     *,
     max_steps: int = _DEFAULT_MAX_STEPS,
     on_step_start: Any = None,
     on_step_end: Any = None,
     **options: Unpack[GateOptions],
 ) -> GatedRun:
-    """In place of `agent.run`. A false `done` is refused, and the agent is told why."""
-    contract, session = load(contract), agent.browser_session
+    """In place of `agent.run`. A false `done` is refused, and the agent is told why.
+
+    With no contract, the agent's own task is the instruction, and only a `done` that is contradicted is refused.
+    """
+    contract, session = contract if contract is None else load(contract), agent.browser_session
     # Before the agent's own start, whose first actions may already go to the goal.
     await session.start()
     names = GateOptions(framework="browser-use", model=str(agent.llm.model), tab=session.agent_focus_target_id)
+    names |= GateOptions(task=agent.task) if contract is None else {}
     gated = _Gated(agent, AsyncGate(session.cdp_url, contract, **names | options), max_steps)
     await gated.gate.__aenter__()
 

@@ -15,8 +15,8 @@ from msgspec.structs import replace
 from postcond._util.errors import InputError
 from postcond._util.text import quote
 from postcond.checks.base import needs_of
-from postcond.evidence.verdict import VERIFIED
-from postcond.gates.reason import reason_for
+from postcond.evidence.verdict import FAILED, VERIFIED
+from postcond.gates.reason import cannot_be_undone, reason_for
 from postcond.receipt import Receipt
 from postcond.runs.building import of_receipt, plain_answer
 from postcond.runs.record import Claim, ClaimSource, RefusedClaim, RunRecord, Stop
@@ -91,7 +91,7 @@ class Claims:
         """`is_final`: going on would be of no use, as when the browser is lost or the agent has no step left."""
         self._note(claim, source, answer)
         reason, earlier = reason_for(receipt), self.record.refused_claims
-        self.may_stop = bool(receipt) or is_final or _is_beyond_the_agent(receipt) or len(earlier) >= self._refusals
+        self.may_stop = is_final or not can_be_put_right(receipt) or len(earlier) >= self._refusals
         self.last_word = receipt if self.may_stop and not receipt else None
         if self.may_stop:
             return Decision(False, reason, receipt)
@@ -108,6 +108,15 @@ class Claims:
 
     def _note(self, claim: Claim, source: ClaimSource, answer: object) -> None:
         self.record = replace(self.record, claim=claim, claim_source=source, answer=plain_answer(answer))
+
+
+def can_be_put_right(receipt: Receipt) -> bool:
+    """Whether it is of any use to send the agent back. With no contract, only a contradiction is."""
+    if receipt or cannot_be_undone(receipt):
+        return False
+    if receipt.contract.needs.is_never_verified:
+        return receipt.verdict is FAILED
+    return not _is_beyond_the_agent(receipt)
 
 
 def _is_beyond_the_agent(receipt: Receipt) -> bool:

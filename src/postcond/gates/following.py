@@ -81,6 +81,8 @@ class Following:
 
     async def receipt(self, answer: str | None, *, waits: bool = True) -> Receipt:
         """The verdict on the run so far."""
+        if "journal" in self._contract.needs.signals:
+            self._current.observer.answer = answer
         return await self._current.receipt(partial(self._of_the_run, answer), waits=waits)
 
     async def seems_to_hold(self) -> bool:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import os
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from enum import StrEnum
 from pathlib import Path
 from types import TracebackType
@@ -11,7 +11,8 @@ from typing import Any, Self, TypeVar, Unpack, cast
 
 from postcond._util.errors import InputError
 from postcond._util.text import listing, quote
-from postcond.contract import ContractLike, load
+from postcond.contract import ContractLike
+from postcond.contract.standing_in import given_or_stand_in
 from postcond.evidence import Evidence, absent
 from postcond.gates.claims import REFUSALS, Claims, Decision, Names
 from postcond.gates.finishing import MALFORMED, read_arguments
@@ -35,6 +36,10 @@ _log = logging.getLogger("postcond")
 class GateOptions(Options, Names, total=False):
     """The keyword arguments of a gate: those of `watch`, the run's names, and these."""
 
+    writes: bool | None
+    """With no contract: True if the task has to change something, and False if it must not."""
+    values: Sequence[object] | None
+    """With no contract: what has to be written. `task` is then the instruction, and what it quotes counts too."""
     refusals: int
     """How many claims may be sent back. The next one ends the run, with whatever verdict it has."""
     stop_early: bool
@@ -47,13 +52,13 @@ class _GateRun:
     """What `Gate` and `AsyncGate` share. Its methods are theirs, and take turns under one lock."""
 
     def __init__(
-        self, target: object, contract: ContractLike, options: GateOptions, caller: Caller, is_async: bool
+        self, target: object, contract: ContractLike | None, options: GateOptions, caller: Caller, is_async: bool
     ) -> None:
-        self.contract = load(contract)
+        self.contract = given_or_stand_in(contract, options.get("task"), options.get("writes"), options.get("values"))
         self.stops_early = options.get("stop_early", False)
         self.receipt: Receipt | None = None
         names = cast(Names, {name: value for name, value in options.items() if name in Names.__annotations__})
-        own = {*names, "refusals", "stop_early", "output"}
+        own = {*names, "writes", "values", "refusals", "stop_early", "output"}
         watching = cast(Options, {name: value for name, value in options.items() if name not in own})
         self.claims = Claims.new(options.get("refusals", REFUSALS), self.contract.name or self.contract.source, names)
         self._target, self._is_async = target, is_async
@@ -233,7 +238,9 @@ class _BaseGate:
 class AsyncGate(_BaseGate):
     """`Gate` for async callers: use `async with`, and await its methods."""
 
-    def __init__(self, target: AsyncTarget, contract: ContractLike, **options: Unpack[GateOptions]) -> None:
+    def __init__(
+        self, target: AsyncTarget, contract: ContractLike | None = None, **options: Unpack[GateOptions]
+    ) -> None:
         self._run = _GateRun(target, contract, options, call, is_async=True)
 
     async def __aenter__(self) -> Self:
@@ -267,9 +274,12 @@ class AsyncGate(_BaseGate):
 
 
 class Gate(_BaseGate):
-    """Watches one run of an agent, from the start of a `with` block, and answers its claims."""
+    """Watches one run of an agent, from the start of a `with` block, and answers its claims.
 
-    def __init__(self, target: Target, contract: ContractLike, **options: Unpack[GateOptions]) -> None:
+    With no contract it refuses only a claim that the evidence contradicts, and never verifies one.
+    """
+
+    def __init__(self, target: Target, contract: ContractLike | None = None, **options: Unpack[GateOptions]) -> None:
         self._bridge = Bridge(target, has_errands=bool(options.get("supply")))
         self._run = _GateRun(target, contract, options, self._bridge.call, is_async=False)
 

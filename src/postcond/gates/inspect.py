@@ -6,8 +6,8 @@ from typing import Any
 
 from inspect_ai.scorer import CORRECT, INCORRECT, Score, accuracy, scorer, stderr
 
-from postcond._util.errors import InputError
 from postcond.contract import load
+from postcond.contract.standing_in import stand_in
 from postcond.evidence.verdict import UNRESOLVED
 from postcond.gates.reason import reason_for
 from postcond.live import watching
@@ -23,14 +23,17 @@ def contract_scorer(contract: Any = None, cdp: str | None = None, timeout: float
     """Score each sample by a contract, on a browser or on recordings. The output is the answer.
 
     A sample's metadata or store may give `contract`, `params`, and either `cdp` and `tab`, or any of `har`, `trace`,
-    `events` and `receipt`.
+    `events` and `receipt`. With no contract it may give `writes` and `values`: a sample whose run contradicts "done" is
+    then incorrect, and any other is unscored.
     """
 
     async def judged(state: Any) -> Receipt:
         given = {"contract": contract, "cdp": cdp, **state.metadata, **dict(state.store.items())}
         if given["contract"] is None:
-            raise InputError("there is no contract: give one to the scorer, or in the sample's metadata")
-        loaded, answer = load(given["contract"], given.get("params")), state.output.completion or None
+            loaded = stand_in(state.input_text, given.get("writes"), given.get("values"))
+        else:
+            loaded = load(given["contract"], given.get("params"))
+        answer = state.output.completion or None
         if given["cdp"] is None:
             files = {name: given[name] for name in FILE_KINDS if name in given}
             return await asyncio.to_thread(check_recording, loaded, answer=answer, **files)

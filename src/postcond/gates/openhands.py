@@ -20,6 +20,7 @@ from postcond._util.errors import InputError
 from postcond._util.files import write_atomically
 from postcond._util.text import quote
 from postcond.contract import Contract, load
+from postcond.contract.standing_in import stand_in
 from postcond.evidence import Evidence, absent
 from postcond.gates.claims import REFUSALS, Claims, Names
 from postcond.live import watching
@@ -36,7 +37,7 @@ _SPARE_SECONDS = 60
 
 
 def hooks(
-    contract: str | os.PathLike[str],
+    contract: str | os.PathLike[str] | None,
     cdp: str,
     *,
     output: str | os.PathLike[str] | None = None,
@@ -45,11 +46,22 @@ def hooks(
     params: dict[str, object] | None = None,
     tab: str | None = None,
 ) -> dict[str, Any]:
-    """What `HookConfig` takes. With the conversation's `persistence_dir`, the record has its answer and stop cause."""
-    loaded = load(contract, params)
+    """What `HookConfig` takes. With the conversation's `persistence_dir`, the record has its answer and stop cause.
+
+    With None for the contract, a stop is refused only on a page that contradicts it, such as a login wall.
+    """
+    loaded = stand_in() if contract is None else load(contract, params)
     files = {"--output": output, "--persistence-dir": persistence_dir}
     # -P: the hook runs in the agent's workspace, where a `random.py` must not replace the standard library's.
-    words = [sys.executable, "-P", "-m", "postcond", "hook", str(Path(contract).resolve()), "--cdp", cdp]
+    words = [
+        sys.executable,
+        "-P",
+        "-m",
+        "postcond",
+        "hook",
+        *([] if contract is None else [str(Path(contract).resolve())]),
+    ]
+    words += ["--cdp", cdp]
     words += [f"{flag}={Path(path).resolve()}" for flag, path in files.items() if path is not None]
     words += [f"--refusals={refusals}", *(f"--set={name}={value}" for name, value in (params or {}).items())]
     timeout = int(seconds("timeout", {}, loaded) + seconds("hold", {}, loaded)) + _SPARE_SECONDS
@@ -60,7 +72,7 @@ def hooks(
 class HookSettings(NamedTuple):
     """The arguments of `postcond hook`."""
 
-    contract: Path
+    contract: Path | None
     params: dict[str, str]
     cdp: str
     options: Options
@@ -91,7 +103,7 @@ class Hook:
         try:
             self._kept = msgspec.json.decode(self._file.read_bytes(), type=_Kept)
         except (OSError, ValueError):
-            fresh = Claims.new(settings.refusals, settings.contract.stem, names)
+            fresh = Claims.new(settings.refusals, settings.contract.stem if settings.contract else None, names)
             self._kept = _Kept(fresh.record, fresh.began)
         self._claims = Claims(settings.refusals, self._kept.record, self._kept.began)
 
@@ -147,7 +159,7 @@ class Hook:
     def _check(self, answer: object, options: Options) -> Receipt:
         contract: Contract = load({"expect": [{"url": "/"}]})
         try:
-            contract = load(self._settings.contract, self._settings.params)
+            contract = load(file, self._settings.params) if (file := self._settings.contract) else stand_in()
             options = self._settings.options | options | Options(answer=as_evidence(answer))
             receipt = watching.check(self._settings.cdp, contract, **options)
         except Exception as error:  # noqa: BLE001 - any other exit than a refusal would let the agent stop

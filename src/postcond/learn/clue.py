@@ -9,7 +9,7 @@ from postcond.learn.layout import Page
 LONGEST_TEXT = 120
 _OPENING_WORDS = 12
 
-CONTENT_KINDS = frozenset({"field", "value", "prose", "row", "list"})
+CONTENT_KINDS = frozenset({"field", "value", "prose", "row", "list", "notice"})
 """Kinds of clue that show the page's own content, and not only its shell."""
 
 Written = dict[str, Any]

@@ -1,29 +1,26 @@
 """Clues that the page's own content has come, and says what it should."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from postcond._util.text import normalise
 from postcond.evidence import SeenElement
 from postcond.learn.clue import LONGEST_TEXT, Clue, Written, clue, phrase, whole
 from postcond.learn.layout import CONTROLS, Line, Page
 from postcond.learn.lists import FIELD_ROLES, LABELLED, Lists
-from postcond.learn.volatile import is_lasting_name
-from postcond.matching import outline
+from postcond.learn.volatile import has_set_date, is_token
 from postcond.matching.vocabulary.layout import (
     CURRENCY,
-    FLAG_ICONS,
     NO_CHOICE,
     SETTING_OF_THE_VIEW,
     STATE_NAME,
     STATE_WORD,
 )
-from postcond.matching.vocabulary.volatile import CHANGING_LABEL, LASTING_LABEL
+from postcond.matching.vocabulary.volatile import A_DATE, CHANGING_LABEL, LASTING_LABEL
 from postcond.matching.words import has_words
 from postcond.receipt.secrets import is_secret_name
 
 _MOST_PROSE = 3
-_MOST_CELLS = 6
 
 _OWN = "The record's own state: the same page appears with a wrong value saved."
 
@@ -44,6 +41,8 @@ def field_clues(page: Page, lists: Lists) -> Iterator[Clue]:
         if lists.all and not page.is_record and (not name or field.checked is False):
             continue
         if (state := _state_of(page, field)) and (name or "value" in state):
+            if isinstance(name, str) and field.checked is None:
+                yield clue(f"field:{field.name}", _OWN, {"field": {"label": name, **state}})
             check = {"element": {"role": field.role, "name": name, **state}}
             yield clue(f"field:{field.name or place}", _OWN, check)
 
@@ -52,6 +51,8 @@ def _state_of(page: Page, field: SeenElement) -> Written | None:
     if field.checked is not None:
         return {"checked": field.checked} if field.checked or field.role != "radio" else None
     value = normalise(field.values[0]) if field.values else ""
+    if _is_a_set_date(page, field.name, value):
+        return {"value": value}
     if NO_CHOICE.fullmatch(value) or value in page.filters or (_is_passing(field.name) and re.search(r"\d", value)):
         return None
     if page.volatility.is_stable(value, counters=False) and len(value) <= 2 * LONGEST_TEXT:
@@ -65,8 +66,21 @@ def _is_passing(label: str) -> bool:
     return bool(CHANGING_LABEL.search(LASTING_LABEL.sub("", words))) or is_secret_name(label.strip(" :"))
 
 
-def _lasts(page: Page, label: str, value: str, *, of_record: bool) -> bool:
+def _is_a_set_date(page: Page, label: str, value: str) -> bool:
+    """The day of a booking stays. The day on which the record was last touched does not."""
+    is_stamp = _is_passing(A_DATE.sub("", label))
+    return (
+        not is_stamp
+        and len(value) <= LONGEST_TEXT
+        and not is_token(value)
+        and has_set_date(value, page.survey.language, page.today)
+    )
+
+
+def lasts(page: Page, label: str, value: str, *, of_record: bool) -> bool:
     """A bare number is a record's state on its own page, and a running total on any other."""
+    if of_record and _is_a_set_date(page, label, value):
+        return True
     if _is_passing(label) or not re.search(r"\w", value) or len(value) > LONGEST_TEXT:
         return False
     is_total = not of_record and re.search(r"\d", value) and not re.search(r"[^\W\d]{3}", value)
@@ -95,9 +109,12 @@ def text_clues(page: Page, lists: Lists, heading: int | None) -> Iterator[Clue]:
 
     def state(label: str, value: str, *checks: Written) -> None:
         of_record = page.is_record or (has_amounts and bool(CURRENCY.search(value)) and bool(page.generated))
-        if _lasts(page, label, value, of_record=of_record) and value not in page.segments:
+        if lasts(page, label, value, of_record=of_record) and value not in page.segments:
             rank = 0 if STATE_WORD.fullmatch(value) or STATE_NAME.search(label.lower()) else 1
-            found.extend((rank, clue(f"value:{label or len(found)}", _OWN, check)) for check in checks)
+            # A survey cannot answer `field`, so the others stand in where only receipts are at hand.
+            own = [{"field": {"label": label.rstrip(":： "), "value": value, "typed": False}}] if label else []
+            slot = f"value:{label or len(found)}"
+            found.extend((rank, clue(slot, _OWN, check)) for check in (*own, *checks))
 
     # Each line is one of these, tried in this order: a cell under a column header, a label whose value is the next
     # line, "label: value" in one line, a link (skipped), a state word or a badge, or else prose.
@@ -123,7 +140,7 @@ def text_clues(page: Page, lists: Lists, heading: int | None) -> Iterator[Clue]:
         elif page.is_in(line.node, ("a",)):
             continue
         elif STATE_WORD.fullmatch(line.text) or (_is_badge(page, line) and not line.text.isdigit()):
-            state("", line.text, _in_place(page, line))
+            state("", line.text, *_in_its_own_place(page, line), _in_place(page, line))
         elif not (after and _leads_to(page, lists, line, after)):
             prose.append(line)
     yield from (one for _, one in sorted(found, key=lambda ranked: ranked[0]))
@@ -148,14 +165,33 @@ def _in_place(page: Page, line: Line) -> Written:
     return {"element": {"selector": selector, "text": line.text}} if "." in selector else {"text": line.text}
 
 
+def _in_its_own_place(page: Page, line: Line) -> list[Written]:
+    """Where the word stands elsewhere too, as in a history, a selector that finds only this one."""
+    others = [one.node for one in page.lines if one is not line and has_words(one.text, line.text)]
+
+    def path(node: int, length: int) -> str:
+        return " > ".join(reversed([page.selector(index) for index in page.up(node)[:length]]))
+
+    for length in range(1, 5) if others else ():
+        if all(path(outer, length) != path(line.node, length) for node in others for outer in page.up(node)):
+            return [{"element": {"selector": path(line.node, length), "text": line.text}}]
+    return []
+
+
+def _as_prose(page: Page, line: Line) -> str | None:
+    if page.is_record and _is_a_set_date(page, line.text, line.text):
+        return line.text
+    return phrase(page, line.text) if not _is_passing(line.text) and page.volatility.is_stable(line.text) else None
+
+
 def _opening(page: Page, prose: Sequence[Line], heading: int | None, most: int) -> Iterator[Clue]:
     order = {id(line): place for place, line in enumerate(page.lines)}
     start = min((order[id(line)] for line in page.inside.get(heading or -1, ())), default=-1)
     lasting = [
         text
         for line in prose
-        if order[id(line)] > start and not _is_passing(line.text) and page.volatility.is_stable(line.text)
-        if (text := phrase(page, line.text))
+        if order[id(line)] > start
+        if (text := _as_prose(page, line))
         and re.search(r"[^\W\d]{2}|[$€£]", text)
         and text != page.evidence.title.whole
     ]
@@ -163,71 +199,61 @@ def _opening(page: Page, prose: Sequence[Line], heading: int | None, most: int) 
         yield clue(f"prose:{place}", "The page's own content has come, not only its shell.", {"text": text})
 
 
-def row_clues(page: Page, lists: Lists, mention: str, typed: Collection[str] = ()) -> Iterator[Clue]:
-    """The one row of a list that `mention` names, as a notice names the record that was saved."""
-    lines = [line for items in lists.all for item in items for line in page.inside[item]]
-    texts = [line.text for line in lines]
-    named = [
+def sentences_about(page: Page, lists: Lists) -> list[Line]:
+    """The notices, and the other lines outside any list that may speak of one of its rows."""
+    outside = [
         line
-        for line in lines
-        if re.search(r"[^\W\d]{2}", line.text) and texts.count(line.text) == 1 and not STATE_WORD.fullmatch(line.text)
-        if has_words(mention, line.text) and page.volatility.is_stable(line.text, counters=False)
+        for line in page.lines
+        if page.area(line.node) != "shell" and not page.is_in(line.node, (*CONTROLS, "heading", "table"))
     ]
-    if not named:
-        return
-    anchor = max(named, key=lambda line: len(line.text))
-    item = lists.item_of(anchor.node) or 0
-    row = {**_query_for(page, item), "text": anchor.text}
-    why = "The row of the record in question, whatever the other rows say."
-    yield clue("row:own", why, {"element": row})
-    cells = [line for line in page.inside[item] if line is not anchor and line.node != item and page.is_fixture(line)]
-    for place, line in enumerate(cells[:_MOST_CELLS]):
-        column = lists.column_of(line.node) or ""
-        is_id = line.text.lstrip("#").isdigit() and line.text not in typed and (place == 0 or not column)
-        if not is_id and not page.is_in(line.node, CONTROLS) and _lasts(page, column, line.text, of_record=True):
-            check = {"selector": page.nodes[line.node].tag, "text": line.text, "within": row}
-            yield clue(f"row:{column or place}", why, {"element": check})
-    for place, element in enumerate(page.with_role("checkbox", "switch", "img")):
-        is_lasting = element.checked or (element.role == "img" and element.name.lower() in FLAG_ICONS)
-        if is_lasting and item in page.up(element.node) and not page.depends_on_width(element.node):
-            state = {"checked": True} if element.checked else {"name": element.name}
-            yield clue(f"row:mark {place}", why, {"element": {"role": element.role, **state, "within": row}})
+    whole = {line.node: line for line in outside if page.is_notice(line) or lists.item_of(line.node) is None}
+    # A name in a sentence is often a link, and so a line of its own.
+    joined = [
+        line._replace(text=" ".join(one.text for one in page.inside[line.node]))
+        for line in whole.values()
+        if len(page.inside[line.node]) < 6
+    ]
+    return [line for line in joined if len(line.text.split()) > 2 or not line.text.isascii()]
 
 
-def _query_for(page: Page, item: int) -> Written:
-    role = page.roles.get(item)
-    return {"role": role} if role in ("row", "listitem", "article") else {"selector": page.selector(item)}
+def notice_clues(page: Page, lists: Lists, others: Sequence[Clue]) -> list[Clue]:
+    """A notice comes and goes. It is kept all the same where nothing else tells this outcome from another."""
+    rows = [one for one in others if one.kind == "row"]
+    anchors = [str(one.check["element"]["text"]) for one in rows if one.slot == "row:own" and "element" in one.check]
+    notices = [
+        line
+        for line in sentences_about(page, lists)
+        if page.is_notice(line) or any(has_words(line.text, name) for name in anchors)
+    ]
+    said = " ".join(line.text for line in notices).casefold()
+    cells = [str(one.check.get("element", {}).get("text", "")) for one in rows if one.slot != "row:own"]
+    shows_state = any(STATE_WORD.fullmatch(text) or (len(text) > 3 and text[:5].casefold() in said) for text in cells)
+    if shows_state or any(one.kind in ("value", "field", "prose") or one.slot.startswith("row:mark") for one in others):
+        return []
+    errors = [sign.name for sign in page.signs if sign.sign == "error" and not sign.unsure]
+    texts = [phrase(page, line.text) for line in notices if not any(line.text in error for error in errors)]
+    return [
+        clue("notice", "Only this notice shows the outcome; it will be gone after a reload.", {"text": text})
+        for text in filter(None, texts)
+    ][:1]
 
 
-def list_clues(page: Page, lists: Lists) -> Iterator[Clue]:
-    """Proof that the main list has rows, whichever they are."""
-    if not lists.all:
-        drawn = (node for node in page.nodes if node.tag in ("canvas", "video", "iframe") and min(node.box[2:]) > 150)
-        for node in drawn:
-            yield clue("list", "The main picture has come.", {"element": {"selector": node.tag}})
-        return
-    items = lists.all[0]
-    why = "The list has rows: an application keeps its shell when its data does not come."
-    shared = set.intersection(*({line.text for line in page.inside[item] if page.is_fixture(line)} for item in items))
-    around = [page.nodes[index] for index in page.up(items[0])[1:]]
-    names = (f"#{n.id}" if is_lasting_name(n.id) else page.selector(page.nodes.index(n)) for n in around)
-    container = next((name for name in names if "." in name or "#" in name or name == "main"), None)
-    within = {"selector": container} if container and not container.startswith(("body", "html")) else None
-    # The message that a list is empty often sits in a row of its own, but has no second cell and no link.
-    inner = [page.selector(line.node) for line in page.inside[items[0]] if page.is_fixture(line)]
-    candidates = [*(one for one in inner if "." in one), *(["td:nth-child(2)"] * lists.is_row(items[0]))]
-    # A selector will do if it finds something in every row, and nothing outside the list that `within` cannot shut out.
-    for selector in (*candidates, *inner, page.selector(items[0])):
-        matched = [index for index, node in enumerate(page.nodes) if outline.matches(selector, node)]
-        owners = {lists.item_of(index) for index in matched}
-        outsiders = [index for index in matched if lists.item_of(index) not in items]
-        is_apart = within and not any(
-            outline.matches(container or "", page.nodes[i]) for o in outsiders for i in page.up(o)
-        )
-        if owners.issuperset(items[:8]) and (is_apart or not outsiders):
-            needs_place = outsiders or "." not in selector
-            yield clue("list", why, {"element": {"selector": selector, "within": within if needs_place else None}})
-    yield clue("list", why, {"element": {**_query_for(page, items[0]), "within": within}})
-    for text in sorted(text for text in shared if text.casefold() in map(str.casefold, page.filters)):
-        check = {**_query_for(page, items[0]), "text": text}
-        yield clue("filter:rows", "The rows are those that the filter asks for.", {"element": check})
+def values_left_out(page: Page, clues: Sequence[Clue]) -> list[str]:
+    """The labelled values of the page's own content that no check has. Secrets and tokens are not named."""
+    checked, lists = str([one.check for one in clues]), Lists(page, None)
+    following = dict(zip(map(id, page.lines), page.lines[1:], strict=False))
+    pairs = [(label.text, value.text) for label, value in lists.pairs]
+    for line in _plain_lines(page, lists, None):
+        if found := LABELLED.fullmatch(line.text):
+            pairs.append((found[1], found[2]))
+        elif lists.is_label(line) and (after := following.get(id(line))) and not lists.is_label(after):
+            pairs.append((line.text.rstrip(":： "), after.text))
+    pairs += [
+        (one.name, one.values[0])
+        for one in page.with_role(*FIELD_ROLES)
+        if one.values and not one.secret and page.area(one.node) == "content"
+    ]
+    told = [
+        (label, value) for label, value in pairs if value.strip() and not is_secret_name(label) and not is_token(value)
+    ]
+    return [f"{label}: {value}" for label, value in told if value not in checked and value not in page.generated]

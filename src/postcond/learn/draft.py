@@ -4,27 +4,28 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from postcond._util.errors import InputError
 from postcond._util.files import write_atomically
-from postcond._util.text import escape
+from postcond._util.text import cut, escape
 from postcond.contract import Contract
 from postcond.contract.loading import from_tree
 from postcond.contract.model import VERSION
 from postcond.contract.syntax import parse_tree
-from postcond.learn.clue import Clue
+from postcond.learn.clue import LONGEST_TEXT, Clue
 from postcond.matching.vocabulary.formats import OLD_YAML_FLAGS
 from postcond.schema.scalars import Unquoted, typed
 
 MOST_CHECKS = 12
+_MOST_LEFT_OUT = 20
 _MOST_OF_A_KIND = {"field": 12, "value": 12, "filter": 2, "choice": 2}
 _ORDER = (
     *("url", "title", "heading", "variants", "navigation", "choice", "filter", "list", "row", "field", "value"),
-    *("prose", "gone", "new", "action", "write", "writes", "apart", "signs", "data"),
+    *("prose", "notice", "action", "apart", "signs", "data"),
 )
 _DISPENSABLE = ("action", "navigation", "title", "filter", "choice")
 _PLAIN = re.compile(r"[^\W\d][\w ./@-]*(?<! )|/[\w./*-]*|\$[a-z_]+")
@@ -38,6 +39,8 @@ class Draft:
     """The YAML, with a comment on each check."""
     warnings: list[str]
     """What a person should know before trusting it."""
+    left_out: list[str] = field(default_factory=list)
+    """The values that were seen and are not checked, each after its label."""
 
     @property
     def contract(self) -> Contract:
@@ -53,6 +56,13 @@ class Draft:
         is_json = Path(path).suffix.lower() == ".json"
         text = json.dumps(_typed(parse_tree(self.text).value), indent=2) + "\n" if is_json else self.text
         write_atomically(Path(path), text.encode())
+
+
+def drafted(head: Mapping[str, Any], clues: Sequence[Clue], warnings: Sequence[str], left_out: Sequence[str]) -> Draft:
+    values = list(dict.fromkeys(escape(cut(value, LONGEST_TEXT)) for value in left_out))[:_MOST_LEFT_OUT]
+    lines = ["# Left out, as likely to differ next time or beside the point. Add a check for any that matters:"]
+    closing = "".join(f"{line}\n" for line in (*lines, *(f"#   {value}" for value in values))) if values else ""
+    return Draft(write(head, clues) + closing, [escape(warning) for warning in dict.fromkeys(warnings)], values)
 
 
 def refuse_existing(path: Path, force: bool) -> None:
@@ -91,6 +101,11 @@ def _entry(check: Mapping[str, Any], indent: str) -> Iterator[str]:
     if kind in ("all", "any"):
         yield f"{indent}- {kind}:"
         yield from (line for part in value for line in _entry(part, indent + "    "))
+    elif kind == "after_reload":
+        yield f"{indent}- {kind}:"
+        yield from [f"{indent}    url: {_flow(value['url'])}"] if "url" in value else ()
+        yield f"{indent}    expect:"
+        yield from (line for part in value["expect"] for line in _entry(part, indent + "      "))
     else:
         yield f"{indent}- {kind}: {_flow(value)}"
 

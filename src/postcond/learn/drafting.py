@@ -1,23 +1,26 @@
 """From visits to a draft. The logic is a generator that asks for looks, so sync and async callers share it."""
 
 import os
+import re
 import time
 from collections.abc import Generator, Sequence
-from typing import TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from msgspec.structs import replace
 
 from postcond._util.errors import InputError
-from postcond._util.text import escape
+from postcond._util.text import MASKED, escape
 from postcond.checks.base import Cause
 from postcond.contract import Contract, load
 from postcond.contract.params import literal
+from postcond.effects.differences import lines_only_in
 from postcond.evidence import Evidence
+from postcond.evidence.journal import View
 from postcond.evidence.verdict import VERIFIED
 from postcond.learn import refusing
-from postcond.learn.action_clues import Action
-from postcond.learn.clue import Clue
-from postcond.learn.draft import Draft, arrange, write
+from postcond.learn.clue import CONTENT_KINDS, Clue
+from postcond.learn.content_clues import values_left_out
+from postcond.learn.draft import Draft, arrange, drafted
 from postcond.learn.generalising import generalise
 from postcond.learn.layout import Page
 from postcond.learn.refusing import LearnError
@@ -26,11 +29,26 @@ from postcond.learn.trouble_clues import trouble_clues
 from postcond.learn.visit import Visit, visit_of
 from postcond.live.options import DEFAULTS, Options
 from postcond.receipt import Receipt
-from postcond.receipt.guards import failed_writes
-from postcond.receipt.secrets import Secrets
 
 Receipts: TypeAlias = Sequence[Receipt | str | os.PathLike[str]]
-Learning: TypeAlias = Generator[tuple[Contract, Options], Receipt, Draft]
+T = TypeVar("T")
+
+
+class Trial(NamedTuple):
+    """Asks for the receipt of a contract on the tab."""
+
+    contract: Contract
+    options: Options
+
+
+class Afresh(NamedTuple):
+    """Asks for a look at each address, loaded in a tab of our own."""
+
+    addresses: Sequence[str]
+
+
+Asking: TypeAlias = Generator[Trial | Afresh, Any, T]
+Learning: TypeAlias = Asking[Draft]
 
 # Cookies and storage are asked for so that their values are masked wherever the page shows them.
 SURVEY = load(
@@ -40,8 +58,8 @@ SURVEY = load(
         "allow_already_held": True,
     }
 )
+_DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
 _ONE_LOOK = Options(timeout=0, hold=0)
-_OF_THE_ACTION = ("write", "writes")
 
 
 def from_receipts(good: Receipts, bad: Receipts) -> Draft:
@@ -49,43 +67,33 @@ def from_receipts(good: Receipts, bad: Receipts) -> Draft:
     if not good:
         raise InputError("give at least one good receipt")
     visits = _good_visits(good)
-    return _draft(visits, _visits(bad, "bad"), [], [])[0]
+    return _draft(visits, _visits(bad, "bad"), [])[0]
 
 
-def from_page(
-    timeout: float | None, good: Receipts, bad: Receipts, first: Receipt | None = None, unmasked: Evidence | None = None
-) -> Learning:
-    """`first` is a look that was taken already; `unmasked` is its evidence, when that covers an action."""
+def from_page(timeout: float | None, good: Receipts, bad: Receipts, first: Receipt | None = None) -> Learning:
+    """`first` is a look that was taken already."""
     others, wrong = _good_visits(good), _visits(bad, "bad")
     deadline = time.monotonic() + (DEFAULTS["timeout"] if timeout is None else timeout)
-    receipt = first if first is not None else (yield SURVEY, Options(timeout=timeout, survey=True))
-    while _is_worth_another_look(receipt) and not unmasked and (left := deadline - time.monotonic()) > 0:
-        receipt = yield SURVEY, Options(timeout=left, hold=min(left, 0.25), survey=True)
-    evidence = receipt.evidence.as_evidence()
+    receipt = first if first is not None else (yield Trial(SURVEY, Options(timeout=timeout, survey=True)))
+    while _is_worth_another_look(receipt) and (left := deadline - time.monotonic()) > 0:
+        receipt = yield Trial(SURVEY, Options(timeout=left, hold=min(left, 0.25), survey=True))
+    evidence = _as_seen(receipt.evidence.as_evidence())
     refusing.refuse_unfit(evidence)
-    action = Action(evidence, unmasked, receipt.secrets) if unmasked else None
-    visit = visit_of("the page", _as_seen(evidence), action)
+    visit = visit_of("the page", Page(evidence))
+    if restless := (yield from _restless_numbers(visit)):
+        visit = visit_of("the page", Page(evidence, restless=restless))
     warnings = list(refusing.doubts(visit.page, visit.clues))
 
     # A second look leaves out whatever has changed meanwhile, and whatever the survey saw differently.
     if visit.clues:
-        again = yield visit.contract([one.check for one in visit.clues]), _ONE_LOOK
+        again = yield Trial(visit.contract([one.check for one in visit.clues]), _ONE_LOOK)
         refusing.refuse_unfit(replace(again.evidence.as_evidence(), survey=evidence.survey, signs=evidence.signs))
         visit.clues = [one for one, f in zip(visit.clues, again.findings, strict=False) if f.verdict is VERIFIED]
-    writes = _write_clues(action, visit, unmasked) if action and unmasked else []
-    draft, clues = _draft([visit, *others], wrong, writes, warnings)
+    draft, clues = _draft([visit, *others], wrong, warnings)
 
-    on_page = [one.check for one in clues if one.kind not in _OF_THE_ACTION]
-    final = yield visit.contract(on_page), Options(timeout=1, hold=0)
+    final = yield Trial(visit.contract([one.check for one in clues]), Options(timeout=1, hold=0))
     if not final:
-        assert final.diagnosis
         raise LearnError(Cause.STILL_LOADING, f"the page changed while it was learned: {final.diagnosis.summary}")
-    if (
-        action
-        and not writes
-        and all(map(Visit("", action.before, [], visit.params, action.before.evidence).meets, on_page))
-    ):
-        raise LearnError(Cause.ALREADY_HELD, "the action sent no write and changed nothing that would last")
     return draft
 
 
@@ -94,28 +102,42 @@ def _is_worth_another_look(receipt: Receipt) -> bool:
     return refusing.is_blank(evidence) or refusing.ran_out_of_time(evidence)
 
 
-def _write_clues(action: Action, visit: Visit, unmasked: Evidence) -> list[Clue]:
-    if failed := failed_writes(SURVEY.scope(unmasked)):
-        why = f"a write of the action failed: {Secrets().mask(str(failed[0]))}"
-        raise LearnError(Cause.SERVER_ERROR, why)
-    watched = Visit(visit.name, visit.page, evidence=unmasked)
-    chosen: dict[str, Clue] = {}
-    for one in action.write_clues():
-        so_far = [done.check for done in chosen.values()]
-        if one.check not in so_far and watched.finding(one.check, so_far).verdict is VERIFIED:
-            chosen.setdefault(one.slot, one)
-    return list(chosen.values())
+def view_of(page: Evidence) -> View | None:
+    """What a fresh load showed."""
+    journal = page.journal.so_far
+    return journal.views[0] if journal and journal.views else None
 
 
-def _draft(
-    good: Sequence[Visit], bad: Sequence[Visit], more: Sequence[Clue], warnings: list[str]
-) -> tuple[Draft, list[Clue]]:
+def _restless_numbers(visit: Visit) -> Asking[set[str]]:
+    """The numbers that differ between two fresh loads. One load is not enough: it may only lack the tab's own state."""
+    url, lines = visit.evidence.url.whole or "", [line.text for line in visit.page.lines]
+    if (
+        not visit.site
+        or MASKED in url
+        or not any(one.kind in CONTENT_KINDS and re.search(r"\d", str(one.check)) for one in visit.clues)
+    ):
+        return set()
+    first, second = map(view_of, (yield Afresh([url, url])))
+    if first is None or second is None:
+        return set()
+    shapes = {
+        _DIGITS.sub("0", text)
+        for line in lines_only_in(second, first)
+        for text in line.split("\t")
+        if _DIGITS.search(text)
+    }
+    steady = {text for line in {*first.lines} & {*second.lines} for text in line.split("\t")}
+    moving = (line for line in lines if line not in steady and any(_DIGITS.sub("0", line) in shape for shape in shapes))
+    return {number for line in moving for number in _DIGITS.findall(line)}
+
+
+def _draft(good: Sequence[Visit], bad: Sequence[Visit], warnings: list[str]) -> tuple[Draft, list[Clue]]:
     first = good[0]
     for visit in good:
         if visit.name != "the page":
             warnings += [f"{visit.name}: {doubt}" for doubt in refusing.doubts(visit.page, visit.clues)]
             visit.clues = [one for one in visit.clues if visit.meets(one.check)]
-    clues = arrange([*generalise(good), *more, *trouble_clues([visit.page for visit in good])])
+    clues = arrange([*generalise(good), *trouble_clues([visit.page for visit in good])])
     if not any(one.kind not in ("signs", "data") for one in clues):
         raise LearnError(Cause.OTHER, "the good visits have nothing in common that identifies a page")
     added, alike = separate(clues, good, bad)
@@ -126,7 +148,7 @@ def _draft(
         params["site"], site = site, "${site}"
     name = first.page.volatility.first(first.page.evidence.title.whole or "") if not first.params else None
     head = {"name": name and literal(name[:80]), "site": site, "params": params}
-    return Draft(write(head, clues), [escape(warning) for warning in dict.fromkeys(warnings)]), clues
+    return drafted(head, clues, warnings, values_left_out(first.page, clues)), clues
 
 
 def _as_seen(evidence: Evidence) -> Evidence:
@@ -153,4 +175,4 @@ def _good_visits(receipts: Receipts) -> list[Visit]:
         except LearnError as error:
             error.args = (escape(f"{visit.name}: {error}"),)
             raise
-    return [visit_of(visit.name, visit.evidence) for visit in visits]
+    return [visit_of(visit.name, Page(visit.evidence)) for visit in visits]

@@ -1,13 +1,17 @@
 """`learn_page`, `learn_step` and `learn_receipts`: they take the looks that `drafting.py` asks for."""
 
-from collections.abc import AsyncIterator, Iterator, Sequence
+import re
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager
 
+from postcond._util.errors import InputError
+from postcond._util.text import normalise, quote
 from postcond.checks.base import Cause
 from postcond.learn import drafting
 from postcond.learn.draft import Draft
-from postcond.learn.drafting import SURVEY, Learning, Receipts
+from postcond.learn.drafting import SURVEY, Afresh, Learning, Receipts
 from postcond.learn.refusing import LearnError
+from postcond.learn.step_drafting import from_step, lesson_contract
 from postcond.live import watching
 from postcond.live.backends.registry import AsyncTarget, Target
 from postcond.live.errors import Gone
@@ -33,18 +37,26 @@ class Lesson:
 
 def _drive(steps: Learning, target: Target, tab: str | None) -> Draft:
     try:
-        contract, options = next(steps)
+        asked = next(steps)
         while True:
-            contract, options = steps.send(watching.check(target, contract, **options | Options(tab=tab)))
+            if isinstance(asked, Afresh):
+                asked = steps.send(watching.load_afresh(target, SURVEY, asked.addresses, tab))
+            else:
+                asked = steps.send(watching.check(target, asked.contract, **asked.options | Options(tab=tab)))
     except StopIteration as end:
         return end.value  # type: ignore[no-any-return]
 
 
 async def _drive_async(steps: Learning, target: AsyncTarget, tab: str | None) -> Draft:
     try:
-        contract, options = next(steps)
+        asked = next(steps)
         while True:
-            contract, options = steps.send(await watching.check_async(target, contract, **options | Options(tab=tab)))
+            if isinstance(asked, Afresh):
+                asked = steps.send(await watching.load_afresh_async(target, SURVEY, asked.addresses, tab))
+            else:
+                asked = steps.send(
+                    await watching.check_async(target, asked.contract, **asked.options | Options(tab=tab))
+                )
     except StopIteration as end:
         return end.value  # type: ignore[no-any-return]
 
@@ -74,26 +86,52 @@ async def learn_page_async(
 
 
 @contextmanager
-def learn_step(target: Target, *, tab: str | None = None, timeout: float | None = None) -> Iterator[Lesson]:
-    """Learn a contract from the action in the `with` block, done right. The result is in `lesson.draft`."""
+def learn_step(
+    target: Target, *, params: Mapping[str, object] | None = None, tab: str | None = None, timeout: float | None = None
+) -> Iterator[Lesson]:
+    """Learn a contract from the action in the `with` block, done right. The result is in `lesson.draft`.
+
+    `params` names the record and the values of this run, which become the contract's parameters.
+    """
     result: list[Draft] = []
-    with watching.watch(target, SURVEY, tab=tab, timeout=timeout, hold=_HOLD_AFTER_A_CHANGE, survey=True) as step:
+    given, options = _as_texts(params), Options(tab=tab, timeout=timeout, hold=_HOLD_AFTER_A_CHANGE, survey=True)
+    with watching.watch(target, lesson_contract(given), **options) as step:
         yield Lesson(result)
-    result.append(_drive(drafting.from_page(timeout, (), (), step.receipt, watching.unmasked(step)), target, tab))
+    result.append(_drive(_from(step, given), target, tab))
 
 
 @asynccontextmanager
 async def learn_step_async(
-    target: AsyncTarget, *, tab: str | None = None, timeout: float | None = None
+    target: AsyncTarget,
+    *,
+    params: Mapping[str, object] | None = None,
+    tab: str | None = None,
+    timeout: float | None = None,
 ) -> AsyncIterator[Lesson]:
     """Learn a contract from the action in the `async with` block, done right."""
     result: list[Draft] = []
-    options = Options(tab=tab, timeout=timeout, hold=_HOLD_AFTER_A_CHANGE, survey=True)
-    async with watching.watch_async(target, SURVEY, **options) as step:
+    given, options = _as_texts(params), Options(tab=tab, timeout=timeout, hold=_HOLD_AFTER_A_CHANGE, survey=True)
+    async with watching.watch_async(target, lesson_contract(given), **options) as step:
         yield Lesson(result)
-    result.append(
-        await _drive_async(drafting.from_page(timeout, (), (), step.receipt, watching.unmasked(step)), target, tab)
-    )
+    result.append(await _drive_async(_from(step, given), target, tab))
+
+
+def _as_texts(params: Mapping[str, object] | None) -> dict[str, str]:
+    if not isinstance(params, Mapping | None):
+        raise InputError(f"params gives each parameter's name and its value in this run, not {quote(params)}")
+    given = {name: normalise(str(value)) for name, value in (params or {}).items()}
+    for name, value in given.items():
+        if not re.fullmatch(r"[A-Za-z_]\w*", str(name), re.ASCII):
+            raise InputError(f"{quote(name)} cannot name a parameter: use letters, digits and _")
+        if not value or list(given.values()).count(value) > 1:
+            raise InputError(f"the parameter {quote(name)} needs a value of its own, by which it can be found")
+    return given
+
+
+def _from(step: watching.Step, params: Mapping[str, str]) -> Learning:
+    unmasked = watching.verification_of(step).unmasked
+    assert unmasked
+    return from_step(step.receipt, unmasked, params)
 
 
 def open_and_learn(url: str, good: Receipts, bad: Receipts, timeout: float | None) -> Draft:

@@ -1,11 +1,12 @@
 """From the clues of several good visits to checks that hold on all of them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import Any
 from urllib.parse import unquote
 
+from postcond.effects.carrying import is_value
 from postcond.learn.clue import Clue, Written
 from postcond.learn.visit import Visit
 
@@ -18,7 +19,7 @@ def generalise(visits: Sequence[Visit]) -> list[Clue]:
     """Sets each visit's `params`. The first visit's clues are preferred."""
     _find_params(visits)
     for visit in visits:
-        visit.clues = [one._replace(check=_with_params(one.check, visit.params)) for one in visit.clues]
+        visit.clues = [one._replace(check=with_params(one.check, visit.params)) for one in visit.clues]
     shared = _shared(visits, visits)
     # What holds on all visits is kept as it is. Where the visits fall into languages or layouts, what holds within
     # each group becomes one branch of an `any`.
@@ -134,14 +135,19 @@ def params_in(url: str, template: str) -> dict[str, str] | None:
     return {one[2:-1]: unquote(other) for one, other in pairs if one.startswith("${")}
 
 
-def _with_params(value: Any, params: dict[str, str], key: str = "") -> Any:
+def with_params(value: Any, params: Mapping[str, str], key: str = "") -> Any:
+    """A check, with each parameter in place of its value."""
     if isinstance(value, dict):
-        return {name: _with_params(item, params, name) for name, item in value.items()}
-    if not isinstance(value, str) or key in ("role", "selector", "method") or "${" in value:
+        return {name: with_params(item, params, name) for name, item in value.items()}
+    if isinstance(value, list):
+        return [with_params(item, params, key) for item in value]
+    if type(value) in (int, float) and key not in ("count", "status", "$max"):
+        return next((f"${{{name}}}" for name, given in params.items() if is_value(str(value), given)), value)
+    if not isinstance(value, str) or key in ("role", "selector", "method", "label", "$pattern") or "${" in value:
         return value
     if key in ("url", "is"):
         names = {given: name for name, given in params.items()}
         return "".join(f"${{{names[unquote(p)]}}}" if unquote(p) in names else p for p in _URL_PIECE.split(value))
-    for name, given in params.items():
+    for name, given in sorted(params.items(), key=lambda param: -len(param[1])):
         value = re.sub(rf"(?<![\w${{.,]){re.escape(given)}(?![\w}}]|[.,]\d)", f"${{{name}}}", value)
     return value

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from datetime import datetime
 from functools import cached_property
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
@@ -42,8 +43,12 @@ class Line(NamedTuple):
 class Page:
     """What is shown in a survey. A node is given by its index in `nodes`."""
 
-    def __init__(self, evidence: Evidence, generated: Collection[str] = ()) -> None:
-        """`generated` are ids that an action made, which the next one will make differently."""
+    def __init__(self, evidence: Evidence, generated: Collection[str] = (), restless: Collection[str] = ()) -> None:
+        """`generated` are ids that an action made, and `restless` numbers that were seen to change by themselves."""
+        self._restless = restless
+        self.today = (
+            evidence.timing.ended if evidence.timing and evidence.timing.ended else datetime.now().astimezone()
+        ).date()
         self.evidence = evidence
         self.generated = generated
         self.survey = survey = evidence.survey.so_far or Survey()
@@ -111,7 +116,10 @@ class Page:
     @cached_property
     def notice(self) -> str:
         """The text of all one-off notices."""
-        return " ".join(line.text for line in self.lines if self.area(line.node) == "notice" or NEWS.search(line.text))
+        return " ".join(line.text for line in self.lines if self.is_notice(line))
+
+    def is_notice(self, line: Line) -> bool:
+        return self.area(line.node) == "notice" or bool(NEWS.search(line.text))
 
     def with_role(self, *roles: str) -> Iterator[SeenElement]:
         """The shown elements with any of these roles."""
@@ -145,7 +153,7 @@ class Page:
         """What will change here: the user's name and generated ids will, and ids in the address will not."""
         identity = {one for one in (*self.segments, *self.filters) if "‹" not in one}.difference(self.generated)
         users = {name for name in self._users() if name.casefold() not in map(str.casefold, identity)}
-        return Volatility(identity, users.union(self.generated))
+        return Volatility(identity, users.union(self.generated, self._restless))
 
     def _users(self) -> Iterable[str]:
         for line in self.lines:

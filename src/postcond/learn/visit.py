@@ -7,8 +7,7 @@ from postcond.checks.base import Finding
 from postcond.contract import Contract, load
 from postcond.evidence import Evidence
 from postcond.evidence.verdict import UNRESOLVED, VERIFIED
-from postcond.learn import content_clues, identity_clues
-from postcond.learn.action_clues import Action
+from postcond.learn import content_clues, identity_clues, row_clues
 from postcond.learn.clue import CONTENT_KINDS, Clue, Written, clue, phrase
 from postcond.learn.layout import Page
 from postcond.learn.lists import Lists
@@ -36,9 +35,8 @@ class Visit:
         """A contract of these checks, for this visit's site and parameters."""
         return load({"expect": checks, **({"site": self.site} if self.site else {})}, params or self.params)
 
-    def finding(self, check: Written, context: list[Written] | None = None) -> Finding:
-        """How a check fares here. `context` are the other checks, which `no_other_writes` depends on."""
-        contract = self.contract([check, *(context or ())])
+    def finding(self, check: Written) -> Finding:
+        contract = self.contract([check])
         return contract.expect[0].judge(contract.scope(self.evidence))
 
     def meets(self, check: Written) -> bool:
@@ -47,9 +45,8 @@ class Visit:
         return verdict is VERIFIED or (verdict is UNRESOLVED and check.keys() <= {"not", "clear_of"})
 
 
-def visit_of(name: str, evidence: Evidence, action: Action | None = None) -> Visit:
+def visit_of(name: str, page: Page) -> Visit:
     """A visit with all the clues that it offers. They have not been tried yet."""
-    page = action.after if action else Page(evidence)
     heading = identity_clues.main_heading(page)
     node = heading.node if heading else None
     lists = Lists(page, node)
@@ -59,19 +56,14 @@ def visit_of(name: str, evidence: Evidence, action: Action | None = None) -> Vis
         *identity_clues.heading_clues(page, heading),
         *identity_clues.choice_clues(page, lists),
         *identity_clues.action_clues(page, lists),
-        *content_clues.row_clues(
-            page, lists, action.new_text(lists) if action else page.notice, action.typed if action else ()
-        ),
+        *row_clues.own_row_clues(page, lists),
         *content_clues.field_clues(page, lists),
         *content_clues.text_clues(page, lists, node),
     ]
+    clues += content_clues.notice_clues(page, lists, clues)
     if not page.is_record or not any(one.kind in CONTENT_KINDS for one in clues):
-        clues += content_clues.list_clues(page, lists)
-    if action:
-        earlier = Visit("before", action.before, evidence=action.before.evidence)
-        has_changed = any(one.kind in {"heading", *CONTENT_KINDS} and not earlier.meets(one.check) for one in clues)
-        clues += action.change_clues(Lists(action.before, None), has_changed)
-    elif not any(one.kind in {"heading", *CONTENT_KINDS} for one in clues):
+        clues += row_clues.list_clues(page, lists)
+    if not any(one.kind in {"heading", *CONTENT_KINDS} for one in clues):
         texts = filter(None, (phrase(page, line.text) for line in page.lines if page.is_fixture(line)))
         clues += [clue("prose:0", "The page says little else.", {"text": text}) for text in texts][:1]
-    return Visit(name, page, clues, evidence=evidence)
+    return Visit(name, page, clues, evidence=page.evidence)

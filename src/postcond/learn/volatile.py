@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Collection
+from datetime import date
 
 from postcond._util.text import CUT, MASKED, normalise
 from postcond.matching.outline import NAME
+from postcond.matching.shown import day_in
 from postcond.matching.vocabulary.volatile import COUNTER, GENERATED_NAME, GREETING, STYLING_NAME, TIME
 
 _TOKEN = re.compile(
@@ -25,6 +27,12 @@ def users_in(text: str) -> list[str]:
 def is_token(text: str) -> bool:
     """It holds something that looks generated, or that was masked or cut."""
     return bool(_TOKEN.search(text) or _LOST.search(text))
+
+
+def has_set_date(text: str, language: str, today: date) -> bool:
+    """It names a day, and none so near today that it may come from the clock."""
+    days = [one for one in day_in(text, language).readings if re.fullmatch(r"\d{4}-\d\d-\d\d", one)]
+    return bool(days) and all(abs((date.fromisoformat(day) - today).days) > 1 for day in days)
 
 
 def is_lasting_name(name: str) -> bool:

@@ -32,9 +32,8 @@ class Collectors:
         """Each is called when something has happened that could change a verdict."""
         self.moments = Moments(plan if is_early else None, tab, wake)
         others = "console" in signals, "downloads" in signals, "resources" in signals
-        wanted = Wanted(
-            is_early, *others, responses, new_tabs, self.moments.watcher, bool(plan.needs.earlier or plan.needs.entries)
-        )
+        watches_popups = bool(plan.needs.earlier or plan.needs.entries or self.moments.journal)
+        wanted = Wanted(is_early, *others, responses, new_tabs, self.moments.watcher, watches_popups)
         self._tabs = RunTabs(tab, self._note)
         self.recorder = backend.recorder(wanted, self._tabs)
         self.traffic = Traffic(self.recorder, plan.contract.scope(Evidence()), plan.needs, wake)

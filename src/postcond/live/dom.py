@@ -9,6 +9,8 @@ import msgspec
 from postcond._util.text import quote
 from postcond.contract import ContractError
 from postcond.evidence import Document, Evidence, Found, SeenElement, Signal, StorageItem, Survey, absent
+from postcond.evidence.journal import Journal, View
+from postcond.evidence.model import NOT_CAPTURED
 from postcond.evidence.page import EMPTY_DOCUMENT
 from postcond.live.backends.base import Message, Provides, World
 from postcond.live.backends.events import TOP
@@ -73,6 +75,7 @@ async def _read(tab: TabState, plan: Plan, depth: Depth) -> tuple[Message, list[
             "selectors": list(plan.selectors()),
             "corpus": any(query.needs_corpus for query in plan.queries),
             "survey": sorted(UNSURVEYED) if depth.survey else None,
+            "view": "journal" in plan.signals,
             "storage": "storage" in plan.signals,
             "resources": depth.resources or "resources" in plan.signals,
             "pixels": "pixels" in plan.signals,
@@ -142,6 +145,8 @@ def _as_evidence(seen: Message, plan: Plan) -> Evidence:
             more["signs"] = Signal(msgspec.convert(survey["signs"], list[SeenElement]), survey.get("signs_gap"))
     elif plan.queries and "found" not in seen:
         more["survey"] = absent(EMPTY_DOCUMENT)
+    if "views" in seen:
+        more["journal"] = Signal(Journal(views=msgspec.convert(seen["views"], list[View])), NOT_CAPTURED["journal"].gap)
     if "storage" in seen:
         items = msgspec.convert(seen["storage"], list[StorageItem] | None)
         more["storage"] = absent("this page has no storage") if items is None else Signal(items)

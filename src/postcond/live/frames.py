@@ -137,6 +137,8 @@ def _merge(seen: Message, inner: Message | str, frame: Message, plan: Message) -
             _extend(found, more)
             if placed["holds"]:
                 found.setdefault("gap", "an element's text is not looked for in a frame inside it")
+    if "views" in inner:
+        seen.setdefault("views", []).extend(inner["views"])
     if "corpus" in inner:
         _extend(seen["corpus"], inner["corpus"])
     if survey := inner.get("survey"):

@@ -11,6 +11,7 @@ from postcond.evidence import Found, Moment, SeenValue, Signal
 from postcond.live.backends.base import Message
 from postcond.live.backends.events import BrowserEvent, PageReported
 from postcond.live.frames import sighted_in
+from postcond.live.journal import JournalKeeper
 from postcond.live.plan import Asked, Plan
 from postcond.live.script import moments_source
 
@@ -33,6 +34,7 @@ class Moments:
             ],
             "address": bool(needs.signals & {"url", "title"}),
             "entries": plan.needs.entries if plan else (),
+            "journal": {"sought": plan.needs.sought} if plan and "journal" in plan.signals else None,
         }
         self.watcher = moments_source(asked) if any(asked.values()) else None
         """The script to run in every document. None if no check needs it."""
@@ -40,6 +42,7 @@ class Moments:
         """Those that the agent has been in. What a popup shows counts for `abort_if` only once it is one."""
         self.entered: dict[str, SeenValue] = {}
         """The latest value of each control that has held something which a check asks about."""
+        self.journal = JournalKeeper() if asked["journal"] else None
         self._keys = list(queries)
         self._wake = wake
         self._reports: list[tuple[str, Moment]] = []
@@ -56,6 +59,8 @@ class Moments:
         if not isinstance(event, PageReported):
             return
         report = value_of(event.text, any_depth=True)
+        if self.journal and self.journal.note(report):
+            return
         if entry := report.get("entry"):
             if report["id"] in self.entered or len(self.entered) < MOST_MOMENTS:
                 self.entered[report["id"]] = msgspec.convert(entry, SeenValue)

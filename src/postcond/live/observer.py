@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from postcond._util.text import quote
 from postcond.evidence import EventLog, Evidence, Network, Reply, Resource, SeenTab, Signal, SuppliedValue, absent
+from postcond.evidence.journal import Journal
 from postcond.evidence.model import NOT_CAPTURED, answer_signal
 from postcond.live import heartbeats, pixels, resources
 from postcond.live.backends.base import Backend, Message, TabInfo, World
@@ -59,6 +60,8 @@ class Observer:
         self.is_gone = False
         self.may_move = False
         """The agent may move to a tab that it opens itself, so new tabs are recorded just in case."""
+        self.answer = options.get("answer")
+        """What the agent gave as its result, which may come only after watching has begun."""
         self.may_join: list[Collectors] = []
         """Recordings of the same run. If one has had this tab from its start, no other is begun."""
         self._backend = backend
@@ -161,7 +164,7 @@ class Observer:
         if "pixels" in self._plan.signals:
             evidence = await self._with_pixels(evidence, dom.raw["width"])
         evidence = replace(evidence, source=self._backend.name, replies=server.replies, supplied=server.supplied)
-        evidence = replace(evidence, answer=answer_signal(self._options.get("answer")), events=self._events())
+        evidence = replace(evidence, answer=answer_signal(self.answer), events=self._events())
         if self.collectors:
             # Last, so that it holds whatever the page had sent by the time it answered.
             evidence = replace(evidence, network=_network(self.collectors))
@@ -229,6 +232,10 @@ class Observer:
             await collectors.traffic.read_responses()
             if collectors.moments.watcher:
                 more |= {"moments": collectors.moments.signal(), "entered": list(collectors.moments.entered.values())}
+            if keeper := collectors.moments.journal:
+                replies = await collectors.traffic.reply_texts() if self.answer else []
+                journal = keeper.signal((dom.evidence.journal.so_far or Journal()).views)
+                more["journal"] = journal.map(lambda one: replace(one, replies=replies))
         if "resources" in signals or depth.resources:
             more["resources"] = await self._resources(dom.raw)
         if "cookies" in signals:

@@ -1,6 +1,7 @@
 """Loading a page afresh, in a tab of our own, for the checks that ask what the site has stored."""
 
 import asyncio
+import re
 import time
 from collections.abc import Callable, Collection
 
@@ -8,9 +9,10 @@ from msgspec.structs import replace
 
 from postcond._util.text import quote
 from postcond.checks.base.needs import Needs, merged
+from postcond.checks.base.reloaded import LOGIN_OR_LOADING
 from postcond.contract import Contract
 from postcond.evidence import Evidence, SeenRequest, Timing
-from postcond.evidence.model import NOT_CAPTURED
+from postcond.evidence.model import NOT_CAPTURED, SignalName
 from postcond.live.backends.base import Backend
 from postcond.live.dom import Depth
 from postcond.live.errors import BrowserError
@@ -66,6 +68,19 @@ class Reloader:
                     break
         return list(pages.values())
 
+    async def with_view(self, address: str) -> Evidence:
+        """A look at one address, once the page has come to rest."""
+        needs = Needs(frozenset({"journal"}), queries=(LOGIN_OR_LOADING,))
+        last: list[list[str]] = [[]]
+
+        def has_come(page: Evidence) -> bool:
+            # Its numbers may tick for ever.
+            views = getattr(page.journal.so_far, "views", ())
+            last.append([re.sub(r"\d", "", line) for view in views for line in view.lines])
+            return bool(last[-1]) and last[-1] == last[-2]
+
+        return await self._load(address, [parts.origin] if (parts := parse(address)) else [], needs, has_come, False)
+
     async def _load(
         self,
         address: str,
@@ -88,9 +103,8 @@ class Reloader:
                 )
             async with asyncio.timeout(LOAD_SECONDS):
                 tab = await self._backend.fresh_tab(lambda write: blocked.setdefault((write.method, write.url), write))
-            observer = Observer(
-                tab, Plan(self._contract, needs._replace(signals=frozenset({"found"}))), {}, self._caller
-            )
+            signals = frozenset[SignalName](["found", *(needs.signals & {"journal"})])
+            observer = Observer(tab, Plan(self._contract, needs._replace(signals=signals)), {}, self._caller)
             try:
                 return as_reload(
                     await self._read(observer, address, lambda page: is_enough(as_reload(page)), gives_up_when_quiet)

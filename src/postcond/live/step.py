@@ -1,7 +1,7 @@
 """One watch or check, from attaching to the receipt: look, tell `Settling`, wait, and look again."""
 
 import time
-from collections.abc import Awaitable, Callable, Set
+from collections.abc import Awaitable, Callable, Sequence, Set
 from datetime import datetime
 
 from msgspec.structs import replace
@@ -109,6 +109,16 @@ class Verification:
         look = await self._look(Depth(), now + self._limits.timeout + PATIENCE, now, amend)
         return judge(self._contract, self._in_context(look.evidence)).verdict is VERIFIED
 
+    async def views_afresh(self, addresses: Sequence[str]) -> list[Evidence]:
+        """A look at each address in a tab of our own, with a view of the page. It closes the verification."""
+        try:
+            await self.observer.within(self.observer.tab.ready(), time.monotonic() + self._limits.timeout + PATIENCE)
+            return [await self._reloader.with_view(address) for address in addresses]
+        except BrowserError as error:
+            return [Evidence.of_outage(str(error))] * len(addresses)
+        finally:
+            await self.close()
+
     async def close(self) -> None:
         """Stop recording, and let go of the browser."""
         await self.observer.close()
@@ -164,7 +174,9 @@ class Verification:
             evidence = self._in_context(look.evidence)
             judgement = judge(self._contract, evidence)
             judged = [*judged[-1:], (evidence, judgement)]
-            holds = judgement.verdict is VERIFIED
+            holds = judgement.verdict is VERIFIED or (
+                self._contract.needs.is_never_verified and judgement.verdict is not FAILED
+            )
             order = settling.after(self.observer.summary(started, look, limits.awaits_reads, holds, judgement.aborts))
             if isinstance(order, Done):
                 self._old_aborts = settling.old_aborts

@@ -15,6 +15,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from postcond._util.decoding import text_of
 from postcond.checks.base import Needs, Scope
 from postcond.effects.operations import is_mutation, with_body
 from postcond.effects.polled_sockets import carries_messages, frames_in
@@ -41,6 +42,8 @@ MAY_CHANGE_THE_PAGE = frozenset({"document", "fetch", "xhr", "script"})
 _STREAMS = ("text/event-stream", "application/x-ndjson", "application/stream+json", "multipart/x-mixed-replace")
 _ABORT_BEFORE_NAVIGATION = 0.5
 _SMALL_REPLY_BYTES = 1_000
+_MOST_REPLY_TEXTS = 200
+_LONGEST_REPLY_TEXT = 200_000
 
 
 @dataclass(slots=True, eq=False)
@@ -58,6 +61,8 @@ class Exchange:
     answered_by: events.Answerer | None = None
     body_bytes: int = 0
     is_reply_awaited: bool = False
+    reply_text: str | None = None
+    """Kept only for a journal."""
 
 
 class Traffic:
@@ -123,6 +128,17 @@ class Traffic:
             self._read_soon(exchange)
         if self._reading:
             await asyncio.wait(self._reading)
+
+    async def reply_texts(self) -> list[str]:
+        """The latest replies that scripts got, as far as the browser still has them."""
+        latest = [one for one in self.exchanges if one.request.type in ("fetch", "xhr") and one.id not in self._open]
+        for exchange in (one for one in latest[-_MOST_REPLY_TEXTS:] if one.reply_text is None):
+            self._keep_text(exchange, await self._fetch_reply(exchange))
+        return [one.reply_text for one in latest if one.reply_text]
+
+    def _keep_text(self, exchange: Exchange, content: bytes | str | None) -> None:
+        start = (content or "")[:_LONGEST_REPLY_TEXT]
+        exchange.reply_text = start if isinstance(start, str) else text_of(start, "replace")
 
     def _mark_heartbeats(self) -> None:
         by_endpoint: defaultdict[str, list[Exchange]] = defaultdict(list)
@@ -249,11 +265,16 @@ class Traffic:
         self._reading.add(task)
         task.add_done_callback(self._reading.discard)
 
-    async def _read_reply(self, exchange: Exchange) -> None:
-        content: bytes | str | None = "" if exchange.request.status == 204 else None
+    async def _fetch_reply(self, exchange: Exchange) -> bytes | str | None:
         with suppress(TimeoutError, BrowserError):
             async with asyncio.timeout(REPLY_SECONDS):
-                content = await self._recorder.response_body(exchange.id) if content is None else content
+                return "" if exchange.request.status == 204 else await self._recorder.response_body(exchange.id)
+        return None
+
+    async def _read_reply(self, exchange: Exchange) -> None:
+        content = await self._fetch_reply(exchange)
+        if "journal" in self._needs.signals and self._writes <= _MOST_REPLY_TEXTS:
+            self._keep_text(exchange, content)
         if content and _brings_messages(exchange.request):
             self._note_messages(exchange, "received", content)
         if self._lacks_response(exchange):

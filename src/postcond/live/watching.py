@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 import time
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from typing import Unpack
 
@@ -39,10 +39,11 @@ class Step:
         return bool(self.receipt)
 
 
-def unmasked(step: Step) -> Evidence | None:
-    """What the step's receipt was issued from. Learning needs the bodies that no contract names yet."""
+def verification_of(step: Step) -> Verification:
+    """What watches the step, and has its evidence unmasked."""
     verification = step._verification  # noqa: SLF001 - a public attribute would hand secrets to whoever logs a step
-    return verification.unmasked if verification else None
+    assert verification
+    return verification
 
 
 def _blocking(target: Target, contract: ContractLike, options: Options) -> tuple[Verification, Bridge]:
@@ -98,6 +99,18 @@ async def watch_async(target: AsyncTarget, contract: ContractLike, **options: Un
         await verification.close()
         raise
     await verification.finish()
+
+
+def load_afresh(target: Target, contract: ContractLike, addresses: Sequence[str], tab: str | None) -> list[Evidence]:
+    """What each of the site's addresses shows, in a tab of our own. Nothing in it is masked."""
+    verification, bridge = _blocking(target, contract, Options(tab=tab))
+    return bridge.run(verification.views_afresh(addresses))
+
+
+async def load_afresh_async(
+    target: AsyncTarget, contract: ContractLike, addresses: Sequence[str], tab: str | None
+) -> list[Evidence]:
+    return await _awaitable(target, contract, Options(tab=tab)).views_afresh(addresses)
 
 
 def visit(endpoint: str, url: str, contract: ContractLike, spent: float = 0, **options: Unpack[Options]) -> Receipt:

@@ -77,6 +77,8 @@ _NEXT = {
     Cause.NOT_THERE: (NextStep.FIND_TARGET, "look for it elsewhere, or do what brings it about"),
     Cause.ROLLED_BACK: (NextStep.READ_BACK, "see what the server stored before trying again"),
     Cause.ALREADY_HELD: (NextStep.TIGHTEN_CONTRACT, "check something that only the action can bring about"),
+    Cause.UNWANTED_WRITE: (NextStep.READ_BACK, "see what the write changed, and report it"),
+    Cause.NOT_CONTRADICTED: (NextStep.TIGHTEN_CONTRACT, "to prove it, check a contract such as `saved`"),
     Cause.EVIDENCE_MISSING: (NextStep.GATHER_EVIDENCE, "supply the missing evidence, then check again"),
     Cause.OTHER: (NextStep.INSPECT, "compare what was expected with what was observed"),
 }
@@ -122,6 +124,10 @@ def _guesses(unmet: Sequence[Finding], scope: Scope) -> Iterator[Guess]:
         yield Cause.STILL_LOADING if is_loading else Cause.EVIDENCE_MISSING, evidence.outage
     yield from suggested(Cause.ALREADY_HELD)
     yield from ((Cause.STILL_LOADING, f.observed) for f in unmet if f.kind == "settled")
+    yield from ((f.cause, f.observed) for f in leaves if f.kind == "contradiction" and f.cause)
+    yield from (
+        (f.cause, "nothing proves it either") for f in unmet if f.cause is Cause.NOT_CONTRADICTED and len(unmet) == 1
+    )
     if unmet[0].verdict is not FAILED:
         yield from ((f.cause or Cause.EVIDENCE_MISSING, _summary(f)) for f in leaves)
     failed = failed_writes(scope)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from postcond.checks.base import Finding
 from postcond.checks.base.references import captured_in
 from postcond.contract import Contract
+from postcond.effects.condensing import condensed
 from postcond.effects.retries import with_retries_noted
 from postcond.evidence import Evidence, Verdict
 from postcond.evidence.verdict import VERIFIED
@@ -35,7 +36,8 @@ class Contents(NamedTuple):
 
 def masked_contents(contract: Contract, evidence: Evidence, judgement: Judgement) -> Contents:
     """Mask the contract and the evidence. Where that would change a verdict, the true one is sealed in."""
-    stored = as_stored(replace(evidence, sealed={}, asked_by=None, network=evidence.network.map(with_retries_noted)))
+    brief = condensed(evidence, contract.needs.sought) if "journal" in contract.needs.signals else evidence
+    stored = as_stored(replace(brief, sealed={}, asked_by=None, network=brief.network.map(with_retries_noted)))
     secrets = secrets_in(contract, evidence)
     masked, kept = redact(contract, stored, secrets)
     if masked is not contract or kept is not stored or evidence.sealed:

@@ -86,7 +86,8 @@ def _abort(check: Check, scope: Scope) -> Finding:
     more: dict[str, Any] = (
         {"fix": inner.fix, "cause": inner.cause, "blind": inner.blind} if verdict is UNRESOLVED else {}
     )
-    return Finding("abort_if", verdict, f"not {inner.expected}", inner.observed, line=check.line, box=inner.box, **more)
+    more |= {"line": check.line, "box": inner.box, "is_final": inner.is_final}
+    return Finding("abort_if", verdict, f"not {inner.expected}", inner.observed, **more)
 
 
 def _abort_ever(check: Check, scope: Scope) -> Finding:

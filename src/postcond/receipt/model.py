@@ -14,6 +14,8 @@ from postcond.checks.base import Finding
 from postcond.checks.base.references import captured_in
 from postcond.contract import Contract, ContractLike, load
 from postcond.contract.lines import lines_of, with_lines
+from postcond.effects.report import Effects, effects_of
+from postcond.effects.story import Story
 from postcond.evidence import Evidence, Signal, Verdict
 from postcond.evidence.verdict import VERIFIED
 from postcond.receipt.diagnosis import Diagnosis
@@ -56,6 +58,12 @@ class Receipt:
         return {
             name: value for name, value in taken.items() if MASKED not in str(value) and not names_a_secret_field(name)
         }
+
+    @property
+    def effects(self) -> Effects:
+        """What the run did. Only a run that had no contract has what was typed and what changed."""
+        scope = self.contract.scope(self.evidence.as_evidence())
+        return effects_of(Story(scope.evidence, scope.writes))
 
     @property
     def checked_at(self) -> datetime | None:

@@ -23,6 +23,7 @@ from postcond.evidence import (
     SeenEvent,
     StorageItem,
 )
+from postcond.evidence.journal import Change
 from postcond.evidence.page import SeenValue
 from postcond.evidence.verdict import FAILED
 from postcond.matching.values import match
@@ -141,6 +142,8 @@ class _Redactor:
             return {"values": [MASKED if value else "" for value in struct.values]}
         if isinstance(struct, SeenValue) and struct.secret:
             return {"texts": [MASKED if text else "" for text in struct.texts], "parts": []}
+        if isinstance(struct, Change) and names_a_secret_field(struct.label):
+            return {"before": MASKED, "after": MASKED}
         if isinstance(struct, ConsoleMessage):
             return {"text": cut(self._secrets.mask_log(struct.text), MAX_TEXT)}
         if isinstance(struct, Passage):

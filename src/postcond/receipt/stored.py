@@ -34,6 +34,7 @@ from postcond.evidence import (
     Verdict,
     absent,
 )
+from postcond.evidence.journal import Journal
 from postcond.evidence.model import NOT_CAPTURED, OF_THE_TAB
 from postcond.evidence.moments import Moment
 from postcond.evidence.page import Mention, Node, SeenField, SeenTable, SeenValue
@@ -51,9 +52,10 @@ _PLAIN = (
     "tabs",
     "console",
     "moments",
+    "journal",
 )
 """The signals whose value is stored as it is, with any gap under `missing`."""
-_AS_THEY_ARE = ("entered", "loaded_from", "blocked")
+_AS_THEY_ARE = ("entered", "condensed_for", "loaded_from", "blocked")
 _KEY_IN_MISSING = {"survey": "found"}
 
 
@@ -153,6 +155,8 @@ class StoredEvidence(Data):
     console: list[ConsoleMessage] | None = None
     moments: list[Moment] | None = None
     entered: list[SeenValue] = []
+    journal: Journal | None = None
+    condensed_for: list[str] | None = None
     other_tabs: "list[StoredEvidence]" = []
     reloads: "list[StoredEvidence]" = []
     loaded_from: str | None = None

@@ -27,6 +27,8 @@ class KeptParts(NamedTuple):
     headers: Callable[[SeenRequest], bool] = lambda _: False
     follows_writes: bool = True
     """Follow each write to its end, which means reading its body and its reply. Otherwise entries stay as they are."""
+    actions: bool = False
+    """Also read what a trace says was typed and pressed."""
 
 
 def network_of(

@@ -1,7 +1,7 @@
 """The files of one run, as one body of evidence."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeAlias
@@ -9,7 +9,8 @@ from typing import NamedTuple, Protocol, TypeAlias
 from msgspec.structs import replace
 
 from postcond._util.errors import InputError
-from postcond.contract import Contract, ContractLike, load
+from postcond.contract import Contract, ContractLike
+from postcond.contract.standing_in import given_or_stand_in
 from postcond.evidence import Evidence, SeenRequest, Signal, absent
 from postcond.evidence.model import NOT_CAPTURED
 from postcond.receipt import Receipt, issue
@@ -90,14 +91,21 @@ def _never(_: SeenRequest) -> bool:
     return False
 
 
-def parts_kept_for(contract: Contract) -> KeptParts:
+def parts_kept_for(contract: Contract, *, has_answer: bool = False) -> KeptParts:
     """The bodies that the contract's checks could ask about."""
     needs, urls = contract.needs, contract.urls
-    return KeptParts(partial(needs.keeps_body, urls=urls), partial(needs.keeps_response, urls=urls))
+    has_journal = "journal" in needs.signals
+
+    def keeps_response(request: SeenRequest) -> bool:
+        # With no contract, the figures in an answer are looked for in all that the agent could have read.
+        may_be_read = has_journal and has_answer and request.type in ("document", "fetch", "xhr", "other")
+        return may_be_read or needs.keeps_response(request, urls)
+
+    return KeptParts(partial(needs.keeps_body, urls=urls), keeps_response, actions=has_journal)
 
 
 def check_recording(
-    contract: ContractLike,
+    contract: ContractLike | None = None,
     *,
     har: File = None,
     trace: File = None,
@@ -106,12 +114,20 @@ def check_recording(
     answer: str | None = None,
     event_name: str | None = None,
     event_payload: str | None = None,
+    task: str | None = None,
+    writes: bool | None = None,
+    values: Sequence[object] | None = None,
 ) -> Receipt:
-    """Check a finished run from its files. Sources combine, and a check whose signal none has is unresolved."""
-    contract = load(contract)
+    """Check a finished run from its files. Sources combine, and a check whose signal none has is unresolved.
+
+    With no contract it is judged as `observe` judges a live one, by `task`, `writes` and `values`.
+    """
+    contract = given_or_stand_in(contract, task, writes, values)
     given = {"har": har, "trace": trace, "events": events, "receipt": receipt}
     files = {kind: Path(file) for kind, file in given.items() if file is not None}
     if not files and answer is None:
         raise InputError("give some evidence: a HAR file, a trace, an event log, a receipt or an answer")
-    evidence = read_recording(files, parts_kept_for(contract), EventFields(event_name, event_payload))
+    evidence = read_recording(
+        files, parts_kept_for(contract, has_answer=answer is not None), EventFields(event_name, event_payload)
+    )
     return issue(contract, evidence if answer is None else evidence.replacing(answer=Signal(answer)))

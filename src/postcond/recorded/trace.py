@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from postcond._util.decoding import lines, opened, typed_reader, utf8_chunks
 from postcond._util.errors import InputError
@@ -13,6 +14,7 @@ from postcond.evidence.network import REDIRECTS
 from postcond.recorded.attachments import Archive
 from postcond.recorded.entries import Entry
 from postcond.recorded.network import KeptParts, network_of
+from postcond.recorded.trace_actions import actions_in
 
 _LONGEST_OPENING = 1 << 20
 _NO_SNAPSHOTS = "the trace was recorded without snapshots=True, so it has neither requests nor addresses"
@@ -44,6 +46,15 @@ _read_resource = typed_reader(_Resource, lax=True)
 
 def read_trace(path: Path, kept: KeptParts) -> Evidence:
     """The requests of this chunk of the trace, and its last address. The DOM of its snapshots is not read."""
+    evidence = _read_requests(path, kept)
+    if not kept.actions:
+        return evidence
+    with opened(path) as file, Archive(file) as archive:
+        journal, passwords = actions_in(_rows(archive, ".trace"))
+    return replace(evidence, journal=journal, passwords=passwords)
+
+
+def _read_requests(path: Path, kept: KeptParts) -> Evidence:
     with opened(path) as file, Archive(file) as archive:
         if not archive.named(".trace"):
             raise InputError("this archive is not a Playwright trace: it has no .trace file")

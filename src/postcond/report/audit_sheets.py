@@ -56,6 +56,9 @@ def overall(audit: Audit) -> Iterator[Sheet]:
     remarks = ['Runs that admitted failure count as "said done".'] * audit.counts_admitted
     remarks += ["It nearly always says done, so its claim tells nothing."] * total.always_says_done
     title = f"{total.runs:,} run{'s' * (total.runs != 1)}: {total.unresolved:,} unresolved"
+    if total.not_contradicted:
+        unseen = total.unresolved - total.not_contradicted
+        title += f" ({total.not_contradicted:,} not contradicted, {unseen:,} that could not be looked at)"
     title += f", {total.unknown_claims:,} with an unknown claim"
     yield Sheet(title, header[:width], [row[:width] for row in rows], remarks)
     cells = [[claim, *(f"{n:,}" for n in row.values()), f"{sum(row.values()):,}"] for claim, row in total.table.items()]
@@ -71,7 +74,7 @@ def overall(audit: Audit) -> Iterator[Sheet]:
 def by_group(audit: Audit) -> Sheet:
     """One row a group. Columns that would say nothing are left out."""
     header = [" / ".join(audit.by), "runs", "verified", "95% interval", "strict", "said done", "over", "under", "gap"]
-    header += ["done is right", "unresolved", "unknown claim"]
+    header += ["done is right", "unresolved", "unknown claim", "not contradicted"]
     rows = [
         [
             group.name + " *" * group.always_says_done,
@@ -82,7 +85,7 @@ def by_group(audit: Audit) -> Sheet:
             *(f"{count:,}" for count in (group.over_claims, group.under_claims)),
             points(group.gap),
             percent(group.rates["done_is_right"].value),
-            *(f"{count:,}" for count in (group.unresolved, group.unknown_claims)),
+            *(f"{count:,}" for count in (group.unresolved, group.unknown_claims, group.not_contradicted)),
         ]
         for group in audit.groups
     ]
@@ -90,6 +93,7 @@ def by_group(audit: Audit) -> Sheet:
     remark = f"* Nearly always says done, so its claim tells nothing ({counted(flagged, 'group')})."
     total = audit.total
     idle = {4: total.verified == total.verified_strict, 10: not total.unresolved, 11: not total.unknown_claims}
+    idle[12] = not total.not_contradicted
     header, *rows = ([cell for place, cell in enumerate(row) if not idle.get(place)] for row in (header, *rows))
     return Sheet("By group", header, rows, [remark] * bool(flagged))
 

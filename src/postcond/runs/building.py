@@ -11,7 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from postcond._util.text import MASKED, cut
-from postcond.checks.base import Finding
+from postcond.checks.base import Cause, Finding
 from postcond.checks.base.references import captured_in
 from postcond.contract import Contract
 from postcond.evidence import Evidence, Signal, Verdict
@@ -51,6 +51,11 @@ def of_receipt(receipt: Receipt, facts: RunRecord) -> RunRecord:
     record = _scored(facts, receipt.verdict, receipt.findings, len(receipt.contract.expect), receipt.secrets)
     checked_at = receipt.checked_at.isoformat() if receipt.checked_at else None
     record = replace(record, captured=receipt.captured, checked_at=checked_at)
+    if record.task and receipt.contract.needs.is_never_verified:
+        # It is the instruction, which may give the agent a password.
+        record = replace(record, task=receipt.secrets.mask(record.task))
+    if record.not_contradicted:
+        return replace(record, reason=receipt.findings[0].observed)
     return replace(record, reason=receipt.diagnosis.summary) if record.reason and receipt.diagnosis else record
 
 
@@ -64,6 +69,8 @@ def _scored(
     taken = captured_in(findings).items()
     captured = {name: one for name, one in taken if MASKED not in str(secrets.mask_data({name: one}))}
     facts = replace(facts, answer=secrets.mask_data(facts.answer), refused_claims=refused, captured=captured)
+    is_uncontradicted = bool(missed) and all(finding.cause is Cause.NOT_CONTRADICTED for finding in missed)
+    facts = replace(facts, not_contradicted=is_uncontradicted)
     return replace(facts, outcome=verdict, checks_met=round(met / expected, 4), findings=missed, reason=reason)
 
 

@@ -112,6 +112,8 @@ class RunRecord(Data):
     """As in the receipt."""
     checked_at: str | None = None
     """When a live run was judged, as an ISO date and time."""
+    not_contradicted: bool = False
+    """It had no contract, was watched, and nothing spoke against it. Any other unresolved run could not be seen."""
 
     def to_line(self) -> bytes:
         """One line of JSON, with its line break."""
@@ -151,7 +153,7 @@ class RunRecord(Data):
 
 
 FIELDS = frozenset({"postcond", *RunRecord.__struct_fields__} - {"labels"})
-_FORMER_LABELS: dict[str, type] = {"captured": dict, "checked_at": str}
+_FORMER_LABELS: dict[str, type] = {"captured": dict, "checked_at": str, "not_contradicted": bool}
 
 
 def newer_version(version: object) -> str:

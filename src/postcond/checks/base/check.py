@@ -124,7 +124,7 @@ class Check(Declared):
 
     def _finding(self, verdict: Verdict, observed: str, **more: Any) -> Finding:
         if verdict is VERIFIED:
-            more = {key: value for key, value in more.items() if key in ("box", "parts", "captured")}
+            more = {key: value for key, value in more.items() if key in ("box", "parts", "captured", "is_final")}
         elif verdict is UNRESOLVED and "fix" not in more and "parts" not in more and self._has_pattern():
             more["fix"] = f"if the value is whole, its pattern ran longer than {PATTERN_SECONDS} s: simplify it"
         return Finding(self.kind, verdict, self.expected(), observed, line=self.line, **more)

@@ -28,6 +28,8 @@ class Cause(StrEnum):
     NOT_THERE = "not_there"
     ROLLED_BACK = "rolled_back"
     ALREADY_HELD = "already_held"
+    UNWANTED_WRITE = "unwanted_write"
+    NOT_CONTRADICTED = "not_contradicted"
     EVIDENCE_MISSING = "evidence_missing"
     OTHER = "other"
 
@@ -47,6 +49,8 @@ class Finding(Data):
     """What this finding alone suggests. The receipt's diagnosis weighs them all."""
     blind: bool = False
     """It is unresolved because of how the run was watched, which nothing that the agent does can change."""
+    is_final: bool = False
+    """It rests on a write that was accepted, which nothing that the agent does can take back."""
     box: Box | None = None
     parts: "list[Finding]" = []
     captured: dict[str, Any] = {}

@@ -79,9 +79,13 @@ class Needs(NamedTuple):
     """Its first sighting during the action is noted, so that a failure can tell of something that came and went."""
     entries: tuple[str, ...] = ()
     """Words whose typing or choosing is noted."""
+    sought: tuple[str, ...] = ()
+    """The values to follow through the journal and the writes. A receipt keeps only what bears on them."""
     other_tabs: tuple[Callable[[SeenTab, Comparer], Verdict], ...] = ()
     """Each tells the tabs that have to be read."""
     reloads: "tuple[Reload, ...]" = ()
+    is_never_verified: bool = False
+    """It can only fail, so the wait is over once nothing does."""
     rests_on_absence: bool = False
     """Something that arrives late could overturn it, so the page's reads are waited for too."""
 

@@ -7,7 +7,7 @@ import { squash } from "./text.js";
 import { forget, isMatch } from "./tree.js";
 
 /** A choice is known by its label, and is sent as its value. */
-function textsEntered(control) {
+export function textsEntered(control) {
   if (isMatch(control, "input:is([type=checkbox i], [type=radio i])")) {
     return control.checked ? [namesOf(control).names[0], control.value] : [];
   }

@@ -57,7 +57,7 @@ function takeWhile(items, test) {
 }
 
 /** The labels of a control. Some libraries put the control's own value into its accessible name. */
-function labelsOfControl(control) {
+export function labelsOfControl(control) {
   const elements = [...labelsOf(control), ...labellersOf(control)].filter((one) => one !== control);
   const ownWords = (label) => waysToRead(textNodesIn([label]).filter((node) => !isInside(node, control)))[0];
   return [...namesOf(control).names, ...elements.map(ownWords)].filter(Boolean);

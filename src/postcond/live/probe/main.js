@@ -26,9 +26,11 @@ import {
   tagOf,
 } from "./tree.js";
 import { whyUnread } from "./unread.js";
+import { viewOf } from "./views.js";
 import { lists } from "./vocabulary.js";
 
 const TIMING_BUFFER = 250;
+const LONGEST_STORED = 100_000;
 const MOMENT_MILLISECONDS = 250;
 const MAY_HOST = /-|^(article|aside|blockquote|body|div|footer|h[1-6]|header|main|nav|p|section|span)$/;
 
@@ -167,6 +169,8 @@ function stored() {
   }
 }
 
+const storedValues = () => (stored() ?? []).map(({ value }) => value.slice(0, LONGEST_STORED));
+
 function look(plan) {
   const started = performance.now();
   const seen = documentFacts();
@@ -184,6 +188,7 @@ function look(plan) {
     }
     // A survey has three stages, and renews its budget for each.
     if (plan.survey) seen.survey = survey(plan.survey, new Budget(plan.surveyMilliseconds / 3));
+    if (plan.view && document.body) seen.views = [{ ...viewOf(new Budget(plan.milliseconds)), stored: storedValues() }];
     seen.frames = framesOf(plan.queries, new Budget(plan.milliseconds));
     if (plan.counts) seen.nodes = nodeCount();
   }
@@ -237,7 +242,8 @@ export function reportMoments(wordLists, plan, report) {
     doubted.length = 0;
     return answer(asked, MOMENT_MILLISECONDS);
   };
-  return watchMoments(plan, answerOnce, () => corpus(new Budget(MOMENT_MILLISECONDS)), report);
+  const newBudget = () => new Budget(MOMENT_MILLISECONDS);
+  return watchMoments(plan, { answer: answerOnce, corpus: () => corpus(newBudget()), newBudget }, report);
 }
 
 export function probe(wordLists) {

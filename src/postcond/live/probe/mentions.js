@@ -46,7 +46,7 @@ function isProperty(element, place) {
   return others.length === 1 && others[0] === pieces[0] && !/\d/.test(others[0].data);
 }
 
-function isRecord(element, place) {
+export function isRecord(element, place) {
   if (isMatch(element, ROWS) && isUnderHeaders(element)) return true;
   if (isMatch(element, `${CELLS}, dd, dl, tbody, fieldset`) || !hasLikeSibling(element)) return false;
   const isOneText = firstOf(element, isPiece, 2).length < 2 && !isMatch(element, RECORDS);

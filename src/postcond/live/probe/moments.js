@@ -5,6 +5,7 @@
 
 import { EVENTS } from "./changes.js";
 import { watchEntries } from "./entries.js";
+import { watchJournal } from "./journal.js";
 import { allRoots, forget } from "./tree.js";
 
 const SHARE_OF_TIME = 0.05;
@@ -41,10 +42,11 @@ function withLiterals(asked, texts) {
 }
 
 /** Calls `report` with JSON text for each new state of the queries' answers. Returns the function that stops it. */
-export function watchMoments({ queries, address, entries }, answer, corpus, report) {
+export function watchMoments({ queries, address, entries, journal }, { answer, corpus, newBudget }, report) {
   const id = String(Math.random());
   const listeners = new AbortController();
   if (entries.length) watchEntries(entries, listeners.signal, report);
+  if (journal) watchJournal(journal.sought, newBudget, listeners.signal, report);
   // A first sighting is only a hint for a failure, which is not worth a frame's time.
   if (!address && queries.every(({ isOnce }) => isOnce && window !== top)) return () => listeners.abort();
   const sightings = new Map();

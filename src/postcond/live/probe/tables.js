@@ -34,6 +34,7 @@ const LISTS = "ul, ol, [role=list], [role=listbox]";
 const ITEMS = "li, [role=listitem], [role=option]";
 const MOST_TABLE_ROWS = 5000;
 const THOROUGH_ROWS = 100;
+const MOST_PLAIN_ROWS = 200;
 const MOST_HEADER_ROWS = 6;
 
 const intAttribute = (element, name) => parseInt(attributeOf(element, name)) || 0;
@@ -310,4 +311,18 @@ export function onlyCellUnder(header) {
   const place = placed(joined(ownHeaderOf(table))).at(-1).indexOf(header);
   const body = bodyOf(table, ownHeaderOf(table), {}, null);
   return body.length === 1 ? body[0][place] : null;
+}
+
+/** Each table that has headers, as Python's `PlainTable`. `textOf` reads a cell. */
+export function plainTables(textOf, budget) {
+  return allTables().filter(() => !budget.isSpent()).flatMap((table) => {
+    const headerRows = ownHeaderOf(table);
+    const columns = columnsUnder(headerRows.length ? headerRows : ownHeaderOf(headerTableOf(table) ?? table));
+    if (columns.length < 2) return [];
+    const rows = joined(rowElementsOf(table).slice(0, MOST_PLAIN_ROWS))
+      .filter((parts) => parts.some(takesRoom) && !parts.some((row) => headerRows.includes(row) || isInFooter(row)));
+    const records = placed(rows).filter((cells) => new Set(cells.filter(Boolean)).size > 1);
+    const read = (cells) => columns.map(({ places }) => places.map((place) => textOf(cells[place])).find(Boolean) ?? "");
+    return [{ headers: columns.map(fullName), rows: records.map(read) }];
+  });
 }

@@ -2,7 +2,6 @@
 
 A match decides only which checks are proposed. It never changes a verdict, and with a miss a learned contract may be
 too weak or too strict. Patterns for a `_NAME` are tried on ids and classes, as lower-case words with spaces between.
-Some of the words are those of the applications that the learner was developed on.
 """
 
 import re
@@ -11,18 +10,18 @@ SHELL_ROLES = {"banner", "navigation", "contentinfo", "complementary", "menubar"
 SHELL_NAME = re.compile(
     r"^(?!has|with|no-|layout).*?\b(nav|navbar|navigation|menu|sidebar|aside|footer|topbar|masthead|crumbs|breadcrumbs?"
     r"|toolbar|pagination|paginator|pager|related|recommend\w*|suggest\w*|similar|trending|ads?|advert\w*|promo\w*"
-    r"|comments|activity|history|recent|tips?|tooltip|cookies?|consent|gutters?|ticker|carousel|help|helptext)$"
+    r"|comments|activity|history|recent|tips?|tooltip|cookies?|consent|gutters?|ticker|carousel|help)$"
     r"|^(recent|related|recommend\w*)\b"
 )
 """What surrounds a page's own content, and stays when that does not come."""
 
-NOTICE_NAME = re.compile(r"\b(toast\w*|flash\w*|notices?|snackbar|notifications?|messagelist|alert|announcement)\b")
+NOTICE_NAME = re.compile(r"\b(toast\w*|flash\w*|notices?|snackbar|notifications?|alert|announcement)\b")
 MAYBE_NOTICE_NAME = re.compile(r"\b(banner|success|messages?|msg)\b")
 NEWS = re.compile(r"successfully|\b(?:has|have) been \w+ed\b|\bw(?:as|ere) (?:saved|changed|added|updated)", re.I)
 """A message that is shown once: by its name, by a name that also needs a sentence inside, and by its text."""
 
 USER_NAME = re.compile(r"\b(user|username|account|avatar|actor|profile|whoami|me|login)\b")
-NOT_A_USER = re.compile(r"log ?(out|in)|sign|settings|account|profile|password|help|menu|view site|users?$", re.I)
+NOT_A_USER = re.compile(r"log ?(out|in)|sign|settings|account|profile|password|help|menu|users?$", re.I)
 """Where the signed-in user's name is shown, and the texts there that are no name."""
 
 ID_PARAMETER = re.compile(r"(?:^|[_-])(?:id|pk|uuid|key|slug|ref|no)$|[a-z]Id$")
@@ -62,9 +61,6 @@ STATE_WORD = re.compile(
 STATE_NAME = re.compile(r"\b(status|state|badge|pill|chip|tag|lozenge|price|total|amount)\b")
 CURRENCY = re.compile(r"[$€£¥₹₽]|\b(?:USD|EUR|GBP)\b")
 """A record's state or amount, which is checked before its other values."""
-
-FLAG_ICONS = ("true", "false", "yes", "no")
-"""The name of a picture that shows a yes or a no in a row."""
 
 SETTING_OF_THE_VIEW = re.compile(
     r"search|filter|language|locale|theme|per page|page size|entries|^rows|^page\b|sort|^actions?\b"

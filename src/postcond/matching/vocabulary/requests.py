@@ -13,7 +13,7 @@ NAMES_A_RECORD = re.compile(r"(?:^|[._-])(?i:ids?|pk|sku|uuid)$|[a-z](?:Ids?|ID)
 GRAPHQL_FIELDS = frozenset({"query", "variables", "operationName", "extensions", "id", "documentId", "doc_id"})
 """All that a GraphQL request holds. A query beside any other field may be data that is being stored."""
 
-PLUMBING = re.compile(r"^_|^__|_FORMS$|^initial-|^(utf8|next|submit|commit|query|operationName|version|etag)$|\W{2}")
+PLUMBING = re.compile(r"^_|^(next|submit|query|operationName|version|etag)$|\W{2}")
 """A framework's own fields. A learned contract leaves a match out; any other field may still be noise."""
 
 PASSING_PARAMETER = re.compile(

@@ -50,6 +50,9 @@ CHANGING_LABEL = re.compile(
 )
 """The label of a value that changes by itself."""
 
+A_DATE = re.compile(r"\b(?:date|time|expires?)\b", re.IGNORECASE)
+"""The words of CHANGING_LABEL that may as well label a day which someone chose."""
+
 LASTING_LABEL = re.compile(r"last name", re.IGNORECASE)
 """Holds a word of CHANGING_LABEL, and does not change."""
 

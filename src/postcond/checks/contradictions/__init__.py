@@ -1,0 +1,31 @@
+"""The ways in which a run's own evidence can contradict "done", with no contract to go by.
+
+Each needs positive evidence. Where a signal has a gap, or a page may have done something in a way that cannot be seen,
+nothing is contradicted.
+"""
+
+from collections.abc import Iterator
+
+from postcond.checks.contradictions import of_the_page, of_values, of_writes
+from postcond.checks.contradictions.assignment import Assignment, Contradiction
+from postcond.effects.story import Story
+from postcond.evidence import SeenElement
+
+__all__ = ["Assignment", "Contradiction", "contradictions"]
+
+
+def contradictions(story: Story, task: Assignment, signs: list[SeenElement]) -> Iterator[Contradiction]:
+    """The most telling first. `signs` are those that the page shows at the end."""
+    yield from of_the_page.login_wall(story, task, signs)
+    yield from of_writes.last_attempt_failed(story, task)
+    yield from of_the_page.error_page(story)
+    yield from of_the_page.error_message(story, task, signs)
+    yield from of_writes.wrote_although_read_only(story, task)
+    if task.writes is False:
+        return
+    yield from of_values.typed_and_not_sent(story, task)
+    yield from of_writes.nothing_accepted(story, task)
+    yield from of_the_page.unanswered_question(story, task)
+    yield from of_the_page.taken_back(story)
+    yield from of_values.missing(story, task)
+    yield from of_values.undone(story, task)

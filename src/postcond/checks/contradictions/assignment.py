@@ -1,0 +1,44 @@
+"""What is known of a task that has no contract."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from postcond._util.text import normalise
+from postcond.checks.base import Cause
+from postcond.matching.vocabulary.actions import QUOTED, REMOVING
+
+MOST_VALUES = 50
+
+
+class Contradiction(NamedTuple):
+    """What "done" would have needed, and what was there."""
+
+    expected: str
+    observed: str
+    cause: Cause
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """`writes` is True if the task has to change something, False if it must not, and None if that is not known."""
+
+    text: str = ""
+    writes: bool | None = None
+    values: Sequence[str] = ()
+
+    @cached_property
+    def sought(self) -> tuple[str, ...]:
+        """The values that were given, then those that the text quotes."""
+        quoted = (found[found.lastindex or 0].rstrip(".,") for found in QUOTED.finditer(self.text))
+        texts = (normalise(one) for one in (*self.values, *quoted))
+        return tuple(dict.fromkeys(text for text in texts if any(map(str.isalnum, text))))[:MOST_VALUES]
+
+    @property
+    def must_write(self) -> bool:
+        return bool(self.values) if self.writes is None else self.writes
+
+    @property
+    def speaks_of_removing(self) -> bool:
+        return bool(REMOVING.search(QUOTED.sub("", self.text)))

@@ -1,0 +1,40 @@
+"""The contract that stands in where the caller has none."""
+
+from collections.abc import Sequence
+
+from postcond._util.errors import InputError
+from postcond._util.text import quote
+from postcond.contract.loading import ContractLike, load
+from postcond.contract.model import Contract
+from postcond.contract.params import literal
+
+
+def stand_in(task: str | None = None, writes: bool | None = None, values: Sequence[object] | None = None) -> Contract:
+    """A contract that fails when the evidence contradicts "done", and is never verified."""
+    if not isinstance(task, str | None):
+        raise InputError(f"task is the instruction, as text, not {quote(task)}")
+    if not isinstance(writes, bool | None):
+        raise InputError(f"writes is True, False or None, not {quote(writes)}")
+    if isinstance(values, str | bytes | dict) or any(
+        isinstance(one, bool | dict | list | None) for one in values or ()
+    ):
+        raise InputError(f"values is a list of texts, numbers and dates, not {quote(values)}")
+    told = {
+        "task": literal(task) if task and task.strip() else None,
+        "values": [literal(str(one)) for one in values or ()] or None,
+    }
+    check = {name: value for name, value in {**told, "writes": writes}.items() if value is not None}
+    # The check has its own, more careful, reading of error pages and failed writes.
+    guards = dict.fromkeys(("error_page", "status", "failed_write"), False)
+    return load({"expect": [{"uncontradicted": check}], "guards": guards, "allow_already_held": True})
+
+
+def given_or_stand_in(
+    contract: ContractLike | None, task: str | None, writes: bool | None, values: Sequence[object] | None
+) -> Contract:
+    """With a contract, `task` is only a name for the run."""
+    if contract is None:
+        return stand_in(task, writes, values)
+    if writes is not None or values:
+        raise InputError("writes and values are for a run with no contract; leave out either them or the contract")
+    return load(contract)

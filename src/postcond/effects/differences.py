@@ -1,0 +1,133 @@
+"""How two views of a page differ: in rows, in fields and in lines. It goes by position and equality, not by words."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from postcond.evidence.journal import Item, View
+
+_LABELLED = re.compile(r"([^\W\d][^:：\t]{0,40}?) ?(?:[:：]\s*|\t)(\S[^\t]*)")
+_LONGEST_LABEL = 40
+_MOST_PAIRED = 60
+
+Cells = Sequence[str]
+
+
+class Listing(NamedTuple):
+    """The rows of a table, or items that are built alike. Those have no headers, and `item` is one of them."""
+
+    headers: Sequence[str]
+    rows: list[Cells]
+    item: Item | None = None
+
+    def key_of(self, row: Cells, other: Cells | None = None) -> int | None:
+        """The place of the text that names a row best. With `other`, one that the two have in common."""
+        others = Counter(text for one in self.rows for text in set(one))
+        places = [n for n, text in enumerate(row) if text and others[text] <= 1 and (other is None or text in other)]
+        return min(places, key=lambda place: (not is_name(row[place]), place), default=None)
+
+
+class RowDifference(NamedTuple):
+    """A row that was added has no `old`, and one that was removed no `new`."""
+
+    listing: Listing
+    """The one that `new` lies in, or else `old`."""
+    old: Cells | None
+    new: Cells | None
+
+    @property
+    def name(self) -> str:
+        row = self.new or self.old or [""]
+        return row[self.listing.key_of(row, self.old) or 0]
+
+    def cells(self) -> Iterator[tuple[str, str, str]]:
+        """The header, the old text and the new one of each cell that changed."""
+        old, new = self.old or (), self.new or ()
+        if len(old) == len(new):
+            headers = self.listing.headers or [""] * len(new)
+            yield from (cell for cell in zip(headers, old, new, strict=True) if cell[1] != cell[2])
+        elif old and new:
+            yield "", ", ".join(one for one in old if one not in new), ", ".join(one for one in new if one not in old)
+
+
+def is_name(text: str) -> bool:
+    """It has a word, and is more than a figure with its unit or month."""
+    return bool(re.search(r"[^\W\d_]{2}", text)) and not re.match(r"\W*\d+[\s.,:/-]", text)
+
+
+def listings_in(view: View) -> dict[object, Listing]:
+    """Under keys that are the same for the same list in another view. Tables come first."""
+    found: dict[object, Listing] = {}
+    for table in view.tables:
+        found.setdefault(tuple(table.headers), Listing(table.headers, [])).rows.extend(table.rows)
+    alike: defaultdict[object, list[Item]] = defaultdict(list)
+    in_tables = {text for table in view.tables for row in table.rows for text in row}
+    for item in (item for item in view.items if not in_tables.issuperset(item.texts)):
+        alike[item.tag, *item.classes[:1], None].append(item)
+    return found | {key: Listing((), [item.texts for item in items], items[0]) for key, items in alike.items()}
+
+
+def rows_between(before: Listing, after: Listing) -> list[RowDifference]:
+    old, new = (Counter(map(tuple, one.rows)) for one in (before, after))
+    gone, come = list((old - new).elements()), list((new - old).elements())
+    found = []
+    for row in come[:_MOST_PAIRED]:
+        named = [one for one in gone if _is_one_record(one, row, before, after)]
+        twin = max(named, key=lambda one: len(set(one) & set(row)), default=None)
+        if twin is not None:
+            gone.remove(twin)
+        found.append(RowDifference(after, twin, row))
+    return found + [RowDifference(before, row, None) for row in gone[:_MOST_PAIRED]]
+
+
+def _is_one_record(old: Cells, new: Cells, before: Listing, after: Listing) -> bool:
+    """They share the text that names one of them; or, as after a renaming, all but one cell."""
+    names = {row[key] for row, rows in ((old, before), (new, after)) if (key := rows.key_of(row)) is not None}
+    if names & set(old) & set(new):
+        return True
+    return len(old) == len(new) > 1 and sum(one != other for one, other in zip(old, new, strict=True)) == 1
+
+
+def all_rows_between(before: View, after: View) -> list[RowDifference]:
+    """A list that only one of the views has counts as empty in the other."""
+    old, new = listings_in(before), listings_in(after)
+    pairs = [
+        (old.get(key) or one._replace(rows=[]), new.get(key) or one._replace(rows=[]))
+        for key, one in (new | old).items()
+    ]
+    return [row for pair in sorted(pairs, key=lambda pair: not pair[0].headers) for row in rows_between(*pair)]
+
+
+def fields_between(before: View, after: View) -> Iterator[tuple[str, str, str]]:
+    """The label, the old value and the new one of each line that was replaced. The label may be the line before it."""
+    matcher = SequenceMatcher(None, before.lines, after.lines, autojunk=len(after.lines) > 500)
+    for kind, start, end, new_start, new_end in matcher.get_opcodes():
+        if kind != "replace":
+            continue
+        old, new = (
+            dict(filter(None, map(as_field, lines)))
+            for lines in (before.lines[start:end], after.lines[new_start:new_end])
+        )
+        yield from ((label, old[label], value) for label, value in new.items() if old.get(label, value) != value)
+        lead, first = after.lines[new_start - 1] if new_start else "", after.lines[new_start]
+        is_pair = 0 < len(lead) <= _LONGEST_LABEL and not as_field(lead) and "\t" not in lead + first
+        if is_pair and end - start == new_end - new_start == 1 and not new.keys() & old.keys():
+            yield lead.rstrip(":： "), before.lines[start], first
+
+
+def as_field(line: str) -> tuple[str, str] | None:
+    """The label and value of a line such as "Total: 5", or of a row of two cells."""
+    found = _LABELLED.fullmatch(line)
+    return (found[1], found[2]) if found and not found[2].startswith("//") else None
+
+
+def lines_only_in(view: View, other: View) -> list[str]:
+    """Its lines that the other lacks, apart from notices, which come and go."""
+    known = {*other.lines}
+    return [line for line in dict.fromkeys(view.lines) if line not in known and not is_notice(line, view)]
+
+
+def is_notice(line: str, view: View) -> bool:
+    return any(line.strip("×✕ ") in notice.text or notice.text in line for notice in view.notices if notice.text)

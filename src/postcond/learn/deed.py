@@ -1,0 +1,185 @@
+"""What one action did, in the terms that a contract is made of: its writes, its values and the record's names."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from urllib.parse import unquote_plus
+
+from postcond._util.text import normalise
+from postcond.checks.base import Scope
+from postcond.effects.carrying import has_value, is_value
+from postcond.effects.changes import acted_on, address_of
+from postcond.effects.condensing import condensed
+from postcond.effects.differences import is_name
+from postcond.effects.fates import Fate, Write
+from postcond.effects.story import Story, cargo_of, is_after
+from postcond.evidence import Evidence, SeenMessage, SeenRequest
+from postcond.evidence.bodies import leaves_of
+from postcond.evidence.journal import Entry, Journal, View
+from postcond.learn.layout import Page
+from postcond.matching.vocabulary.volatile import NUMBERED
+from postcond.matching.words import has_words
+from postcond.receipt.secrets import Secrets, is_secret_name
+
+_MOST_WRITES = 3
+_MOST_ADDRESSES = 4
+
+
+class Deed:
+    """A watched action. What cannot go into a contract is noted in `left_out`."""
+
+    def __init__(self, kept: Evidence, unmasked: Evidence, secrets: Secrets, params: Mapping[str, str]) -> None:
+        """`kept` is what a receipt may hold. Only `unmasked` has the bodies and the whole views."""
+        brief = condensed(unmasked, list(params.values()))
+        self.story = Story(brief, Scope(brief).writes)
+        self.journal = unmasked.journal.so_far or Journal()
+        self.params = params
+        self.secrets = secrets
+        self.left_out: list[str] = []
+        self.page = Page(kept, self._generated(Page(kept)))
+        """The page that it ended on."""
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """The last value under each label. If anything was written, only those that came before that."""
+        inputs = [one for one in self.story.inputs if not self.is_secret(one.text, one.label)]
+        written = [one for one in inputs if not self._accepted or is_after(self._accepted[-1], one.at - 0.1)]
+        sent_with = {id(one): next(iter(self.story.carriers(one)), None) for one in written}
+        # A label that is used again for a value which does not replace the first is that of another record.
+        replaced = {id(one) for one in written for later in written if later.at > one.at and later.label == one.label and (
+            has_value(later.earlier, one.text) or sent_with[id(one)] not in self._accepted
+        )}  # fmt: skip
+        return [one for one in written if id(one) not in replaced]
+
+    @cached_property
+    def values(self) -> list[str]:
+        """What was entered, line by line. A tick has no words of its own to look for."""
+        worded = [
+            one
+            for one in self.entries
+            if one.is_typed or one.earlier not in ("true", "false") or one.texts[1:] != ["on"]
+        ]
+        lines = [normalise(line) for one in worded for line in one.text.splitlines()]
+        chosen = [press.label for press in self.story.journal.presses if press.is_choice and press.label]
+        return [text for text in dict.fromkeys([*lines, *chosen]) if any(map(str.isalnum, text))]
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Texts that may name the record: of rows that were pressed in, of pages that were acted on, and parameters."""
+        journal = self.journal
+        texts = [text for one in reversed(journal.presses) for text in (*one.record, one.label)]
+        texts += [text for one in journal.entries for text in one.record]
+        texts += [text for view in reversed(acted_on(journal)) for text in view.headings]
+        given = [value for value in self.params.values() if not any(is_value(value, one) for one in self.values)]
+        return list(dict.fromkeys([*given, *filter(is_name, texts)]))
+
+    @property
+    def has_record_param(self) -> bool:
+        """A parameter names the record, so the ids that go with this one must not be pinned."""
+        return any(not any(is_value(value, one) for one in self.values) for value in self.params.values())
+
+    @cached_property
+    def _accepted(self) -> list[Write]:
+        story = self.story
+        own = [one for one in story.standing if one.fate is Fate.ACCEPTED or isinstance(one.sent, SeenMessage)]
+        meant = [one for one in own if story.is_prompted(one) and not story.is_lookup(one)] or own[-1:]
+        return [one for one in meant if not story.is_login(one)] or meant
+
+    @cached_property
+    def writes(self) -> list[Write]:
+        """Those that did the task. A page also sends drafts, previews, locks and its own state."""
+        story = self.story
+        chosen: list[Write] = []
+        left = [entry for entry in self.entries if set(story.carriers(entry)) & set(self._accepted)]
+        while left and len(chosen) < _MOST_WRITES:
+            # Of those that carry the most, the last: a draft comes before the save.
+            best = max(reversed(self._accepted), key=lambda write: sum(write in story.carriers(one) for one in left))
+            chosen.append(best)
+            left = [entry for entry in left if best not in story.carriers(entry)]
+        last = story.press_before(self._accepted[-1]) if self._accepted else None
+        if not chosen or (last and not any(is_after(write, last.at) for write in chosen)):
+            ending = [write for write in self._accepted if story.press_before(write) is last]
+            chosen += sorted(ending, key=self._likelihood, reverse=True)[:1]
+        return sorted(chosen, key=lambda write: write.at or 0)
+
+    def _likelihood(self, write: Write) -> tuple[bool, ...]:
+        sent = write.sent
+        if not isinstance(sent, SeenRequest):
+            return (False,)
+        is_named = any(has_value(unquote_plus(sent.url), name) for name in self.names[:5])
+        return (
+            True,
+            sent.type == "document",
+            is_named,
+            sent.method == "DELETE",
+            bool(sent.operation or cargo_of(write).values),
+        )
+
+    @cached_property
+    def addresses(self) -> list[str]:
+        """Where its effect may show: where it ended, where it began, and where it passed."""
+        tops = [view.url for view in (*self.journal.views[:1], *reversed(acted_on(self.journal))) if not view.is_frame]
+        site = (self.page.evidence.url.whole or "").split("/", 3)[:3]
+        urls = dict.fromkeys(address_of(url) for url in (self.story.evidence.url.whole or "", *tops))
+        own = [url for url in urls if url.startswith("http") and url.split("/", 3)[:3] == site]
+        return own[:_MOST_ADDRESSES]
+
+    def view_before(self, later: View) -> View | None:
+        """The same page as the agent first had it, before anything was written."""
+        written = min((write.at or 0 for write in self.writes), default=later.at)
+        views = [
+            view
+            for view in (*acted_on(self.journal), *self.journal.views[:1])
+            if view.at <= written and not view.is_frame
+        ]
+        same = [view for view in views if address_of(view.url) == address_of(later.url)]
+        same = same or [
+            view
+            for view in views
+            if view.url.partition("?")[0] == later.url.partition("?")[0] and view.headings == later.headings
+        ]
+
+        # One address may serve many screens. The same one has the same tables, and most of the same lines.
+        def likeness(view: View) -> tuple[bool, bool]:
+            tables = [{tuple(table.headers) for table in one.tables} for one in (view, later)]
+            return bool(tables[0] & tables[1]), 2 * len({*view.lines} & {*later.lines}) > len({*later.lines})
+
+        return max(same, key=likeness, default=None)
+
+    def is_secret(self, text: str, label: str = "") -> bool:
+        return self.secrets.mask(text) != text or (bool(label) and is_secret_name(label))
+
+    def lasts(self, text: str, *, counters: bool = False) -> bool:
+        """Whether the next right run would show this text too. What was entered stays, however it looks."""
+        if self.is_secret(text):
+            return False
+        rest = text
+        for value in (*self.values, *self.params.values()):
+            rest = "" if is_value(rest, value) else rest.replace(value, " ")
+        return self.page.volatility.is_stable(rest, counters=counters)
+
+    def is_in_the_shell(self, text: str) -> bool:
+        """What the frame around the page says too, as it does the name of the user."""
+        return any(has_words(line.text, text) for line in self.page.lines if self.page.area(line.node) == "shell")
+
+    def leave_out(self, label: str, value: str) -> None:
+        if not self.is_secret(value, label) and not any(one in value for one in self.page.generated):
+            self.left_out.append(f"{label}: {value}" if label else value)
+
+    def _generated(self, after: Page) -> set[str]:
+        """Ids on the last page that nothing before the write held: the server has made them."""
+        if not self._accepted:
+            return set()
+        first = self._accepted[0]
+        earlier = [view for view in self.journal.views if is_after(first, view.at)]
+        known = [text for view in earlier for text in (unquote_plus(view.url), view.title, *view.lines)]
+        known += [first.sent.url, *(entry.text for entry in self.journal.entries)]
+        known += [str(leaf) for _, leaf in leaves_of(first.sent.body.value if first.sent.body else None)]
+        names = " ".join([after.evidence.title.whole or "", *(line.text for line in after.content), after.notice])
+        ids = [*after.segments, *after.filters, *NUMBERED.findall(names)]
+        return {one for one in ids if re.search(r"\d", one) and not _is_among(one, known)}
+
+
+def _is_among(id_: str, texts: Sequence[str]) -> bool:
+    # An id was known even if it was only a part of a longer name, as 42 is of order-42.
+    return has_words(re.sub("[/=&?-]", " / ", " ".join(texts)), re.sub("[/-]", " / ", id_))
