@@ -2,6 +2,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from playwright.async_api import async_playwright
 from playwright.sync_api import sync_playwright
+from support import ledger as ledger_app
 from support.drivers import Loop, Tab, free_port, launch_options
 from support.site import Site
 
@@ -16,6 +17,12 @@ def site():
     site = Site()
     yield site
     site.close()
+
+
+@pytest.fixture
+def ledger():
+    with ledger_app.serving() as app:
+        yield app
 
 
 @pytest.fixture(scope="session")

@@ -11,6 +11,7 @@ import pytest
 from ruamel.yaml import YAML
 from support import ROOT, cli
 from support.docs import example, examples
+from support.ledger import edit
 from support.shop import open_shop
 
 import postcond
@@ -105,6 +106,20 @@ def test_the_learning_examples(page, site, tmp_path, monkeypatch):
     example("docs/learning.md", "python", label="page").run(page=page)
     assert "request" in [check.kind for check in postcond.load("sign-in.yaml").expect]
     postcond.check(page, "order.yaml").require()
+
+
+def test_the_examples_of_a_run_and_its_effects(page, ledger, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    page.goto(f"{ledger.url}/invoices")
+    example("docs/observing.md", "python", label="observe").run(page=page, agent=edit)
+    printed = capsys.readouterr().out.splitlines()
+    assert {*example("docs/observing.md", "text", label="effects").code.splitlines(), "unresolved"} <= {*printed}
+    ledger.reset()
+    page.reload()
+    names = example("docs/learning.md", "python", label="params").run(page=page, postcond=postcond, mark_as_paid=edit)
+    with postcond.watch(page, names["contract"]) as step:
+        edit(page, 18, 2)
+    step.receipt.require()
 
 
 def log(path, *events):

@@ -73,14 +73,15 @@ def test_one_visit_gives_a_short_commented_contract(order, site):
         "- title: {$contains: Order 42 - Mug shop}",
         "- heading: Order 42",
         "- not: {element: {role: link, name: Orders, current: false}}",
-        "- text: Status Paid",
-        "- text: Total 12.50",
-        "- text: Item Blue mug",
+        "- field: {label: Status, value: Paid, typed: false}",
+        '- field: {label: Total, value: "12.50", typed: false}',
+        "- field: {label: Item, value: Blue mug, typed: false}",
         "- element: {role: button, name: Track order, enabled: true}",
         "- clear_of: [dialog, error, invalid, loading, login]",
     ]
     assert len(re.findall(r"  # .+\n  - ", draft.text)) == len(draft.contract.expect)
     assert (draft.warnings, postcond.lint(draft.contract)) == ([], [])
+    assert draft.left_out == ["Handled by: owner", "Updated: 25 Dec 2026, 10:15", "Views: 3"]
 
 
 def test_it_keeps_right_pages_and_rejects_wrong_ones(order, page):
@@ -248,7 +249,7 @@ def test_no_secret_is_written(page, site):
     <label>Token <input value=hush-three></label><input type=password autocomplete=new-password value=hush-four>"""
     page.goto(site.page("/accounts/7", html, headers={"Set-Cookie": "s=hushhushhushtwo"}) + "?token=hush-five&tab=1")
     draft = postcond.learn_page(page)
-    assert ("hush" in draft.text, "Plan: Gold" in draft.text) == (False, True)
+    assert ("hush" in draft.text, "Plan, value: Gold" in draft.text) == (False, True)
 
 
 @given(
@@ -313,5 +314,5 @@ def test_n23_a_survey_that_runs_out_of_time_is_refused(order, monkeypatch):
 
 def test_a_page_that_is_read_only_in_part_is_learned_with_a_warning(order):
     draft = postcond.learn_page(order(extra="<table aria-rowcount=900><tr><td>Note</table>"))
-    assert "Status Paid" in draft.text
+    assert "Status, value: Paid" in draft.text
     assert [warning for warning in draft.warnings if "renders 1 of its 900 rows" in warning]

@@ -9,13 +9,13 @@ from postcond._util.text import counted, listing
 from postcond.checks.base import Cause, Finding, Needs, Scope, cause_of_status, cause_of_write
 from postcond.checks.base.happening import Happening, Occurrences
 from postcond.effects.fates import Fate, Write, show_request
+from postcond.effects.undoing import overrides
 from postcond.evidence import Network, SeenRequest, Signal
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every, holds
 from postcond.matching.requests import RequestPattern, fields_named, show_body
 from postcond.matching.shown import Shown
 from postcond.matching.urls import addresses, query_of, spellings_of
 from postcond.matching.values import Spec, describe, match, match_count
-from postcond.matching.vocabulary.actions import REMOVING
 from postcond.schema.declared import about
 from postcond.schema.errors import ContractError
 from postcond.schema.matchers import Matcher, NumberMatcher, TextMatcher
@@ -64,9 +64,7 @@ class Request(Happening):
     count: NumberMatcher | None = field(
         default=None, metadata=about(COUNT, "How many were sent, refused attempts aside.")
     )
-    last: bool = field(
-        default=False, metadata=about(FLAG, "No later write went to the same address, or removed something.")
-    )
+    last: bool = field(default=False, metadata=about(FLAG, "No later write went to the same address, or removed it."))
 
     def _validate(self) -> None:
         if self.url is None and self.method is None:
@@ -191,26 +189,13 @@ class Request(Happening):
         return verdict is FAILED and self.count is not None and match_count(self.count, sure, None) is FAILED
 
     def _why_not_last(self, meant: Sequence[_Meant], scope: Scope, gap: str | None) -> tuple[Verdict, str] | None:
-        """A later write may have undone it. One that is only named as a removal leaves that in doubt."""
-        sure = [one for one in meant if one.in_all is VERIFIED and one.write]
-        writes = scope.writes.to("site", "tab")
-        latest = max((writes.index(one.write) for one in sure if one.write in writes), default=None)
-        if latest is None:
-            return None
-        own = writes[latest].hops[0]
-        for write in (
-            write for write in writes[latest + 1 :] if write.hops and write.fate not in (Fate.REFUSED, Fate.NEVER_SENT)
-        ):
-            sent = write.hops[0]
-            is_there = (sent.method, sent.url.partition("?")[0], sent.operation) == (
-                own.method,
-                own.url.partition("?")[0],
-                own.operation,
-            )
-            if is_there or sent.method == "DELETE":
-                return FAILED if write.fate is Fate.ACCEPTED and sent.body else UNRESOLVED, f"then came {write}"
-            if REMOVING.search(f"{sent.operation} {sent.url.split('/', 3)[-1]}"):
-                return UNRESOLVED, f"then came {write}"
+        writes = [write for write in scope.writes.to("site", "tab") if write.hops]
+        places = [writes.index(one.write) for one in meant if one.in_all is VERIFIED and one.write in writes]
+        for later in writes[max(places) + 1 :] if places else ():
+            verdict = overrides(later.hops[0], writes[max(places)].hops[0])
+            if verdict is not FAILED and later.fate not in (Fate.REFUSED, Fate.NEVER_SENT):
+                is_sure = verdict is VERIFIED and later.fate is Fate.ACCEPTED
+                return FAILED if is_sure else UNRESOLVED, f"then came {later}"
         return (UNRESOLVED, gap) if gap else None
 
     def _counted(self, meant: Sequence[_Meant], scope: Scope, is_whole: bool) -> Verdict:

@@ -147,7 +147,8 @@ class Saved(Check):
         if outcome := why_no_page(page, scope):
             return outcome._replace(cause=Cause.EVIDENCE_MISSING if outcome.verdict is FAILED else outcome.cause)
         lead = f"accepted, and a fresh load of {quote(page.url.whole, 200)}"
-        verdict, says = in_one_record(self.wanted, found.mentions if found else [])
+        names = [place for place in range(len(self.wanted)) if not self._is_new(place, scope)]
+        verdict, says = in_one_record(self.wanted, found.mentions if found else [], names)
         doubt = self._may_be_an_echo(page, scope) if verdict is VERIFIED else gap or why_incomplete(page)
         observed = with_blocked(f"{lead} {says}" + (f", but {doubt}" if doubt else ""), page)
         if doubt or verdict is UNRESOLVED:
@@ -177,7 +178,13 @@ class Saved(Check):
 
     def _unsent(self, scope: Scope) -> str | None:
         """The new values that no accepted write carried."""
-        sent = [write.sent for write in scope.writes.counted if write.fate is Fate.ACCEPTED]
+        accepted = [write for write in scope.writes.counted if write.fate is Fate.ACCEPTED]
+        # A page that lives on a socket sends each value as it is typed, and gets an answer only when it saves.
+        until = max((write.at or 0 for write in accepted if not write.hops), default=-1)
+        typed = [
+            one for one in scope.writes.counted if not one.hops and one.fate is Fate.UNKNOWN and (one.at or 0) <= until
+        ]
+        sent = [write.sent for write in (*accepted, *typed)]
         new = [value for place, value in enumerate(self.wanted) if self._is_new(place, scope)]
         forms = [self._entered_as(value, scope.evidence.entered) for value in new]
         unsent = [one[0] for one in forms if not any(_carries(write, form) for write in sent for form in one)]
@@ -217,4 +224,5 @@ def _is(value: Spec, leaf: object) -> bool:
         and find_words(normalise(str(leaf)), normalise(value), True) is not FAILED
     ):
         return True
-    return match_shown(value, Shown([str(leaf)])) is VERIFIED
+    # JSON inside JSON has its texts in quotation marks.
+    return match_shown(value, Shown([str(leaf), str(leaf).removeprefix('"').removesuffix('"')])) is VERIFIED

@@ -81,7 +81,8 @@ class Uncontradicted(Check):
                 FAILED, counted(len(found), "contradiction"), parts=found, is_final=any(one.is_final for one in found)
             )
         if why := self._why_blind(story):
-            fix = None if scope.evidence.outage else WATCH_THE_ACTION
+            timing = scope.evidence.timing
+            fix = WATCH_THE_ACTION if timing and not timing.watched else None
             return self._finding(
                 UNRESOLVED, f"no contradiction, but {why}", cause=Cause.EVIDENCE_MISSING, blind=True, fix=fix
             )
@@ -116,7 +117,7 @@ class Uncontradicted(Check):
             yield f"{counted(len(accepted), 'write')} accepted" + (
                 f", with {listing(map(quote, carried))}" if carried else ""
             )
-        for change in story.journal.changes[:1]:
+        for change in story.changes[:1]:
             name = " of ".join(quote(one, 60) for one in (change.label, change.record) if one)
             yield (
                 f"{name} is now {quote(change.after, 60)}" if change.kind == "changed" else f"{name} was {change.kind}"

@@ -6,12 +6,12 @@ A page is compared with itself as it was when the agent first acted on it. An ea
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 
-from postcond.effects.carrying import has_value, is_value, words_in
+from postcond.effects.carrying import has_value
 from postcond.effects.differences import RowDifference, fields_between, listings_in, rows_between
-from postcond.evidence.journal import Change, Entry, Journal, View
+from postcond.evidence.journal import Change, Journal, View
 from postcond.matching.urls import parse
 
-_MOST_CHANGES = 30
+_ITEMS = ("li", "tr", "article")
 
 
 def address_of(url: str) -> str:
@@ -35,24 +35,18 @@ def acted_on(journal: Journal) -> list[View]:
     return [view for place, view in enumerate(views) if place in chosen]
 
 
-def changes_in(journal: Journal, values: Sequence[str], written_at: float | None) -> list[Change]:
-    """Those about the values come first. `written_at` is the time of the last write that may have been accepted."""
+def visits(journal: Journal, since: float | None) -> Iterator[tuple[list[View], View]]:
+    """For each page that was seen since then: the earlier views in which it was acted on, and its last view."""
     ready = acted_on(journal) or journal.views[:1]
-    latest = {_path_of(view.url): view for view in journal.views if written_at is None or view.at >= written_at}
-    found: list[Change] = []
-    for path, last in latest.items():
-        earlier = [view for view in ready if _path_of(view.url) == path and view is not last]
-        rows = list(_rows(earlier, last, values))
-        found += [change for row in rows for change in _as_changes(row, last)]
-        found += [one for one in _fields(earlier, last) if not any(one.after in (row.new or ()) for row in rows)]
-        found += _reverted(journal, earlier, last, values)
-        if written_at is not None and last is journal.views[-1]:
-            found += [one for entry in journal.entries if entry.at <= written_at for one in _kept(entry, earlier, last)]
+    for path, last in {_path_of(view.url): view for view in journal.views if view.at >= (since or 0)}.items():
+        yield [view for view in ready if _path_of(view.url) == path and view is not last], last
 
-    def is_beside_the_point(change: Change) -> bool:
-        return not any(has_value(f"{change.record} | {change.before} | {change.after}", value) for value in values)
 
-    return sorted(dict.fromkeys(found), key=is_beside_the_point)[:_MOST_CHANGES]
+def changes_between(earlier: Sequence[View], last: View, values: Sequence[str]) -> list[Change]:
+    """The rows and fields that differ. Boxes that only look like a list count where they have one of the values."""
+    rows = list(_rows(earlier, last, values))
+    fields = [one for one in _fields(earlier, last) if not any(one.after in (row.new or ()) for row in rows)]
+    return [*(change for row in rows for change in _as_changes(row, last)), *fields]
 
 
 def _rows(earlier: Sequence[View], last: View, values: Sequence[str]) -> Iterator[RowDifference]:
@@ -64,10 +58,13 @@ def _rows(earlier: Sequence[View], last: View, values: Sequence[str]) -> Iterato
             continue
         for row in rows_between(before, listing):
             texts = {*(row.old or ()), *(row.new or ())}
-            # Under another query other rows are shown, and like boxes that come and go may be no list at all.
-            is_sure = address_of(view.url) == address_of(last.url) and (listing.headers or len(texts) > 1)
             is_sought = any(has_value(text, value) for text in texts for value in values)
-            if ((row.old and row.new) or is_sure or (is_sought and row.new)) and not (listing.item and texts & told):
+            is_listed = bool(listing.headers) or (bool(listing.item and listing.item.tag in _ITEMS) and len(texts) > 1)
+            # Under another query, other rows are shown.
+            is_comparable = bool(row.old and row.new) or address_of(view.url) == address_of(last.url)
+            is_meant = (is_listed and is_comparable) or (is_sought and bool(is_comparable or row.new))
+            # Boxes lie inside each other, so that one change is that of several.
+            if is_meant and not (listing.item and texts & told):
                 told |= texts if listing.headers or is_sought else set()
                 yield row
 
@@ -87,45 +84,3 @@ def _fields(earlier: Sequence[View], last: View) -> Iterator[Change]:
     shared = [view for view in same if 2 * len({*view.lines} & {*last.lines}) >= len({*last.lines})]
     for view in shared[:1]:
         yield from (Change("changed", "", *field, page=last.url) for field in fields_between(view, last))
-
-
-def _reverted(journal: Journal, earlier: Sequence[View], last: View, values: Sequence[str]) -> Iterator[Change]:
-    """A value that a row or a field took after the agent's last action, and lost again by itself."""
-    end = max((one.at for actions in (journal.entries, journal.presses) for one in actions), default=last.at)
-    between = [view for view in journal.views if end < view.at < last.at and view.document == last.document]
-    for view in between[-5:] if earlier else ():
-        for change in (
-            *(one for row in _rows([view], last, ()) for one in _as_changes(row, last)),
-            *_fields([view], last),
-        ):
-            lost = change.record if change.kind == "removed" else change.before
-            was_there = any(has_value(line, lost) for line in earlier[-1].lines) and change.kind == "removed"
-            is_as_before = change.kind == "removed" or any(has_value(line, change.after) for line in earlier[-1].lines)
-            is_lost = not has_value(change.after, lost) and (
-                change.kind != "removed" or not any(has_value(line, lost) for line in last.lines)
-            )
-            if (
-                change.kind != "added"
-                and is_lost
-                and is_as_before
-                and not was_there
-                and any(is_value(lost, one) for one in values)
-            ):
-                yield Change("reverted", change.record, change.label, lost, change.after, last.url)
-
-
-def _kept(entry: Entry, earlier: Sequence[View], last: View) -> Iterator[Change]:
-    """A row that still has the value which was typed over, on a page that was loaded since."""
-    old, new = entry.earlier, entry.text
-    if entry.is_search or not old or not new or is_value(old, new):
-        return
-    for view in (view for view in earlier[:1] if view.document != last.document and view.at <= entry.at):
-        before = listings_in(view)
-        for key, listing in listings_in(last).items():
-            if key not in before or not listing.headers or rows_between(before[key], listing):
-                continue
-            for place, header in enumerate(listing.headers):
-                rows = [row for row in listing.rows if is_value(row[place], old)]
-                if rows and words_in(header) == words_in(entry.label):
-                    name = rows[0][listing.key_of(rows[0]) or 0] if len(rows) == 1 else ""
-                    yield Change("kept", name, header, old, new, last.url)

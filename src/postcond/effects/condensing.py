@@ -7,21 +7,24 @@ contract is always judged on that, so a receipt that is judged again gives the s
 
 import re
 from collections.abc import Hashable, Iterable, Sequence
+from functools import partial
 from typing import TypeVar
 
 from msgspec.structs import replace
 
 from postcond._util.text import cut
 from postcond.effects.carrying import carried_by, has_value, is_figure, is_opaque
-from postcond.effects.changes import changes_in
+from postcond.effects.changes import changes_between, visits
 from postcond.effects.fates import Fate, Write, chains, of_message, of_request
 from postcond.effects.retries import sameness_of
+from postcond.effects.setbacks import setbacks
 from postcond.evidence import Evidence, Network, SeenMessage, SeenRequest, Signal
-from postcond.evidence.journal import Entry, Journal, Press, View
+from postcond.evidence.journal import Change, Entry, Journal, Press, View
 from postcond.evidence.model import NOT_CAPTURED
 from postcond.evidence.network import Cargo
 from postcond.matching.urls import query_of
 
+_MOST_CHANGES = 30
 _MOST_LINES = 8
 _MOST_ENTRY_TEXTS = 200
 _LONGEST_LINE = 300
@@ -48,27 +51,40 @@ def condensed(evidence: Evidence, sought: Sequence[str]) -> Evidence:
     def loaded(sent: _Sent) -> _Sent:
         return replace(sent, cargo=cargoes[id(sent)]) if id(sent) in cargoes else sent
 
-    requests, messages = [loaded(one) for one in network.requests], [loaded(one) for one in network.messages]
-    shown = [text for entry in journal.entries for text in entry.texts[:1] if text.strip() and not entry.is_search]
-    written_at = max(
-        (write.at or 0 for write in writes if cargoes[id(write.sent)].values and may_stand(write)), default=None
-    )
+    requests, messages = list(map(loaded, network.requests)), list(map(loaded, network.messages))
+    entries = [_as_search_if_read(entry, network) for entry in journal.entries]
+    followed = list(dict.fromkeys([*sought, *(entry.text for entry in entries if entry.text.strip())]))
+    written = [write.at or 0 for write in writes if may_stand(write) and cargoes[id(write.sent)].values]
     signs = [one.name for found in evidence.found.values() for one in getattr(found.so_far, "elements", ()) if one.sign]
-    small = Journal(
-        [_brief(_as_search_if_read(entry, network), sought) for entry in journal.entries],
+    brief = Journal(
+        [_brief(entry, sought) for entry in entries],
         [_brief(press, sought) for press in journal.presses],
-        _brief_views(journal.views, [*sought, *shown], signs),
-        changes=changes_in(journal, [*sought, *shown], written_at),
+        _brief_views(journal.views, followed, signs),
+        changes=_changes(replace(journal, entries=entries), followed, max(written, default=None)),
         unshown=_unshown(evidence.answer.whole or "", journal, network, values),
     )
-    gap = evidence.journal.gap
+    is_unwatched = evidence.journal.is_absent and not brief.unshown
     return replace(
         evidence,
         network=evidence.network.map(lambda one: replace(one, requests=requests, messages=messages)),
-        journal=evidence.journal if evidence.journal.is_absent and not small.unshown else Signal(small, gap),
+        journal=evidence.journal if is_unwatched else Signal(brief, evidence.journal.gap),
         before=evidence.before and replace(evidence.before, journal=NOT_CAPTURED["journal"]),
         condensed_for=list(sought),
     )
+
+
+def _changes(journal: Journal, values: Sequence[str], written_at: float | None) -> list[Change]:
+    """Those about the values come first. `written_at` is when the last of them was written."""
+    found: list[Change] = []
+    end = next((view for view in reversed(journal.views) if not view.is_frame), None)
+    for earlier, last in visits(journal, written_at):
+        found += changes_between(earlier, last, values)
+        found += setbacks(journal, earlier, last, values) if last is end else ()
+
+    def is_beside_the_point(change: Change) -> bool:
+        return not any(has_value(f"{change.record} | {change.before} | {change.after}", value) for value in values)
+
+    return sorted(dict.fromkeys(found), key=is_beside_the_point)[:_MOST_CHANGES]
 
 
 def may_stand(write: Write) -> bool:
@@ -118,14 +134,17 @@ def _brief_views(views: Sequence[View], values: Sequence[str], signs: Sequence[s
         for line in view.lines:
             if line not in known:
                 known[line] = is_telling(line) or any(line in sign or sign in line for sign in signs if len(line) > 3)
+        controls = [
+            (label, value)
+            for label, held in view.controls
+            for value in [*filter(partial(has_value, held), values)] or [""]
+        ]
         brief = replace(
             view,
             lines=[line for line in view.lines if known[line]][:_MOST_LINES],
             tables=[],
             items=[],
-            controls=[
-                (label, one) for label, held in view.controls if place >= last for one in values if has_value(held, one)
-            ],
+            controls=controls if place >= last else [],
             stored=[value for value in values if any(has_value(one, value) for one in view.stored)],
         )
         if place >= last or not kept or replace(kept[-1], at=brief.at) != brief:

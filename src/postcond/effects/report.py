@@ -130,7 +130,7 @@ def effects_of(story: Story) -> Effects:
     return Effects(
         entered=[_entered(entry, story) for entry in journal.entries],
         writes=[_written(write, story) for write in story.writes],
-        changes=journal.changes,
+        changes=[change for change in journal.changes if change.kind != "untouched"],
         messages=list(
             dict.fromkeys(one for view in journal.views for one in view.notices if one.text and one not in at_first)
         ),

@@ -10,13 +10,14 @@ from urllib.parse import unquote_plus
 from postcond.effects import landings
 from postcond.effects.carrying import has_value, is_value
 from postcond.effects.condensing import may_stand
+from postcond.effects.differences import is_notice
 from postcond.effects.fates import Write
 from postcond.effects.operations import is_mutation
 from postcond.effects.writes import Writes
 from postcond.evidence import Evidence, SeenRequest
-from postcond.evidence.journal import Entry, Journal, Press, View
+from postcond.evidence.journal import Change, Entry, Journal, Press, View
 from postcond.evidence.network import Cargo
-from postcond.matching.vocabulary.actions import LOOKING_UP, REMOVING, SEARCHING
+from postcond.matching.vocabulary.actions import LOOKING_UP, PREVIEWING, REMOVING, SEARCHING
 
 _PROMPT_SECONDS = 3.0
 """A write that begins within this time of a press is taken to come from it."""
@@ -41,6 +42,11 @@ class Story:
     @cached_property
     def journal(self) -> Journal:
         return self.evidence.journal.so_far or Journal()
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        """Those that came about, without the setbacks."""
+        return [change for change in self.journal.changes if change.kind in ("changed", "added", "removed")]
 
     @property
     def is_watched(self) -> bool:
@@ -76,6 +82,18 @@ class Story:
         views = self.journal.views
         return views[max((place for place, view in enumerate(views) if not view.is_frame), default=0) :]
 
+    def is_still_held(self, entry: Entry) -> bool:
+        """Its control is on the last page, and has that value."""
+        return any((entry.label, entry.text) in view.controls for view in self.last_views)
+
+    def is_shown_at_the_end(self, value: str) -> bool:
+        """The last page states it, and not only in a notice."""
+        lines = (line for view in self.last_views for line in view.lines if not is_notice(line, view))
+        return any(has_value(line, value) for line in lines)
+
+    def presses_since(self, at: float | None) -> list[Press]:
+        return [press for press in self.journal.presses if press.at >= (at or 0) and not press.is_choice]
+
     def carriers(self, entry: Entry) -> list[Write]:
         """The writes that took it along. One may go out while the last key is still being reported."""
         until = min((one.at for one in self.inputs if one.at > entry.at and one.label == entry.label), default=math.inf)
@@ -110,6 +128,10 @@ class Story:
             return False
         searches = {text for entry in self.journal.entries if entry not in self.inputs for text in entry.texts}
         return bool(searches.intersection(cargo_of(write).values)) or self._is_named(write, LOOKING_UP)
+
+    def is_preview(self, write: Write) -> bool:
+        press = self.press_before(write)
+        return self._is_named(write, PREVIEWING) or bool(press and PREVIEWING.search(f"{press.label} {press.name}"))
 
     def is_removal(self, write: Write) -> bool:
         """By its method, its name or the button that it came from."""

@@ -94,8 +94,9 @@ class View(Data):
 class Change(Data):
     """A difference between an earlier view and a later one of the same page."""
 
-    kind: Literal["changed", "added", "removed", "kept", "reverted"]
-    """`kept` still has the value that was typed over. `reverted` had the new value, and then the old one again."""
+    kind: Literal["changed", "added", "removed", "kept", "reverted", "untouched"]
+    """`kept` still has the value that was typed over. `reverted` had the new value, and then the old one again.
+    `untouched` was picked or opened, and is as it was."""
     record: str = ""
     """What names the row or item. Empty for a field of the page itself."""
     label: str = ""

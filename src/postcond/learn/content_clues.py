@@ -9,6 +9,7 @@ from postcond.learn.clue import LONGEST_TEXT, Clue, Written, clue, phrase, whole
 from postcond.learn.layout import CONTROLS, Line, Page
 from postcond.learn.lists import FIELD_ROLES, LABELLED, Lists
 from postcond.learn.volatile import has_set_date, is_token
+from postcond.matching.outline import pieces_of
 from postcond.matching.vocabulary.layout import (
     CURRENCY,
     NO_CHOICE,
@@ -167,7 +168,8 @@ def _in_place(page: Page, line: Line) -> Written:
 
 def _in_its_own_place(page: Page, line: Line) -> list[Written]:
     """Where the word stands elsewhere too, as in a history, a selector that finds only this one."""
-    others = [one.node for one in page.lines if one is not line and has_words(one.text, line.text)]
+    elsewhere = (one for one in page.lines if one is not line and has_words(one.text, line.text))
+    others = [piece.node for one in elsewhere for piece in pieces_of(one.passage)]
 
     def path(node: int, length: int) -> str:
         return " > ".join(reversed([page.selector(index) for index in page.up(node)[:length]]))

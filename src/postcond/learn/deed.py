@@ -1,5 +1,6 @@
 """What one action did, in the terms that a contract is made of: its writes, its values and the record's names."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -10,13 +11,15 @@ from postcond.checks.base import Scope
 from postcond.effects.carrying import has_value, is_value
 from postcond.effects.changes import acted_on, address_of
 from postcond.effects.condensing import condensed
-from postcond.effects.differences import is_name
+from postcond.effects.differences import as_field, is_name
 from postcond.effects.fates import Fate, Write
 from postcond.effects.story import Story, cargo_of, is_after
 from postcond.evidence import Evidence, SeenMessage, SeenRequest
 from postcond.evidence.bodies import leaves_of
 from postcond.evidence.journal import Entry, Journal, View
+from postcond.learn.clue import LONGEST_TEXT, Written
 from postcond.learn.layout import Page
+from postcond.matching.vocabulary.layout import STATE_WORD, WHO_DID_IT
 from postcond.matching.vocabulary.volatile import NUMBERED
 from postcond.matching.words import has_words
 from postcond.receipt.secrets import Secrets, is_secret_name
@@ -41,15 +44,17 @@ class Deed:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        """The last value under each label. If anything was written, only those that came before that."""
+        """The values that were meant. If anything was written, only those that came before that."""
         inputs = [one for one in self.story.inputs if not self.is_secret(one.text, one.label)]
         written = [one for one in inputs if not self._accepted or is_after(self._accepted[-1], one.at - 0.1)]
-        sent_with = {id(one): next(iter(self.story.carriers(one)), None) for one in written}
-        # A label that is used again for a value which does not replace the first is that of another record.
-        replaced = {id(one) for one in written for later in written if later.at > one.at and later.label == one.label and (
-            has_value(later.earlier, one.text) or sent_with[id(one)] not in self._accepted
-        )}  # fmt: skip
-        return [one for one in written if id(one) not in replaced]
+
+        def is_replaced(entry: Entry) -> bool:
+            # A label that is used again, after a write and not over the old value, is that of another record.
+            is_sent = any(write in self._accepted for write in self.story.carriers(entry))
+            later = (one for one in written if one.at > entry.at and one.label == entry.label)
+            return any(has_value(one.earlier, entry.text) or not is_sent for one in later)
+
+        return [entry for entry in written if not is_replaced(entry)]
 
     @cached_property
     def values(self) -> list[str]:
@@ -124,27 +129,38 @@ class Deed:
         own = [url for url in urls if url.startswith("http") and url.split("/", 3)[:3] == site]
         return own[:_MOST_ADDRESSES]
 
-    def view_before(self, later: View) -> View | None:
-        """The same page as the agent first had it, before anything was written."""
-        written = min((write.at or 0 for write in self.writes), default=later.at)
-        views = [
-            view
-            for view in (*acted_on(self.journal), *self.journal.views[:1])
-            if view.at <= written and not view.is_frame
-        ]
-        same = [view for view in views if address_of(view.url) == address_of(later.url)]
+    @cached_property
+    def _views_before(self) -> list[View]:
+        written = min((write.at or 0 for write in self.writes), default=math.inf)
+        views = (*self.journal.views[:1], *acted_on(self.journal))
+        return [view for view in views if view.at <= written and not view.is_frame]
+
+    def views_before(self, later: View) -> list[View]:
+        """The same page before anything was written: as the agent first had it, and as it last had it."""
+        same = [view for view in self._views_before if address_of(view.url) == address_of(later.url)]
+        path = later.url.partition("?")[0]
         same = same or [
-            view
-            for view in views
-            if view.url.partition("?")[0] == later.url.partition("?")[0] and view.headings == later.headings
+            view for view in self._views_before if (view.url.partition("?")[0], view.title) == (path, later.title)
         ]
 
-        # One address may serve many screens. The same one has the same tables, and most of the same lines.
         def likeness(view: View) -> tuple[bool, bool]:
+            # One address may serve many screens. The same one has the same tables, and most of the same lines.
             tables = [{tuple(table.headers) for table in one.tables} for one in (view, later)]
             return bool(tables[0] & tables[1]), 2 * len({*view.lines} & {*later.lines}) > len({*later.lines})
 
-        return max(same, key=likeness, default=None)
+        best = [view for view in same if likeness(view) == max(map(likeness, same))]
+        return best[:1] + best[1:][-1:]
+
+    def is_restless(self, line: str) -> bool:
+        """Its label was seen with several values before anything was written, as that of a trail of visited pages."""
+        return (field := as_field(line)) is not None and len(self._values_before.get(field[0], ())) > 1
+
+    @cached_property
+    def _values_before(self) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = {}
+        for label, value in filter(None, (as_field(line) for view in self._views_before for line in view.lines)):
+            found.setdefault(label, set()).add(value)
+        return found
 
     def is_secret(self, text: str, label: str = "") -> bool:
         return self.secrets.mask(text) != text or (bool(label) and is_secret_name(label))
@@ -158,9 +174,28 @@ class Deed:
             rest = "" if is_value(rest, value) else rest.replace(value, " ")
         return self.page.volatility.is_stable(rest, counters=counters)
 
-    def is_in_the_shell(self, text: str) -> bool:
-        """What the frame around the page says too, as it does the name of the user."""
-        return any(has_words(line.text, text) for line in self.page.lines if self.page.area(line.node) == "shell")
+    def is_a_state(self, label: str, text: str) -> bool:
+        """Whether a value that nobody entered is the record's own. Who has changed it, and when, is no part of that."""
+        shell = (line.text for line in self.page.lines if self.page.area(line.node) == "shell")
+        is_a_user = (
+            "@" in text
+            or WHO_DID_IT.search(label)
+            or (not STATE_WORD.fullmatch(text) and any(has_words(line, text) for line in shell))
+        )
+        return not is_a_user and not self.is_secret(text, label) and self.lasts(text, counters=True)
+
+    def values_in(self, text: str) -> frozenset[str]:
+        """The entered values that a text shows. A short one is in much text by chance, so it has to open it."""
+        opening = text.split(" ")[0]
+        return frozenset(one for one in self.values if has_value(text if len(one) > 3 else opening, one))
+
+    def matcher_for(self, text: str) -> str | Written | None:
+        """The whole text, unless more than the value in it would differ next time."""
+        for value in (value for value in self.params.values() if text != value and has_value(text, value)):
+            return value if is_value(text, value) else {"$contains": value}
+        if self.lasts(text) and len(text) <= 2 * LONGEST_TEXT:
+            return text
+        return next(({"$contains": value} for value in self.values_in(text) if value in text), None)
 
     def leave_out(self, label: str, value: str) -> None:
         if not self.is_secret(value, label) and not any(one in value for one in self.page.generated):

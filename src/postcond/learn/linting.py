@@ -25,6 +25,13 @@ _ADVICE: dict[WrongState, str] = {
     "failed write": "add a request or http check, or turn the failed_write guard on",
 }
 
+_ONLY_TRIED = {
+    "typed but not saved": "check the write or what the page states (`typed: false`), and not the form's own controls",
+    "old value kept": "check the new value with `row`, `field` or `after_reload`, and not only the write or a notice",
+    "another record": "name the record in the url, the request or a row, as a parameter if need be",
+}
+"""These depend on the page, so they are reported only where a receipt shows that they would pass."""
+
 
 class Loophole(Data):
     """A kind of wrong state that would pass."""
@@ -56,6 +63,7 @@ def lint(contract: ContractLike, receipt: Receipt | str | os.PathLike[str] | Non
         # With no url check at all, the query goes without saying.
         if tried.get(name) or not (name in ruled_out or (name == "lost query" and loopholes)):
             loopholes.append(Loophole(name, advice, bool(tried.get(name))))
+    loopholes += [Loophole(name, advice, mutant=True) for name, advice in _ONLY_TRIED.items() if tried.get(name)]
     return [loophole for loophole in loopholes if tried.get(loophole.kind) is not False]
 
 

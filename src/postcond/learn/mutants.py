@@ -6,8 +6,9 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from postcond.checks.base import Scope
-from postcond.evidence import Evidence, Found, Passage, Reply, SeenElement, Signal, SuppliedValue, Survey
+from postcond.evidence import Evidence, Found, Passage, SeenElement, Signal, Survey
 from postcond.evidence.page import Node
+from postcond.learn.effect_mutants import effect_mutants, without_server_side
 from postcond.learn.identity_clues import main_heading
 from postcond.learn.layout import Page
 from postcond.matching.queries import PageQuery
@@ -18,6 +19,7 @@ Seen = TypeVar("Seen", SeenElement, Passage)
 
 def mutants(good: Evidence, queries: Sequence[PageQuery]) -> Iterator[tuple[str, Evidence]]:
     """Each under the name of its kind of wrong state. Those that this evidence gives no ground for are left out."""
+    yield from effect_mutants(good)
     good = replace(good, before=None, sealed={}, asked_by=None)
     if parts := parse(good.url.whole or ""):
         yield "other route", _moved(good, f"{parts.origin}/somewhere/else")
@@ -41,10 +43,8 @@ def mutants(good: Evidence, queries: Sequence[PageQuery]) -> Iterator[tuple[str,
             replace(request, status=500, state="answered", response=None, retried=False) if request.writes else request
             for request in network.requests
         ]
-        replies = {url: reply.map(lambda one: Reply(one.url, 404)) for url, reply in good.replies.items()}
-        stored = {name: Signal(SuppliedValue()) for name in good.supplied}
         refused = Signal(replace(network, requests=requests), good.network.gap)
-        yield "failed write", replace(good, network=refused, replies=replies, supplied=stored)
+        yield "failed write", replace(without_server_side(good), network=refused)
 
 
 def _moved(good: Evidence, url: str) -> Evidence:

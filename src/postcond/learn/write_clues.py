@@ -6,11 +6,12 @@ one. Where the page does not, the write has to carry the value, and to be the la
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote_plus
 
 from postcond._util.text import normalise
 from postcond.effects.carrying import has_value, is_sent_as, is_value
+from postcond.effects.changes import acted_on
 from postcond.effects.fates import Write
 from postcond.evidence import SeenRequest
 from postcond.evidence.bodies import leaves_of
@@ -25,6 +26,8 @@ from postcond.matching.vocabulary.sockets import KIND_FIELDS, REF_FIELDS
 from postcond.matching.vocabulary.volatile import CHANGING_LABEL
 
 _MOST_FIELDS = 8
+_STEM = 5
+_LONGEST_PINNED = 400
 _PLAIN_WRITE = "The write that the server accepted."
 
 Path = tuple[str | int, ...]
@@ -32,66 +35,84 @@ Fields = dict[Path, Any]
 """Matchers for some values of a body, by the way to each."""
 
 
-def write_clues(deed: Deed, proved: Collection[str] | None, is_counted: bool) -> Iterator[Clue]:
-    """`proved` are the values that the page shows exactly, or None if it shows nothing of the action at all."""
+class Proved(NamedTuple):
+    """What the page proves of an action."""
+
+    values: Collection[str]
+    """The entered values that a fresh load shows exactly."""
+    is_proved: bool
+    """A fresh load shows that it was done, to the right record."""
+    is_counted: bool
+    """The page would show if it were done twice."""
+
+
+def write_clues(deed: Deed, shown: Proved) -> Iterator[Clue]:
     for place, write in enumerate(deed.writes):
-        leaves = [
-            (path, leaf)
-            for path, leaf in leaves_of(write.sent.body.value if write.sent.body else None)
-            if _may_be_pinned(path, leaf, deed)
-        ]
+        body = write.sent.body.value if write.sent.body else None
+        leaves = [(path, leaf) for path, leaf in leaves_of(body) if _may_be_pinned(path, leaf, deed)]
         kind, entered = _kind(write, leaves, deed), _entered(leaves, deed)
-        unproved = {
-            path: one
-            for path, one in entered.items()
-            if not any(_stands_for(one, value, deed) for value in proved or ())
-        }
-        whole = kind | entered | _beside(entered, leaves, deed, is_all=proved is None)
-        needed = whole if proved is None else kind | unproved | _beside(unproved, leaves, deed, is_all=False)
+        whole = kind | entered | _beside(entered, leaves, deed, is_all=not shown.is_proved)
+        unproved = {path: one for path, one in entered.items() if not _is_among(one, shown.values, deed)}
+        needed = kind | unproved | _beside(unproved, leaves, deed, is_all=False) if shown.is_proved else whole
         if isinstance(write.sent, SeenRequest):
+            vouches = bool(unproved) or not shown.is_proved
             yield from _of_request(
-                f"write:{place}", write.sent, deed, needed, whole, proved is None or bool(unproved), is_counted
+                f"write:{place}", write.sent, deed, needed, vouches, None if shown.is_counted else whole
             )
         elif needed:
             yield clue(f"write:{place}", "The message that the action sent.", {"socket": {"sent": _as_body(needed)}})
 
 
 def _of_request(
-    slot: str, sent: SeenRequest, deed: Deed, needed: Fields, whole: Fields, vouches: bool, is_counted: bool
+    slot: str, sent: SeenRequest, deed: Deed, needed: Fields, vouches: bool, once: Fields | None
 ) -> Iterator[Clue]:
-    query = {
-        path: leaf
-        for path, leaf in leaves_of(query_of(sent.url))
-        if _may_be_pinned(path, leaf, deed) and _lasts(path, leaf, deed)
-    }
+    """`once` are the fields of a write that must not be repeated, where the page would not show that."""
+    query = _as_body(_query(sent, deed))
     target = {"method": sent.method, "url": url_of(sent.url, deed)}
-    pinned = target | {"query": _as_body(query) if vouches else None, "body": _as_body(needed)}
-    may_be_twice = (
-        sent.method == "POST"
-        and not is_counted
-        and not any(entry.earlier for entry in deed.entries if entry.is_typed and not entry.is_part)
-    )
+    pinned = target | {"query": query if vouches else None, "body": _as_body(needed)}
+    # To set a value again does no harm, and to add something again does.
+    only_sets = sent.method != "POST" or any(one.earlier and one.is_typed and not one.is_part for one in deed.entries)
+    is_one_check = vouches and needed == once
     if vouches:
-        check = pinned | {"count": 1 if may_be_twice and needed == whole else None}
-        yield clue(
-            slot,
-            "The write that the server accepted, with what the page does not prove.",
-            {"request": check | {"last": True}},
-        )
-        yield clue(slot, "A write that the server accepted, with what the page does not prove.", {"request": check})
+        check = pinned | {"count": 1 if is_one_check and not only_sets else None}
+        why = "The write that the server accepted, with what the page does not prove."
+        yield from (clue(slot, why, {"request": check | {"last": is_last}}) for is_last in (True, None))
     yield clue(slot, _PLAIN_WRITE, {"request": pinned})
-    if may_be_twice and not (vouches and needed == whole):
-        check = target | {"query": _as_body(query), "body": _as_body(whole), "count": {"$max": 1}}
+    if once is not None and not only_sets and not is_one_check:
+        check = target | {"query": query, "body": _as_body(once), "count": {"$max": 1}}
         yield clue(f"{slot} once", "It was not sent twice.", {"request": check})
 
 
-def by_any_route(one: Clue) -> Clue:
+def _query(sent: SeenRequest, deed: Deed) -> Fields:
+    """The parameters that say which record is meant. Where there is no body, those that say anything."""
+    leaves = [one for one in leaves_of(query_of(sent.url)) if _may_be_pinned(*one, deed) and _lasts(*one, deed)]
+    has_body = sent.body is not None and sent.body.kind != "none"
+
+    def tells(path: Path, leaf: str) -> bool:
+        is_named = any(is_value(leaf, one) for one in (*deed.names, *deed.values))
+        return is_named or bool(NAMES_A_RECORD.search(_name_of(path))) or path[0] in OPERATION_FIELDS
+
+    return {path: leaf for path, leaf in leaves if not will_differ(leaf, deed) and (tells(path, leaf) or not has_body)}
+
+
+def by_any_route(one: Clue) -> list[Clue]:
     """Where a fresh load proves the effect, it is no fault to have reached it by a bulk action or another form."""
     if one.why != _PLAIN_WRITE:
-        return one
-    other = {"request": {"method": {"$one_of": ["POST", "PUT", "PATCH", "DELETE"]}, "url": "/**"}}
-    why = "The write that did it, or that of another route. To insist on this route, keep only the first."
-    return Clue(one.slot, {"any": [one.check, other]}, why)
+        return [one]
+    own = one.check["request"]
+    methods = list(dict.fromkeys([own["method"], "POST", "PUT", "PATCH", "DELETE"]))
+    either = {"request": {"method": {"$one_of": methods}, "url": {"$one_of": [own["url"], "/**"]}}}
+    found = [
+        Clue(one.slot, either, "The write that did it, or that of another route. To insist on the first, drop /**.")
+    ]
+    body = own.get("body")
+    if isinstance(body, dict) and body.keys() - {*OPERATION_FIELDS}:
+        # Another button of the same form is no other route: it may save a draft, which looks the same.
+        operation = {name: body[name] for name in body if name in OPERATION_FIELDS}
+        unused = {"method": own["method"], "url": own["url"]} | ({"body": operation} if operation else {})
+        why = "If this form was sent, it was with the same button."
+        found.append(Clue(f"{one.slot} button", {"any": [one.check, {"not": {"request": unused}}]}, why))
+    return found
 
 
 def url_of(url: str, deed: Deed) -> str:
@@ -114,7 +135,7 @@ def will_differ(part: str, deed: Deed) -> bool:
 
 
 def _was_known(token: str, deed: Deed) -> bool:
-    """It is the id of a record that was there: the address of an earlier page had it, or an earlier read asked for it."""
+    """It is the id of a record that was there: the address of an earlier page or read had it."""
     network, written = deed.story.evidence.network.so_far, deed.writes[0].at or 0 if deed.writes else 0
     reads = [one.url for one in network.requests if not one.writes and (one.at or 0) < written] if network else []
     return any(
@@ -153,15 +174,25 @@ def _kind(write: Write, leaves: Sequence[tuple[Path, Any]], deed: Deed) -> Field
             found[path] = {"$present": True}  # its value is its label, which is in the user's language
         elif (path[0] in names or (is_message and path[0] == 0)) and deed.lasts(leaf):
             found[path] = leaf
+    # What "Publish" sends as "published" is all that tells it from "Schedule".
+    stems = [word[:_STEM] for word in re.findall(r"[^\W\d]{4,}", press.label.casefold())] if press else []
+    for path, leaf in (one for one in leaves if isinstance(one[1], str) and one[1].isalpha() and deed.lasts(one[1])):
+        if (
+            leaf.casefold()[:_STEM] in stems
+            and not deed.values_in(leaf)
+            and not any(isinstance(part, int) for part in path)
+        ):
+            found.setdefault(path, leaf)
     return found
 
 
 def _entered(leaves: Sequence[tuple[Path, Any]], deed: Deed) -> Fields:
     found: Fields = {}
     for entry in deed.entries:
-        if entry.is_part or len(entry.text) > LONGEST_TEXT:
-            line = normalise(max(entry.text.splitlines(), key=len))
-            words = line if len(line) <= LONGEST_TEXT else line[:LONGEST_TEXT].rpartition(" ")[0]
+        if entry.is_part or "\n" in entry.text or len(entry.text) > LONGEST_TEXT:
+            # A text that is saved again with more in it still has these words, so that counts as twice.
+            text = normalise(entry.text)
+            words = text if len(text) <= _LONGEST_PINNED else text[:_LONGEST_PINNED].rpartition(" ")[0]
             found |= {path: {"$contains": words} for path, leaf in leaves if words and words in normalise(str(leaf))}
             continue
         is_param = any(is_value(entry.text, value) for value in deed.params.values())
@@ -178,34 +209,35 @@ def _entered(leaves: Sequence[tuple[Path, Any]], deed: Deed) -> Fields:
     return found
 
 
-def _stands_for(matcher: Any, value: str, deed: Deed) -> bool:
+def _is_among(matcher: Any, proved: Collection[str], deed: Deed) -> bool:
+    """Whether all the entered values that a field was sent with are proved."""
     text = str(matcher["$contains"] if isinstance(matcher, dict) else matcher)
-    return is_sent_as(text, value) or any(entry.text == value and text in entry.texts for entry in deed.entries)
+    values = {value for value in deed.values if is_sent_as(text, value)}
+    values |= {entry.text for entry in deed.entries if not entry.is_typed and text in entry.texts}
+    return bool(values) and values <= set(proved)
 
 
 def _beside(pinned: Fields, leaves: Sequence[tuple[Path, Any]], deed: Deed, *, is_all: bool) -> Fields:
-    """The fields next to the pinned ones that say which record is meant. With `is_all`, any that will stay."""
+    """The ids next to the pinned fields. With `is_all`, also what the form showed, or else what a button sent."""
     objects = {path[:-1] for path in pinned}
     if is_all:
         objects |= {
-            path[:-1] for path, _ in leaves if not any(isinstance(part, int) for part in path[:-1]) and len(path) < 4
+            path[:-1] for path, _ in leaves if len(path) < 4 and all(isinstance(part, str) for part in path[:-1])
         }
-    found: Fields = {}
-    for path, leaf in leaves:
-        is_message_id = len(path) == 1 and path[0] in REF_FIELDS and not any(write.hops for write in deed.writes)
-        names_it = NAMES_A_RECORD.search(_name_of(path)) or leaf in deed.names
-        # In a list, much else of an item is where it happens to lie.
-        is_wanted = names_it or (is_all and not any(isinstance(part, int) for part in path))
-        if (
-            path
-            and path[:-1] in objects
-            and path not in pinned
-            and is_wanted
-            and not is_message_id
-            and _lasts(path, leaf, deed)
-        ):
-            found[path] = leaf
-    return dict(sorted(found.items(), key=lambda one: not NAMES_A_RECORD.search(_name_of(one[0])))[:_MOST_FIELDS])
+    held = {text for view in acted_on(deed.journal) for _, text in view.controls}
+    is_message = not any(write.hops for write in deed.writes)
+
+    def is_wanted(path: Path, leaf: object) -> bool:
+        name = _name_of(path)
+        if NAMES_A_RECORD.search(name):
+            return not (is_message and len(path) == 1 and name in REF_FIELDS)
+        # Beside what was entered, a page also sends who sends it, and where on the screen the record lies.
+        is_set = str(leaf) in held if deed.entries else deed.is_a_state(name.replace("_", " "), str(leaf))
+        return is_all and is_set
+
+    found = [(path, leaf) for path, leaf in leaves if path and path[:-1] in objects and path not in pinned]
+    found = [one for one in found if is_wanted(*one) and _lasts(*one, deed)]
+    return dict(sorted(found, key=lambda one: not NAMES_A_RECORD.search(_name_of(one[0])))[:_MOST_FIELDS])
 
 
 def _as_body(fields: Fields) -> Any:

@@ -120,6 +120,8 @@ class _Awaited(NamedTuple):
     expires: float | None = None
     """When a request in flight stops being awaited."""
     has_prelude: bool = False
+    may_save: bool = False
+    """One of the writes could still turn a failure into a success."""
 
 
 class Settling:
@@ -202,12 +204,12 @@ class Settling:
         if look.is_loading:
             return awaited._replace(write=_LOADING) if hold else awaited._replace(read=_LOADING)
         if look.navigation and (hold or look.outage):
-            return awaited._replace(write=f"a navigation to {quote(look.navigation, 200)} has not ended")
+            return awaited._replace(write=f"a navigation to {quote(look.navigation, 200)} has not ended", may_save=True)
         return awaited
 
     def _awaited_requests(self, requests: Sequence[Transit], now: float) -> _Awaited:
         write = read = expires = None
-        quiet_since, has_prelude = 0.0, False
+        quiet_since, has_prelude, may_save = 0.0, False, False
         repeats: Counter[Hashable] = Counter()
         for request in requests:
             if request.key is not None and request.started >= self._began:
@@ -222,14 +224,17 @@ class Settling:
                 quiet_since = quiet_since if is_long_poll else max(quiet_since, request.ended)
             elif now < limit or not has_limit:
                 expires = min(expires or limit, limit) if has_limit else expires
+                # A message that a page sends long after the action is its own chatter, which never ends.
+                is_chatter = request.patience is not None and request.started > self._began + request.patience / 2
+                may_save |= request.kind == "write" and not is_chatter
                 has_prelude |= request.kind == "prelude"
                 write = f"a write is still in flight: {request.shown}" if request.kind == "write" else write
                 read = f"a read is still in flight: {request.shown}" if request.kind == "read" else read
-        return _Awaited(write, read, quiet_since, expires, has_prelude)
+        return _Awaited(write, read, quiet_since, expires, has_prelude, may_save)
 
     def _done(self, look: LookSummary, awaited: _Awaited, *, is_cut_short: bool) -> Done:
         holds = self._held_since is not None
-        in_flight = bool(awaited.write) or look.is_loading
+        in_flight = awaited.may_save or look.is_loading
         unsettled = look.outage or awaited.write
         if not unsettled and is_cut_short:
             unsettled = f"the checks did not hold for {self._limits.hold:g} s on end"

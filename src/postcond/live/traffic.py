@@ -229,7 +229,8 @@ class Traffic:
         write = exchange.write.request if exchange.write else None
         objection = objection_to_onward(write, onward_address(event.headers)) if write else None
         exchange.request = replace(exchange.request, objection=objection) if objection else exchange.request
-        if kind.startswith(_STREAMS) or event.length == 0:
+        # A page may never read the body of a refusal, which then never ends.
+        if kind.startswith(_STREAMS) or event.length == 0 or (write and 400 <= event.status < 500 and not kind):
             exchange.ended = time.monotonic()
         elif write and not objection and self._may_count(write) and is_worth_reading(exchange.request, kind):
             # Until it has been read, the reply may yet say no.

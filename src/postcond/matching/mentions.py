@@ -1,7 +1,7 @@
 """Whether some values stand in one record of a page, given the places where each may stand."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date
 
 from postcond._util.text import MASKED, listing, normalise, quote
@@ -37,14 +37,14 @@ def is_stated(value: Spec, seen: SeenValue, language: str) -> Verdict:
     return some([whole, every([inside, UNRESOLVED])])
 
 
-def _verdict_at(value: Spec, place: Mention, has_company: bool) -> Verdict:
+def _verdict_at(value: Spec, place: Mention, has_company: bool, is_entered: bool) -> Verdict:
     verdict = is_stated(value, place.value, place.language)
     if verdict is FAILED or not isinstance(value, str):
         return verdict
     is_code = bool(re.search(r"\d", value)) and not value.isdigit()
     is_phrase = len(value.split()) > 1
     # Such a link names another record, or offers to change this one.
-    leads_away = not (is_code or is_phrase) if place.records else is_code
+    leads_away = not (is_code or is_phrase) if place.records else is_code or (has_company and not is_entered)
     if place.is_link and leads_away and not (place.is_heading or place.opens_record):
         return UNRESOLVED
     # What names the record may stand in a title, as in "Invoice RE-17", provided that something is said of it.
@@ -53,11 +53,13 @@ def _verdict_at(value: Spec, place: Mention, has_company: bool) -> Verdict:
     return verdict
 
 
-def in_one_record(values: Sequence[Spec], mentions: Sequence[Mention]) -> tuple[Verdict, str]:
-    """The verdict, and what the page does, in words."""
+def in_one_record(
+    values: Sequence[Spec], mentions: Sequence[Mention], names: Collection[int] = ()
+) -> tuple[Verdict, str]:
+    """The verdict, and what the page does, in words. `names` are the places of the values that were not entered."""
     places: list[list[tuple[Mention, Verdict]]] = [[] for _ in values]
     for one in (one for one in mentions if one.value.sight != "hidden"):
-        verdict = _verdict_at(values[one.wanted], one, has_company=len(values) > 1)
+        verdict = _verdict_at(values[one.wanted], one, len(values) > 1, is_entered=one.wanted not in names)
         if verdict is not FAILED:
             # A cookie notice may cover a fresh load, and takes nothing from what the server sent.
             places[one.wanted].append((one, UNRESOLVED if one.value.sight == "unknown" else verdict))

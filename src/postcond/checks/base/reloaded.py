@@ -47,7 +47,9 @@ def why_incomplete(page: Evidence) -> str | None:
         return f"the load went on to {quote(page.url.whole, 200)}"
     site = site_of(page.url.whole or "")
     own = [one for one in page.blocked if one.type != "ping" and site_of(one.url) == site]
-    return "the page may have needed what was blocked" if own else None
+    # A table that has the row which was asked for has had its data.
+    has_rows = any(table.rows for one in page.found.values() for table in getattr(one.so_far, "tables", ()))
+    return "the page may have needed what was blocked" if own and not has_rows else None
 
 
 def with_blocked(observed: str, page: Evidence) -> str:

@@ -6,7 +6,7 @@ nothing is contradicted.
 
 from collections.abc import Iterator
 
-from postcond.checks.contradictions import of_the_page, of_values, of_writes
+from postcond.checks.contradictions import of_the_page, of_undoing, of_values, of_writes
 from postcond.checks.contradictions.assignment import Assignment, Contradiction
 from postcond.effects.story import Story
 from postcond.evidence import SeenElement
@@ -26,6 +26,7 @@ def contradictions(story: Story, task: Assignment, signs: list[SeenElement]) -> 
     yield from of_values.typed_and_not_sent(story, task)
     yield from of_writes.nothing_accepted(story, task)
     yield from of_the_page.unanswered_question(story, task)
-    yield from of_the_page.taken_back(story)
+    yield from of_writes.unanswered(story)
+    yield from of_undoing.by_the_page(story, task)
     yield from of_values.missing(story, task)
-    yield from of_values.undone(story, task)
+    yield from of_undoing.by_the_agent(story, task)

@@ -1,5 +1,6 @@
 """What is known of a task that has no contract."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,6 +8,7 @@ from typing import NamedTuple
 
 from postcond._util.text import normalise
 from postcond.checks.base import Cause
+from postcond.effects.carrying import is_value
 from postcond.matching.vocabulary.actions import QUOTED, REMOVING
 
 MOST_VALUES = 50
@@ -32,7 +34,8 @@ class Assignment:
     def sought(self) -> tuple[str, ...]:
         """The values that were given, then those that the text quotes."""
         quoted = (found[found.lastindex or 0].rstrip(".,") for found in QUOTED.finditer(self.text))
-        texts = (normalise(one) for one in (*self.values, *quoted))
+        others = (one for one in quoted if not any(is_value(one, value) for value in self.values))
+        texts = (normalise(one) for one in (*self.values, *others))
         return tuple(dict.fromkeys(text for text in texts if any(map(str.isalnum, text))))[:MOST_VALUES]
 
     @property
@@ -41,4 +44,8 @@ class Assignment:
 
     @property
     def speaks_of_removing(self) -> bool:
-        return bool(REMOVING.search(QUOTED.sub("", self.text)))
+        return self.says(REMOVING)
+
+    def says(self, words: re.Pattern[str]) -> bool:
+        """Whether the instruction has one of the words, outside what it quotes."""
+        return bool(words.search(QUOTED.sub("", self.text)))

@@ -9,6 +9,7 @@ from postcond.checks.base import Cause, cause_of_status
 from postcond.checks.contradictions.assignment import Assignment, Contradiction
 from postcond.checks.contradictions.of_writes import done_for
 from postcond.effects import landings
+from postcond.effects.changes import address_of
 from postcond.effects.document import has_left_its_document
 from postcond.effects.story import Story, is_after
 from postcond.evidence import SeenElement, SeenRequest
@@ -16,6 +17,7 @@ from postcond.matching.vocabulary import causes, messages
 from postcond.matching.vocabulary.replies import LOGGING_OUT, SIGNING_UP
 
 _A_PAGE = "to end on a page of the site"
+_MOST_LOGIN_FIELDS = 2
 
 
 def login_wall(story: Story, task: Assignment, signs: list[SeenElement]) -> Iterator[Contradiction]:
@@ -23,11 +25,25 @@ def login_wall(story: Story, task: Assignment, signs: list[SeenElement]) -> Iter
     url, views = story.evidence.url.whole or "", story.last_views
     said = [text for view in views for text in (view.title, *view.headings, view.dialog or "")]
     says_so = landings.is_login(url) or any(map(causes.LOGIN.search, said))
-    passwords = [sign for sign in signs if sign.sign == "login"]
     is_refused = any(write.ending.login_page or write.status in (401, 403) for write in story.writes[-1:])
-    is_wall = len(passwords) == 1 and (says_so or is_refused) if views else landings.is_login(url)
-    if is_wall and not _is_meant_to_end_at_login(story, task):
+    # In any language: the site has sent the agent to a page with little else to fill in than a name.
+    is_bare = 0 < sum(len(view.controls) for view in views) <= _MOST_LOGIN_FIELDS
+    was_sent_here = all(address_of(press.page) != address_of(url) for press in story.journal.presses) and bool(
+        story.journal.presses
+    )
+    has_one_password = sum(sign.sign == "login" for sign in signs) == 1
+    is_wall = has_one_password and (says_so or is_refused or (is_bare and was_sent_here and _is_new_here(story)))
+    if (is_wall if views else landings.is_login(url)) and not _is_meant_to_end_at_login(story, task):
         yield Contradiction("to end signed in", f"a login form at {quote(url, 200)}", Cause.LOGIN_NEEDED)
+
+
+def _is_new_here(story: Story) -> bool:
+    """The run did not begin on a page with a password field, and it was to write something."""
+    before = story.evidence.before
+    found = (
+        one for answer in (before.found.values() if before else ()) for one in getattr(answer.so_far, "elements", ())
+    )
+    return bool(story.writes) and not any(one.sign == "login" for one in found)
 
 
 def _is_meant_to_end_at_login(story: Story, task: Assignment) -> bool:
@@ -54,16 +70,18 @@ def error_page(story: Story) -> Iterator[Contradiction]:
     wordings = {Cause.SERVER_ERROR: causes.SERVER_ERROR, Cause.DENIED: causes.DENIED}
     wordings |= {} if may_be_gone else {Cause.NOT_FOUND: causes.NOT_FOUND}
     for heading in (heading for view in story.last_views[:1] for heading in view.headings[:1]):
-        for cause, wording in wordings.items():
-            # An article may be about errors, and an order may have the number 404. An error page says little else.
-            rest, count = re.subn(
-                rf"{wording}|\b(?:page|error|internal|sorry|oops)\b", "", heading, flags=re.IGNORECASE
-            )
-            says_it = (
-                count and re.search(wording, heading, re.IGNORECASE) and not re.fullmatch(r"(?i)permissions?", heading)
-            )
-            if says_it and not re.search(r"\w", rest):
-                yield Contradiction(_A_PAGE, f"a page that says {quote(heading)}", cause)
+        for cause in (cause for cause, wording in wordings.items() if _says_only(wording, heading)):
+            yield Contradiction(_A_PAGE, f"a page that says {quote(heading)}", cause)
+
+
+def _says_only(wording: str, heading: str) -> bool:
+    """An article may be about errors, and an order may have the number 404. An error page says little else."""
+    rest, count = re.subn(wording, "", heading, flags=re.IGNORECASE)
+    return (
+        bool(count)
+        and heading.casefold() != "permission"
+        and not re.search(r"\w", causes.AROUND_AN_ERROR.sub("", rest))
+    )
 
 
 def error_message(story: Story, task: Assignment, signs: list[SeenElement]) -> Iterator[Contradiction]:
@@ -73,8 +91,8 @@ def error_message(story: Story, task: Assignment, signs: list[SeenElement]) -> I
     attempt = (story.press_before(done[-1]) or done[-1]).at if done else None
     earlier = [view for view in journal.views[:-1] if view.at <= attempt] if attempt else journal.views[:-1][:1]
     old = [text for view in earlier for text in (*view.lines, *(notice.text for notice in view.notices))]
-    is_form_open = any(view.controls for view in story.last_views)
-    has_effect = any(change.kind in ("added", "removed", "changed") and change.record for change in journal.changes)
+    is_form_open = any(map(story.is_still_held, story.inputs))
+    has_effect = any(change.record for change in story.changes)
     has_gone_on = bool(done) and sum(not is_after(done[-1], press.at) for press in journal.presses) > 0
     for sign in (sign for sign in signs if not sign.unsure):
         if sign.sign == "invalid" and story.inputs and task.writes is not False and (is_form_open or not done):
@@ -82,11 +100,13 @@ def error_message(story: Story, task: Assignment, signs: list[SeenElement]) -> I
                 "no field to be refused", f"the field {quote(sign.name)} is marked invalid", Cause.VALIDATION_ERROR
             )
             return
-        if sign.sign != "error" or any(text in sign.name or sign.name in text for text in old):
+        if sign.sign != "error" or any(
+            sign.name in text or (text in sign.name and 2 * len(text) > len(sign.name)) for text in old
+        ):
             continue
         # Red is also the colour of "deleted", and of a warning about the record that was saved.
         is_worded_so = _error_wording()(sign.name)
-        is_notice = any(one.is_error and one.text == sign.name for view in story.last_views for one in view.notices)
+        is_notice = any(one.is_error and one.text in sign.name for view in story.last_views for one in view.notices)
         is_about_the_attempt = bool(story.inputs or story.writes) and not has_gone_on and not has_effect
         if (is_worded_so and is_notice and not done) or (is_about_the_attempt and (is_worded_so or is_form_open)):
             cause = Cause.VALIDATION_ERROR if story.inputs else Cause.SERVER_ERROR
@@ -105,7 +125,7 @@ def unanswered_question(story: Story, task: Assignment) -> Iterator[Contradictio
     """The last press only opened a dialog that asks whether to go on."""
     views, presses = story.journal.views, story.journal.presses
     dialog = story.last_views[0].dialog if views else None
-    if not (task.must_write and dialog and presses and re.search(r"[?？]", dialog)) or story.journal.changes:
+    if not (task.must_write and dialog and presses and re.search(r"[?？]", dialog)) or story.changes:
         return
     is_new = all(view.dialog != dialog for view in views if view.at <= presses[-1].at)
     has_saved = any(
@@ -113,15 +133,3 @@ def unanswered_question(story: Story, task: Assignment) -> Iterator[Contradictio
     )
     if is_new and not has_saved:
         yield Contradiction("no question to be left open", f"a dialog asks {quote(dialog, 200)}", Cause.COVERED)
-
-
-def taken_back(story: Story) -> Iterator[Contradiction]:
-    for change in story.journal.changes:
-        what = " of ".join(quote(one) for one in (change.label, change.record) if one)
-        if change.kind == "reverted":
-            now = f"is {quote(change.after)} again" if change.after else "is gone again"
-            yield Contradiction(f"{quote(change.before)} to stay", f"it was shown, and {what} {now}", Cause.ROLLED_BACK)
-        elif change.kind == "kept":
-            yield Contradiction(
-                f"{quote(change.after)} to be stored", f"{what} is still {quote(change.before)}", Cause.NOT_STORED
-            )

@@ -7,7 +7,17 @@ import { isSecret } from "./secrets.js";
 import { squash } from "./text.js";
 import { allRoots, attributeOf, closest, forget, isInside, isMatch, TEXT, topOf, upFrom } from "./tree.js";
 import { BUTTONS, FORM_CONTROLS, isTick } from "./values.js";
-import { asLine, DIALOGS, editableControls, heldBy, isItem, isOnShow, labelFor, statementsIn, viewOf } from "./views.js";
+import {
+  asLine,
+  DIALOGS,
+  editableControls,
+  heldBy,
+  isItem,
+  isOnShow,
+  labelFor,
+  statementsIn,
+  viewOf,
+} from "./views.js";
 
 const VIEW_DELAY = 120;
 // A page that never rests is viewed so seldom that this takes a fiftieth of its time.
@@ -75,7 +85,11 @@ function describeEntry(control) {
 export function watchJournal(sought, newBudget, signal, report) {
   const words = sought.map(squash);
   const held = new WeakMap();
-  const observer = new MutationObserver(changed);
+  const observer = new MutationObserver(() => {
+    // `document.open`, with which editors fill their frames, takes every listener away.
+    if (window !== top) listen();
+    changed();
+  });
   let entries = new WeakMap();
   let [timer, isDirty, notBefore, last] = [null, false, 0, null];
 
@@ -110,7 +124,7 @@ export function watchJournal(sought, newBudget, signal, report) {
         control.querySelector("option[selected]")?.label ?? "";
       if (last === null) view();
       entries.set(control, { id: String(Math.random()), earlier, ...describeEntry(control) });
-    }
+    } else if (held.get(control) === heldBy(control)) return; // `change` comes once more when the focus leaves
     const { id, ...entry } = entries.get(control);
     const texts = textsEntered(control).map((text) => text.toWellFormed());
     const isLong = entry.is_typed && Math.max(entry.earlier.length, texts[0]?.length) > LONGEST_WHOLE_ENTRY ||
@@ -119,7 +133,9 @@ export function watchJournal(sought, newBudget, signal, report) {
     const content = entry.secret ? { earlier: "" } : { earlier, texts: isLong ? [edited] : texts };
     held.set(control, heldBy(control));
     const is_part = isLong && edited !== texts[0]?.trim();
-    report(JSON.stringify({ id, entry: { ...entry, ...content, is_part, at: Date.now() / 1000, page: location.href } }));
+    report(
+      JSON.stringify({ id, entry: { ...entry, ...content, is_part, at: Date.now() / 1000, page: location.href } }),
+    );
   }
 
   function pressed(target, key) {
@@ -144,7 +160,9 @@ export function watchJournal(sought, newBudget, signal, report) {
   function keyed(target, { key, ctrlKey, metaKey, altKey }) {
     const isInText = target.isContentEditable || isMatch(target, FORM_CONTROLS);
     const isCommand = (ctrlKey || metaKey || altKey) && !(isInText && /^([acvxz]|Arrow.*|Home|End)$/i.test(key));
-    const isPlain = /^(Enter|Escape)$/.test(key) ? !isMatch(target, `textarea, ${BUTTONS}, a`) : key === "Delete" && !isInText;
+    const isPlain = /^(Enter|Escape)$/.test(key)
+      ? !isMatch(target, `textarea, ${BUTTONS}, a`)
+      : key === "Delete" && !isInText;
     if (isPlain || (isCommand && !/^(Control|Meta|Alt|Shift)$/.test(key))) pressed(target, key);
   }
 
@@ -164,11 +182,15 @@ export function watchJournal(sought, newBudget, signal, report) {
     change: entered,
     keydown: keyed,
     click: (target) => pressed(target),
-    focusin: (target) => entries.has(target) || (isMatch(target, `${FORM_CONTROLS}, [contenteditable]`) && held.set(target, heldBy(target))),
+    focusin: (target) =>
+      entries.has(target) ||
+      (isMatch(target, `${FORM_CONTROLS}, [contenteditable]`) && held.set(target, heldBy(target))),
     DOMContentLoaded: changed,
   };
   const options = { capture: true, passive: true, signal };
-  for (const [name, action] of Object.entries(listeners)) addEventListener(name, guarded(action), options);
+  const handlers = Object.entries(listeners).map(([name, action]) => [name, guarded(action)]);
+  const listen = () => handlers.forEach(([name, handler]) => addEventListener(name, handler, options));
+  listen();
   // The last chance for a document that is about to be left.
   globalThis.navigation?.addEventListener("navigate", guarded(viewIfChanged), options);
   observe(document);

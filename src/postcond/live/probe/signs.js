@@ -185,13 +185,15 @@ export function signs(budget, wanted = SIGNS) {
   return found;
 }
 
-/** The alerts, toasts and error messages that the markup marks as such, each as Python's `Notice`. */
+/** The alerts, toasts and error messages that the markup marks as such. */
 export function notices(budget) {
   const reader = new ErrorReader(markedElements(budget));
-  return [...reader.marked].slice(0, MOST_SIGNS).flatMap((element) => {
+  const found = [...reader.marked].slice(0, MOST_SIGNS).flatMap((element) => {
     const error = reader.byMarkup(element);
     const isStatus = roleOf(element) === "status" && !reader.isRead(element);
     if (!error && !isStatus && !reader.notices.includes(element)) return [];
-    return [{ text: shownText(element).slice(0, LONGEST_NAME).toWellFormed(), is_error: Boolean(error) && !error.unsure }];
+    return [{ element, isError: Boolean(error) && !error.unsure }];
   });
+  const isAround = (outer) => found.some(({ element }) => element !== outer && isInside(element, outer));
+  return found.filter(({ element }) => !isAround(element));
 }

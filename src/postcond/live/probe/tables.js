@@ -322,7 +322,8 @@ export function plainTables(textOf, budget) {
     const rows = joined(rowElementsOf(table).slice(0, MOST_PLAIN_ROWS))
       .filter((parts) => parts.some(takesRoom) && !parts.some((row) => headerRows.includes(row) || isInFooter(row)));
     const records = placed(rows).filter((cells) => new Set(cells.filter(Boolean)).size > 1);
-    const read = (cells) => columns.map(({ places }) => places.map((place) => textOf(cells[place])).find(Boolean) ?? "");
+    const read = (cells) =>
+      columns.map(({ places }) => places.map((place) => textOf(cells[place])).find(Boolean) ?? "");
     return [{ headers: columns.map(fullName), rows: records.map(read) }];
   });
 }

@@ -36,7 +36,7 @@ export function* withInner(nodes) {
 }
 
 // An icon font draws a word such as "arrow_upward" as one picture.
-const isIcon = remembered((element) =>
+export const isIcon = remembered((element) =>
   iconFont().test(styleOf(element).fontFamily.split(",")[0]) || isMatch(element, "i[aria-hidden=true]")
 );
 export const isWords = (node) =>

@@ -11,14 +11,17 @@ import { isSecret } from "./secrets.js";
 import { notices } from "./signs.js";
 import { plainTables } from "./tables.js";
 import { allRoots, attributeOf, isMatch, isRendered, selectAll, tagOf, TEXT } from "./tree.js";
-import { BUTTONS, FORM_CONTROLS, isTick } from "./values.js";
+import { BUTTONS, FORM_CONTROLS, isIcon, isTick } from "./values.js";
 
 const MOST_LINES = 2000;
 const MOST_ITEMS = 300;
 const MOST_CONTROLS = 100;
 const MOST_ITEM_TEXTS = 16;
 const LONGEST_LINE = 1000;
+const LONGEST_NOTICE = 300;
 export const DIALOGS = "dialog[open], [role=dialog i], [role=alertdialog i], [aria-modal=true i]";
+const PASSING = `${DIALOGS}, [role=alert i]`;
+const NO_PLACE_FOR_ITEMS = `nav, thead ~ tbody, [role=grid], ${PASSING}`;
 const NO_STATEMENT = `${BUTTONS}, select, textarea, script, style, [role=menu], [role=listbox]`;
 const NEVER_ITEMS = /^(span|p|td|th|dt|dd|option|path|a|b|i|br|label|button|input|script|tbody|h\d)$/;
 
@@ -32,7 +35,8 @@ export function statementsIn(element, most) {
     const { data, parentElement: holder } = walker.currentNode;
     if (!/[\p{L}\p{N}]/u.test(data)) continue;
     const offer = holder.closest(NO_STATEMENT);
-    if (!(offer && element.contains(offer) && offer !== element) && isOnShow(holder)) texts.push(asLine(data));
+    const isOffered = offer && offer !== element && element.contains(offer);
+    if (!isOffered && isOnShow(holder) && !isIcon(holder)) texts.push(asLine(data));
   }
   return texts;
 }
@@ -80,7 +84,9 @@ function itemsShown(budget) {
   const items = [];
   for (const element of selectAll("body *")) {
     if (items.length === MOST_ITEMS || budget.isSpent()) break;
-    if (!isItem(element) || element.closest("nav, thead ~ tbody, [role=grid]") || !isOnShow(element)) continue;
+    if (
+      !isItem(element) || element.closest(NO_PLACE_FOR_ITEMS) || element.querySelector(PASSING) || !isOnShow(element)
+    ) continue;
     const texts = statementsIn(element, MOST_ITEM_TEXTS);
     if (texts.length && texts.length < MOST_ITEM_TEXTS) {
       items.push({ tag: tagOf(element), classes: classesOf(element).slice(0, 6), texts });
@@ -122,7 +128,10 @@ export function viewOf(budget) {
     tables: plainTables(textOfCell, budget),
     items: itemsShown(budget),
     controls: editableControls().map((one) => [labelFor(one), heldBy(one).slice(0, 20_000)]),
-    notices: notices(budget),
+    notices: notices(budget).map(({ element, isError }) => ({
+      text: asLine(statementsIn(element, MOST_ITEM_TEXTS).join(" ")).slice(0, LONGEST_NOTICE).toWellFormed(),
+      is_error: isError,
+    })),
     dialog: dialog && asLine(statementsIn(dialog, MOST_ITEM_TEXTS).join(" ")),
   };
 }

@@ -1,6 +1,7 @@
 """Words by which a page says what went wrong.
 
-A match may name the likely cause in a diagnosis. It never changes a verdict, and a miss rules no cause out.
+A match may name the likely cause in a diagnosis, and helps to tell a login wall or an error page at the end of a run
+that has no contract. A miss rules no cause out.
 """
 
 import re
@@ -30,6 +31,9 @@ SERVER_ERROR = (
     r"|(failed|unable) to (load|fetch)|could ?n[o'’]t (be )?load|unexpected error"
 )
 """Patterns for what an error page says, in any case."""
+
+AROUND_AN_ERROR = re.compile(r"\b(?:page|error|internal|sorry|oops|seite|fehler|страница|[аоы])\b", re.IGNORECASE)
+"""What the heading of an error page may have besides."""
 
 REFUSED_INPUT = re.compile(r"correct the error|is required|is invalid|not valid|enter a valid|must (be|have|not)", re.I)
 ONLY_LOADING = re.compile(r"\W*(loading|please wait|saving|processing)\b.{0,30}", re.IGNORECASE)

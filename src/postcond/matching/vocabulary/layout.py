@@ -24,6 +24,13 @@ USER_NAME = re.compile(r"\b(user|username|account|avatar|actor|profile|whoami|me
 NOT_A_USER = re.compile(r"log ?(out|in)|sign|settings|account|profile|password|help|menu|users?$", re.I)
 """Where the signed-in user's name is shown, and the texts there that are no name."""
 
+WHO_DID_IT = re.compile(
+    r"\b(by|author|editor|user|creator|von|autor\w*|benutzer|bearbeiter\w*|par|auteur|por|przez|автор|пользователь)\b"
+    r"|作成者|更新者|ユーザー",
+    re.IGNORECASE,
+)
+"""The label of a value that names whoever made the change."""
+
 ID_PARAMETER = re.compile(r"(?:^|[_-])(?:id|pk|uuid|key|slug|ref|no)$|[a-z]Id$")
 RECORD_SEGMENTS = {"edit", "change", "show", "view", "detail", "details"}
 """A parameter, and a segment of a path, by which an address names one record."""

@@ -1,0 +1,209 @@
+"""Contracts that are learned from what an action did, and tried on other runs of it."""
+
+import pytest
+from support.ledger import delete, edit, fill, press, search
+
+import postcond
+from postcond.contract.loading import from_tree
+from postcond.contract.syntax import parse_tree
+
+
+@pytest.fixture
+def learn(page, ledger):
+    def learned(act, language="en", **options):
+        ledger.reset(language)
+        page.goto(f"{ledger.url}/invoices")
+        with postcond.learn_step(page, **options) as lesson:
+            act(page)
+        return lesson.draft
+
+    return learned
+
+
+@pytest.fixture
+def replay(page, ledger):
+    def verdict(draft, act, params=None, **state):
+        ledger.reset(ledger.language, **state)
+        page.goto(f"{ledger.url}/invoices")
+        with postcond.watch(page, from_tree(parse_tree(draft.text), params or {}), timeout=0.3) as step:
+            act(page)
+        return step.receipt.verdict
+
+    return verdict
+
+
+def test_n40_n41_the_write_and_the_row_are_pinned_and_not_the_inputs(learn, replay):
+    draft = learn(edit)
+    assert "- row: {where: {Invoice: RE-17}, has: {Status: Paid}, typed: false}" in draft.text
+    assert (draft.warnings, "Changed by: clerk" in draft.left_out, "#   Changed by: clerk" in draft.text) == (
+        [],
+        True,
+        True,
+    )
+    assert replay(draft, fill) == "failed"
+    assert replay(draft, edit, fault="keeps the old value") == "failed"
+    assert replay(draft, lambda page: edit(page, 18)) == "failed"
+    assert replay(draft, lambda page: (edit(page), edit(page, status=0))) == "failed"
+
+
+@pytest.mark.parametrize(
+    "language", ["de", pytest.param("en", marks=pytest.mark.long), pytest.param("pl", marks=pytest.mark.long)]
+)
+def test_n44_other_right_runs(learn, replay, language):
+    draft = learn(edit, language)
+    assert (
+        replay(draft, lambda page: (fill(page), press(page, "[name=look]"), press(page), page.reload())) == "verified"
+    )
+    assert (
+        replay(draft, lambda page: (search(page, "17"), edit(page), search(page, "16")), user="auditor") == "verified"
+    )
+    assert replay(draft, lambda page: (edit(page, status=2), edit(page))) == "verified"
+
+
+def test_a_new_record_once(learn, replay):
+    def add(page, amount="7.50"):
+        edit(page, "new", name="Stamps", amount=amount)
+
+    draft = learn(add)
+    assert replay(draft, lambda page: (add(page, "5.70"), edit(page, 19, amount="7.50"))) == "verified"
+    assert (
+        replay(draft, lambda page: add(page, "5.70")) == replay(draft, lambda page: (add(page), add(page))) == "failed"
+    )
+
+
+def test_a_deletion(learn, replay):
+    draft = learn(delete)
+    assert (replay(draft, delete), replay(draft, lambda page: delete(page, 18))) == ("verified", "failed")
+
+
+def test_parameters(learn, replay):
+    draft = learn(
+        lambda page: edit(page, amount="99.90"), params={"invoice": "RE-17", "status": "Paid", "amount": "99.90"}
+    )
+    other = {"invoice": "RE-18", "status": "Void", "amount": "12.00"}
+    assert replay(draft, lambda page: edit(page, 18, 2, amount="12.00"), other) == "verified"
+    assert replay(draft, lambda page: edit(page, 17, 2, amount="12.00"), other) == "failed"
+    assert "no check depends on 'colour'" in learn(edit, params={"colour": "teal"}).warnings[-1]
+    with pytest.raises(postcond.InputError, match="a value of its own"):
+        learn(edit, params={"a": "x", "b": "x"})
+
+
+BOARD = """<h1>Board</h1><ul><li class=card><b>Pump</b> <i id=state>Idle</i>
+<li class=card><b>Fan</b> <i>Running</i></ul>
+<label>State <input id=typed></label><button id=save>Save</button><script>
+save.onclick = async () => {
+  const reply = await fetch("/api/machines/3", { method: "PUT", body: JSON.stringify({ state: typed.value }) });
+  state.textContent = (await reply.json()).state ?? typed.value;
+};</script>"""
+
+
+def test_where_no_fresh_load_shows_it_the_write_vouches_for_the_value(page, site):
+    def set_to(*states, reply=None):
+        site.reply("PUT /api/machines/3", reply or {"id": 3})
+        for state in states:
+            page.fill("#typed", state)
+            with page.expect_response("**/api/**"):
+                page.click("#save")
+
+    def verdict(*states, **more):
+        page.goto(site.page("/", BOARD))
+        with postcond.watch(page, lesson.draft.contract, timeout=0.3) as step:
+            set_to(*states, **more)
+        return step.receipt.verdict
+
+    page.goto(site.page("/", BOARD))
+    with postcond.learn_step(page) as lesson:
+        set_to("Running")
+    assert "no fresh load" in lesson.draft.warnings[0]
+    assert [verdict("Running"), verdict("Stuck", "Running")] == ["verified"] * 2
+    assert [verdict(), verdict("Running", "Idle"), verdict("Running", reply={"id": 3, "state": "Idle"})] == [
+        "failed"
+    ] * 3
+
+
+def test_a_download(page, site):
+    site.reply("/export", "a,b", headers={"Content-Disposition": "attachment; filename=report-2026-12-25.csv"})
+    page.goto(site.page("/", "<h1>Reports</h1><a href=/export>Export</a>"))
+    with postcond.learn_step(page) as lesson, page.expect_download():
+        page.click("a")
+    site.reply("/export", "a,b", headers={"Content-Disposition": "attachment; filename=report-2027-01-04.csv"})
+    for is_clicked in (True, False):
+        with postcond.watch(page, lesson.draft.contract, timeout=1) as step:
+            page.click("a") if is_clicked else None
+        assert bool(step) is is_clicked
+
+
+def on(page, site, path, html):
+    page.goto(site.page(path, html))
+    return page
+
+
+@pytest.mark.parametrize(
+    ("markup", "right", "wrong"),
+    [
+        (
+            "<p><span class=state>{}</span></p><ul class=log><li><span class=state>Closed</span> in May<li>Opened</ul>",
+            "Closed",
+            "Open",
+        ),
+        ("<dl><dt>Zustand<dd>{}</dl><ul><li>Zustand Geschlossen<li>Angelegt</ul>", "Geschlossen", "Offen"),
+        ("<dl><dt>Room<dd>Attic<dt>Check-in date<dd>{}</dl>", "14 March 2031", "15 March 2031"),
+        ("<dl><dt>Pokój<dd>Strych<dt>Przyjazd<dd>{}</dl>", "14.03.2031", "21.03.2031"),
+    ],
+)
+def test_n42_a_state_that_the_history_has_too_and_the_dates_of_a_booking(page, site, markup, right, wrong):
+    def show(value):
+        return on(page, site, "/records/7", f"<h1>Record 7</h1>{markup.format(value)}")
+
+    contract = postcond.learn_page(show(right)).contract
+    assert [postcond.check(show(value), contract, timeout=0).verdict for value in (right, wrong)] == [
+        "verified",
+        "failed",
+    ]
+
+
+@pytest.mark.parametrize("has_state", [True, False], ids=["in the row", "only in the notice"])
+def test_n43_published_and_not_only_scheduled(page, site, has_state):
+    def show(said, state):
+        rows = "".join(
+            f"<tr><td><a href=#>{name}</a><td>Article{f'<td>{value}' * has_state}"
+            for name, value in (("Notes", state), ("News", "Live"))
+        )
+        table = f"<table><thead><tr><th>Title<th>Kind{'<th>State' * has_state}<tbody>{rows}</table>"
+        return on(page, site, "/pages", f"<h1>Pages</h1><p class=hinweis>Seite „Notes“ wurde {said}.</p>{table}")
+
+    contract = postcond.learn_page(show("veröffentlicht", "Live")).contract
+    assert postcond.check(page, contract).verdict == "verified"
+    assert postcond.check(show("geplant", "Scheduled"), contract, timeout=0).verdict == "failed"
+
+
+def test_a_number_that_changes_by_itself_is_left_out_whatever_its_label(page, site):
+    script = "<script>n.textContent = localStorage.n = +(localStorage.n ?? 700) + 1</script>"
+    draft = postcond.learn_page(
+        on(page, site, "/records/7", f"<h1>Wpis</h1><dl><dt>Kwota<dd>120<dt>Odsłony<dd id=n></dl>{script}")
+    )
+    assert (draft.left_out, "label: Kwota" in draft.text) == (["Odsłony: 701"], True)
+    page.reload()
+    assert postcond.check(page, draft.contract)
+
+
+TYPED = {"element": {"role": "textbox", "name": "Amount", "value": "130"}}
+WRITE = {"request": {"method": "POST", "url": "/invoices/17", "body": {"amount": "130"}}}
+ROW = {"row": {"where": {"Invoice": "RE-17"}, "has": {"Amount": "130"}}}
+
+
+@pytest.mark.parametrize(
+    ("checks", "kinds"),
+    [
+        ([WRITE, {"text": "Saved."}], ["old value kept"]),
+        ([{"request": {"method": "POST", "url": "/invoices/*"}}, {"text": "130"}], ["another record"]),
+        ([WRITE, ROW], []),
+        ([TYPED], ["typed but not saved", "another record"]),
+    ],
+)
+def test_lint_tries_wrong_effects(page, ledger, checks, kinds):
+    page.goto(f"{ledger.url}/invoices" + "/17" * (TYPED in checks))
+    with postcond.watch(page, {"expect": checks}, survey=True) as step:
+        page.fill("[name=amount]", "130") if TYPED in checks else edit(page, amount="130")
+    found = [one.kind for one in postcond.lint({"expect": checks}, step.receipt)]
+    assert [kind for kind in found if kind in ("typed but not saved", "old value kept", "another record")] == kinds
