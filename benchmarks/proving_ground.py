@@ -1,6 +1,7 @@
 """Four verifiers on real applications, where the truth comes from each application's own database or files.
 
     scripts/proving-ground [APP ...] [--task NAME] [--way NAME] [--only VERIFIER] [--verbose] [--json FILE]
+    scripts/proving-ground [APP ...] --overhead ROUNDS
 
 Each task is done in many ways, right and wrong. All verifiers watch the same run, and are asked one after another:
 no contract, the learned contract, `saved`, and last the Playwright assertion, which may move the tab.
@@ -8,15 +9,21 @@ no contract, the learned contract, `saved`, and last the Playwright assertion, w
 
 import argparse
 import json
-from collections import Counter
-from contextlib import ExitStack
+import time
+from collections import Counter, defaultdict
+from contextlib import ExitStack, nullcontext
+from itertools import product
 from pathlib import Path
+from statistics import median
 
 from ground.playing import APPS, WAIT_SECONDS, launched, module_of, passes_assertion, prepared, served
 
 import postcond
+from postcond.contract.no_contract import stand_in
+from postcond.live.watching import verification_of
+from postcond.receipt.judge import judge
 
-VERIFIERS = ("assertion", "learned", "saved", "no contract")
+VERIFIERS = ("assertion", "learned", "saved", "no contract", "task alone")
 
 
 def learn(browser, module, app, task):
@@ -50,6 +57,11 @@ def play(app, task, way, page, draft, verifiers):
         way.act(app, page)
     row = {"done": task.is_done(app), "stored": task.is_stored(app)}
     row |= {name: step.receipt.verdict.value for name, step in steps.items()}
+    if "no contract" in steps:
+        # The same run, judged without `values`.
+        row["task alone"] = judge(
+            stand_in(task.prompt, True), verification_of(steps["no contract"]).unmasked
+        ).verdict.value
     if "learned" in verifiers and draft is None:
         row["learned"] = "unresolved"
     if "assertion" in verifiers:
@@ -59,7 +71,7 @@ def play(app, task, way, page, draft, verifiers):
 
 def is_amiss(row, verifier):
     """Whether a verdict is not the best that this verifier could give."""
-    if verifier == "no contract":
+    if verifier in ("no contract", "task alone"):
         return (row[verifier] == "failed") == row["done"]
     if verifier == "saved" and row["stored"] and not row["done"]:
         return False
@@ -82,6 +94,39 @@ def rows_of(name, browser, args):
                     if args.verbose and (args.way or is_amiss(row, verifier)):
                         print(receipt, *[receipt.effects] * (verifier == "no contract"), "", sep="\n", flush=True)
                 yield {"app": name, "task": task.name, "way": way.name, **row}
+
+
+def timed(browser, module, app, task, way, is_observed):
+    """The seconds of the agent's own work, and those with the start and the verdict."""
+    with prepared(browser, module, app, task, way) as page:
+        page.wait_for_timeout(300)
+        began = time.monotonic()
+        with (
+            postcond.observe(page, task=task.prompt, writes=True, values=task.values) if is_observed else nullcontext()
+        ):
+            started = time.monotonic()
+            way.act(app, page)
+            worked = time.monotonic() - started
+        return worked, time.monotonic() - began
+
+
+def overhead(name, browser, rounds):
+    """Each task in the plain way and the slow one, with and without `observe`, in turns."""
+    module, times = module_of(name), defaultdict(list)
+    with served(name) as app:
+        runs = [(task, way) for task in module.TASKS for way in task.ways if way.name in ("plainly", "slowly")]
+        timed(browser, module, app, *runs[0], is_observed=True)  # the first run pays for imports and caches
+        for number, (task, way), is_observed in product(range(rounds), runs, (False, True)):
+            is_observed ^= number % 2 == 1
+            times[way.name, task.name, is_observed].append(timed(browser, module, app, task, way, is_observed))
+    for way in ("plainly", "slowly"):
+        (bare, _), (worked, whole) = (
+            [sum(median(one[part] for one in times[way, task.name, side]) for task in module.TASKS) for part in (0, 1)]
+            for side in (False, True)
+        )
+        fixed = (whole - worked) / len(module.TASKS)
+        shares = f"{worked / bare - 1:+.1%} | {fixed:.2f} s | {whole / bare - 1:+.1%}"
+        print(f"| {name} | {way} | {bare / len(module.TASKS):.1f} s | {shares} |", flush=True)
 
 
 def table(rows):
@@ -108,9 +153,15 @@ def main():
     parser.add_argument("--only", action="append", choices=VERIFIERS)
     parser.add_argument("--verbose", action="store_true", help="Print each draft, and each receipt that is amiss.")
     parser.add_argument("--json", type=Path, help="Write a row for each run here.")
+    parser.add_argument("--overhead", type=int, metavar="ROUNDS", help="Time what observing adds to a run.")
     args = parser.parse_args()
     args.only = args.only or VERIFIERS
     with launched() as browser:
+        if args.overhead:
+            print("| application | way | run | its steps take | start and verdict | in all |")
+            for name in args.apps or APPS:
+                overhead(name, browser, args.overhead)
+            return
         rows = [row for name in args.apps or APPS for row in rows_of(name, browser, args)]
     if args.json:
         args.json.write_text(json.dumps(rows, indent=1, ensure_ascii=False), encoding="utf-8")

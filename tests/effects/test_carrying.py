@@ -6,8 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from postcond._util.text import normalise
 from postcond.checks.contradictions import Assignment
 from postcond.effects.carrying import carried_by, has_value
+from postcond.effects.undoing import overrides
 from postcond.evidence import Body, SeenRequest
 
 
@@ -52,3 +54,34 @@ def test_a_text_is_found_in_any_encoding_and_no_other_is(words, encode):
 )
 def test_what_a_task_quotes(task, quoted):
     assert Assignment(task).sought == quoted
+
+
+@given(st.text(min_size=1).map(normalise).filter(bool) | st.sampled_from(["SKU123", "10.0.0.1", "4111 1111", "1.2.3"]))
+def test_a_value_is_in_itself(value):
+    assert has_value(value, value)
+
+
+def test_a_password_in_a_task_is_not_one_of_its_values():
+    assert Assignment('Log in with the password "hunter2" and add "Jug".').sought == ("Jug",)
+
+
+def write(line, **body):
+    method, path = line.split()
+    return SeenRequest(method, f"http://site{path}", body=Body("json", body))
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "expected"),
+    [
+        (write("PUT /items/1", a=1), write("PUT /items/1", a=2), "yes"),
+        (write("POST /edit?id=1"), write("POST /edit?id=2"), "no"),
+        (write("POST /edit", id=1), write("POST /edit", id=2), "no"),
+        (write("POST /edit", id=1, status_id=1), write("POST /edit", id=1, status_id=2), "yes"),
+        (write("POST /items/1/pay"), write("POST /items/1/reopen"), "maybe"),
+        (write("POST /items"), write("DELETE /items/9"), "maybe"),
+        (write("DELETE /items/9"), write("POST /items"), "maybe"),
+        (write("PUT /items/1"), write("POST /views"), "no"),
+    ],
+)
+def test_whether_a_later_write_overrides_one(earlier, later, expected):
+    assert overrides(later, earlier) == expected

@@ -202,3 +202,46 @@ def test_a_tab_that_cannot_be_read_is_not_uncontradicted(listed):
 def test_bad_input(page, told, cause):
     with pytest.raises(postcond.InputError, match=cause), postcond.observe(page, **told):
         pass
+
+
+def test_a_secret_in_the_task_or_in_a_new_row_is_masked(page, site):
+    site.reply("POST /keys")
+    script = "fetch('/keys', {method: 'POST'}); keys.insertAdjacentHTML('beforeend', '<tr><td>deploy<td>zebraquokka77')"
+    table = "<table><thead><tr><th>Name<th>API key<tbody id=keys><tr><td>backup<td>…</table>"
+    page.goto(site.page("/", f'{table}<button onclick="{script}">Add</button>'))
+    run = observed(page, lambda page: page.click("button"), 'Your password is "hunter2xyz". Add a key.')
+    assert (run.receipt.diagnosis.cause, "deploy: added" in str(run.effects)) == ("not_contradicted", True)
+    assert [secret for secret in ("zebraquokka77", "hunter2xyz") if secret in run.receipt.to_json()] == []
+
+
+@pytest.mark.parametrize(("body", "cause"), [({"page": 2}, "not_contradicted"), ({"like": 2}, "unwanted_write")])
+def test_a_post_that_only_pages_is_no_write(page, site, body, cause):
+    site.reply("POST /products", [])
+    script = f"fetch('/products', {{method: 'POST', body: JSON.stringify({body})}})"
+    page.goto(site.page("/", f'<button onclick="{script}">Go</button>'))
+    assert observed(page, lambda page: page.click("button"), None, writes=False).receipt.diagnosis.cause == cause
+
+
+def test_a_task_that_names_two_records(listed, ledger):
+    assert observed(listed, delete, 'Delete "RE-17", but keep "RE-18".').receipt.diagnosis.cause == "not_contradicted"
+    ledger.reset(fault="down")
+    listed.reload()
+
+    def one_fails(page):
+        delete(page, 17)
+        ledger.fault = None
+        page.goto(f"{ledger.url}/invoices")
+        delete(page, 18)
+
+    assert observed(listed, one_fails, 'Delete "RE-17" and "RE-18".').receipt.diagnosis.cause == "server_error"
+
+
+def test_a_form_that_comes_back_with_the_old_text(page, site):
+    html = "<form method=post action=/save><label>City <input name=city value=Faro></label><button>Save</button></form>"
+    site.reply("POST /save", status=303, headers={"Location": "/settings"})
+    page.goto(site.page("/settings", html))
+    run = observed(page, lambda page: (page.fill("input", "Porto"), press(page, "button")), None)
+    assert (run.receipt.diagnosis.cause, "City: still 'Faro', and not 'Porto'" in str(run.effects)) == (
+        "not_stored",
+        True,
+    )

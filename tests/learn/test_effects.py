@@ -207,3 +207,49 @@ def test_lint_tries_wrong_effects(page, ledger, checks, kinds):
         page.fill("[name=amount]", "130") if TYPED in checks else edit(page, amount="130")
     found = [one.kind for one in postcond.lint({"expect": checks}, step.receipt)]
     assert [kind for kind in found if kind in ("typed but not saved", "old value kept", "another record")] == kinds
+
+
+def test_an_item_is_known_by_its_whole_name(page, site):
+    def show(*done):
+        names = ("Paint fence", "Paint fence north", "Fix roof")
+        cards = (f"<article><h3>{name}</h3><p>{'Done' if name in done else 'Todo'}</p>" for name in names)
+        form = "<form method=post action=/complete><button>Complete</button></form></article>"
+        return site.page("/board", f"<h1>Board</h1>{form.join(cards)}{form}")
+
+    def complete(name, *done):
+        show(name, *done)
+        press(page, f"article:has(h3:text-is('{name}')) button")
+
+    site.reply("POST /complete", status=303, headers={"Location": "/board"})
+    page.goto(show())
+    with postcond.learn_step(page) as lesson:
+        complete("Paint fence")
+    for name, verdict in (("Paint fence", "verified"), ("Paint fence north", "failed")):
+        page.goto(show())
+        with postcond.watch(page, lesson.draft.contract, timeout=0.3) as step:
+            complete(name)
+        assert step.receipt.verdict == verdict
+
+
+def test_the_review_of_an_order_is_no_proof_of_it(page, site):
+    form = "<h1>{}</h1>{}<form method=post action={}>{}<button>Go</button></form>"
+    site.page("/review", form.format("Review", "<p>Room: Double</p>", "/order", ""))
+    site.reply("POST /cart", status=303, headers={"Location": "/review"})
+    site.reply("POST /order", status=303, headers={"Location": site.page("/done", "<h1>Booked</h1>")})
+
+    def book(orders):
+        page.fill("input", "Double")
+        press(page, "button")
+        for _ in range(orders):
+            page.goto(f"{site.url}/review")
+            press(page, "button")
+
+    start = site.page("/", form.format("Rooms", "", "/cart", "<label>Room <input name=room></label>"))
+    page.goto(start)
+    with postcond.learn_step(page) as lesson:
+        book(1)
+    for orders, verdict in enumerate(("failed", "verified", "failed")):
+        page.goto(start)
+        with postcond.watch(page, lesson.draft.contract, timeout=0.3) as step:
+            book(orders)
+        assert step.receipt.verdict == verdict

@@ -213,7 +213,7 @@ def test_a_deletion_is_learned_and_an_idle_action_is_refused(page, site):
         pass
     with postcond.learn_step(page) as lesson:
         page.click("li:nth-child(2) button")
-    assert "- not: {text: Bee}" in lesson.draft.text
+    assert "- not: {element: {selector: a, reads: Bee, within: {selector: li}}}" in lesson.draft.text
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from postcond.matching.values import Spec, describe, match
 from postcond.schema.declared import Nested, about
 from postcond.schema.errors import ContractError
 from postcond.schema.matchers import NumberMatcher, TextMatcher
-from postcond.schema.shapes import COUNT, CSS, FLAG, LEVEL, PHRASE, ROLE, TEXT, choice
+from postcond.schema.shapes import COUNT, CSS, FLAG, LEVEL, PHRASE, ROLE, TEXT, WORDS, choice
 
 _EVERY_PAGE_HAS = {"banner", "navigation", "main", "contentinfo", "complementary", "link", "img", "search", "heading"}
 """Roles that every page of a site has, right or wrong."""
@@ -54,12 +54,15 @@ class Element(SightCheck):
     )
 
     in_view: bool | None = field(default=None, metadata=about(FLAG, "Some of it lies in the viewport."))
+    reads: str | None = field(default=None, metadata=about(WORDS, "All the words shown inside it."))
 
     def _validate(self) -> None:
         if not (self.role or self.selector or self.name is not None or any(getattr(self, s) for s in STATES[1:])):
             raise ContractError("say which element: give a role, a name, a selector or a state such as invalid: true")
         if self.within and self.within.count is not None:
             raise ContractError("count belongs to the inner element, not to within", ("within", "count"))
+        if self.text is not None and self.reads is not None:
+            raise ContractError("give some of its words as `text`, or all of them as `reads`", ("reads",))
         refuse_ambiguous(self.text, "text")
 
     def expected(self) -> str:
@@ -70,7 +73,9 @@ class Element(SightCheck):
         words = [self.role or "element", *([describe(self.name)] if self.name is not None else [])]
         words += [f"matching {quote(self.selector)}"] if self.selector else []
         details = [
-            f"{key} {describe(v)}" for key in ("text", "value", "level") if (v := getattr(self, key)) is not None
+            f"{key} {describe(v)}"
+            for key in ("text", "reads", "value", "level")
+            if (v := getattr(self, key)) is not None
         ]
         details += [_state(name, value) for name in STATES if (value := getattr(self, name)) is not None]
         details += [_state("in view", self.in_view)] if self.in_view is not None else []
@@ -89,13 +94,14 @@ class Element(SightCheck):
             self.role,
             self.name,
             self.selector,
-            self.text,
+            self.text if self.reads is None else self.reads,
             self.value,
             self.level,
             states,
             within,
             self.count is not None,
             self.in_view,
+            self.reads is not None,
         )
 
     def needs(self) -> Needs:
@@ -105,7 +111,9 @@ class Element(SightCheck):
         if scope.negated:
             any_of_them: dict[str | None, WrongState] = {"dialog": "overlay", "alert": "error message"}
             return frozenset([any_of_them[self.role]] if self.role in any_of_them and self.name is None else [])
-        is_specific = self.selector or any(value is not None for value in (self.name, self.text, self.value))
+        is_specific = self.selector or any(
+            value is not None for value in (self.name, self.text, self.reads, self.value)
+        )
         if self.count == 0 or (self.role in _EVERY_PAGE_HAS and not is_specific):
             return frozenset()
         return NAMED_PAGE if self.role in _EVERY_PAGE_HAS or self.current else NAMED_PAGE | {"empty shell"}
@@ -133,6 +141,10 @@ class Element(SightCheck):
             yield "value", _any_spelling(self.value, element.values)
         if self.text is not None:
             yield "text", some(is_phrase(self.text, passage) for passage in element.passages)
+        if self.reads is not None:
+            # A survey does not note all the words of an element.
+            has_them = some(is_phrase(self.reads, passage) for passage in element.passages)
+            yield "text", _any_spelling(self.reads, element.reads) if element.reads else every([has_them, UNRESOLVED])
         if self.level is not None:
             yield "level", holds(element.level == self.level)
         for name, wanted in self.element_query.states.items():

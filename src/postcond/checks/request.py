@@ -192,9 +192,9 @@ class Request(Happening):
         writes = [write for write in scope.writes.to("site", "tab") if write.hops]
         places = [writes.index(one.write) for one in meant if one.in_all is VERIFIED and one.write in writes]
         for later in writes[max(places) + 1 :] if places else ():
-            verdict = overrides(later.hops[0], writes[max(places)].hops[0])
-            if verdict is not FAILED and later.fate not in (Fate.REFUSED, Fate.NEVER_SENT):
-                is_sure = verdict is VERIFIED and later.fate is Fate.ACCEPTED
+            undoes = overrides(later.hops[0], writes[max(places)].hops[0])
+            if undoes != "no" and later.fate not in (Fate.REFUSED, Fate.NEVER_SENT):
+                is_sure = undoes == "yes" and later.fate is Fate.ACCEPTED
                 return FAILED if is_sure else UNRESOLVED, f"then came {later}"
         return (UNRESOLVED, gap) if gap else None
 

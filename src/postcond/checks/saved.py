@@ -180,10 +180,9 @@ class Saved(Check):
         """The new values that no accepted write carried."""
         accepted = [write for write in scope.writes.counted if write.fate is Fate.ACCEPTED]
         # A page that lives on a socket sends each value as it is typed, and gets an answer only when it saves.
-        until = max((write.at or 0 for write in accepted if not write.hops), default=-1)
-        typed = [
-            one for one in scope.writes.counted if not one.hops and one.fate is Fate.UNKNOWN and (one.at or 0) <= until
-        ]
+        answered = {one.sent.socket: one.at or 0 for one in accepted if isinstance(one.sent, SeenMessage)}
+        unanswered = (one for one in scope.writes.counted if one.fate is Fate.UNKNOWN)
+        typed = [one for one in unanswered if (one.at or 0) <= answered.get(getattr(one.sent, "socket", -1), -1)]
         sent = [write.sent for write in (*accepted, *typed)]
         new = [value for place, value in enumerate(self.wanted) if self._is_new(place, scope)]
         forms = [self._entered_as(value, scope.evidence.entered) for value in new]

@@ -9,10 +9,10 @@ from postcond.checks.base import Cause, Check, Finding, Needs, Scope
 from postcond.checks.base.looking_back import WATCH_THE_ACTION
 from postcond.checks.contradictions import Assignment, contradictions
 from postcond.checks.contradictions.assignment import MOST_VALUES
-from postcond.checks.contradictions.of_writes import done_for, why_writes_may_be_unseen
+from postcond.checks.contradictions.of_writes import possible_changes, task_writes, why_writes_may_be_unseen
 from postcond.effects.condensing import condensed
 from postcond.effects.fates import Fate
-from postcond.effects.story import Story, cargo_of
+from postcond.effects.timeline import Timeline, carried_in
 from postcond.evidence.verdict import FAILED, UNRESOLVED
 from postcond.matching.queries import PageQuery
 from postcond.schema.declared import about
@@ -20,7 +20,6 @@ from postcond.schema.errors import ContractError
 from postcond.schema.shapes import FLAG, WORDS, ListOf
 
 _SIGNS = PageQuery("signs of a login or of an error", signs=["login", "error", "invalid"])
-_LONGEST_TASK = 20_000
 
 
 @dataclass(frozen=True)
@@ -38,8 +37,6 @@ class Uncontradicted(Check):
     def _validate(self) -> None:
         if len(self.wanted or ()) > MOST_VALUES:
             raise ContractError(f"this may have at most {MOST_VALUES} values", ("values",))
-        if len(self.task or "") > _LONGEST_TASK:
-            raise ContractError(f"a task may have at most {_LONGEST_TASK:,} characters", ("task",))
         if self.wanted and self.writes is False:
             raise ContractError("a task that must not write has no values to write", ("values",))
 
@@ -53,6 +50,7 @@ class Uncontradicted(Check):
             queries=(_SIGNS,),
             every_body=True,
             sought=self._assignment.sought,
+            parameters=self._assignment.labelled_words,
             is_never_verified=True,
         )
 
@@ -63,7 +61,7 @@ class Uncontradicted(Check):
         if scope.is_before:
             return self._finding(FAILED, "nothing was done yet")
         scope = replace(scope, evidence=condensed(scope.evidence, self._assignment.sought))
-        story, answer = Story(scope.evidence, scope.writes), scope.evidence.found.get(_SIGNS.key)
+        timeline, answer = Timeline(scope.evidence, scope.writes), scope.evidence.found.get(_SIGNS.key)
         signs = [one for one in getattr(answer and answer.so_far, "elements", ()) if one.sight == "shown"]
         found = [
             Finding(
@@ -74,55 +72,60 @@ class Uncontradicted(Check):
                 cause=one.cause,
                 is_final=one.cause is Cause.UNWANTED_WRITE,
             )
-            for one in contradictions(story, self._assignment, signs)
+            for one in contradictions(timeline, self._assignment, signs)
         ]
         if found:
             return self._finding(
                 FAILED, counted(len(found), "contradiction"), parts=found, is_final=any(one.is_final for one in found)
             )
-        if why := self._why_blind(story):
+        if why := self._why_blind(timeline):
             timing = scope.evidence.timing
             fix = WATCH_THE_ACTION if timing and not timing.watched else None
             return self._finding(
                 UNRESOLVED, f"no contradiction, but {why}", cause=Cause.EVIDENCE_MISSING, blind=True, fix=fix
             )
-        in_favour = "; ".join(self._in_favour(story))
+        in_favour = "; ".join(self._in_favour(timeline))
         observed = (
             f"no contradiction; in its favour: {in_favour}" if in_favour else "no contradiction, and no effect either"
         )
         return self._finding(UNRESOLVED, observed, cause=Cause.NOT_CONTRADICTED, blind=True, fix=None)
 
-    def _why_blind(self, story: Story) -> str | None:
+    def _why_blind(self, timeline: Timeline) -> str | None:
         """Why a contradiction may have gone unseen."""
-        evidence, task = story.evidence, self._assignment
-        if why := evidence.outage or evidence.network.gap:
+        evidence, task = timeline.evidence, self._assignment
+        if (
+            why := evidence.outage
+            or evidence.network.gap
+            or (None if timeline.is_a_recording else evidence.journal.gap)
+        ):
             return why
         if unasked := [value for value in task.sought if value not in (evidence.condensed_for or ())]:
             return f"the receipt kept nothing about {listing(map(quote, unasked))}"
-        done = done_for(story, task)
-        if any(write.fate is Fate.ACCEPTED for write in done):
+        if task.writes is False:
+            doubtful = [write for write in possible_changes(timeline) if write.hops]
+            return f"this may have changed something: {doubtful[0]}" if doubtful else why_writes_may_be_unseen(timeline)
+        done = task_writes(timeline, task)
+        if any(write.fate is Fate.ACCEPTED for write in done) or not (task.must_write or timeline.inputs):
             return None
-        if task.writes is not None or task.values or story.inputs:
-            return why_writes_may_be_unseen(story) or (str(done[-1]) if done and task.writes is not False else None)
-        return None
+        return why_writes_may_be_unseen(timeline) or (str(done[-1]) if done else None)
 
-    def _in_favour(self, story: Story) -> Iterator[str]:
-        accepted = [write for write in done_for(story, self._assignment) if write.fate is Fate.ACCEPTED]
+    def _in_favour(self, timeline: Timeline) -> Iterator[str]:
+        accepted = [write for write in task_writes(timeline, self._assignment) if write.fate is Fate.ACCEPTED]
         if self.writes is False:
             yield "no change was written"
         elif accepted:
             carried = [
-                value for value in self._assignment.sought if any(value in cargo_of(one).values for one in accepted)
+                value for value in self._assignment.sought if any(value in carried_in(one).values for one in accepted)
             ]
             yield f"{counted(len(accepted), 'write')} accepted" + (
                 f", with {listing(map(quote, carried))}" if carried else ""
             )
-        for change in story.changes[:1]:
+        for change in timeline.changes[:1]:
             name = " of ".join(quote(one, 60) for one in (change.label, change.record) if one)
             yield (
                 f"{name} is now {quote(change.after, 60)}" if change.kind == "changed" else f"{name} was {change.kind}"
             )
-        calm = [notice.text for view in story.last_views for notice in view.notices if not notice.is_error]
+        calm = [notice.text for view in timeline.last_views for notice in view.notices if not notice.is_error]
         yield from (f"the page says {quote(text)}" for text in calm[:1])
-        finished = [one.name for one in story.evidence.downloads.so_far or () if one.state == "finished"]
+        finished = [one.name for one in timeline.evidence.downloads.so_far or () if one.state == "finished"]
         yield from (f"{quote(name)} was downloaded" for name in finished[-1:])

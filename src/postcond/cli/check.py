@@ -8,7 +8,7 @@ from postcond._util.files import write_atomically
 from postcond.cli import common
 from postcond.cli.common import Args, Parser
 from postcond.contract import Contract, load
-from postcond.contract.standing_in import stand_in
+from postcond.contract.no_contract import stand_in
 from postcond.live import watching
 from postcond.live.options import Options
 from postcond.receipt import Receipt

@@ -24,6 +24,7 @@ def declare(parser: Parser) -> None:
     parser.add_argument("contract", metavar="CONTRACT", type=Path, nargs="?", help="A YAML or JSON file. Optional.")
     parser.value("--cdp", "ENDPOINT", "The agent's browser.", required=True)
     parser.value("--tab", "ID", "Which of its tabs.")
+    parser.value("--task", "TEXT", "With no contract: the instruction.")
     parser.settings()
     parser.value("--timeout", "SECONDS", "How long to wait. Keep it below the hook's own timeout.", type=float)
     parser.value("--refusals", "N", f"How many stops may be refused. Default: {REFUSALS}.", type=int, default=REFUSALS)
@@ -38,6 +39,7 @@ def run(args: Args) -> int:
     settings = HookSettings(
         args.contract, common.params_of(args.set), args.cdp, options, args.refusals, args.output, args.persistence_dir
     )
+    settings = settings._replace(task=args.task)
     kind = event.get("event_type")
     try:
         hook = Hook(settings, str(event.get("session_id") or ""))

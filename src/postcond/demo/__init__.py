@@ -5,7 +5,7 @@ from textwrap import indent
 from typing import NamedTuple
 
 from postcond.contract import load
-from postcond.contract.standing_in import stand_in
+from postcond.contract.no_contract import stand_in
 from postcond.demo.shop import ADDRESS_FORM, ORDER, STATES, serving
 from postcond.evidence import Evidence, Verdict
 from postcond.live.errors import Gone

@@ -1,14 +1,15 @@
 """Whether a text holds a value, and whether a write carries one.
 
 This is generous: it sees through case, punctuation, markup, encodings and the ways to write a number or a date. It is
-used to say that a value is *missing*, where a near miss would be a false alarm. No `verified` may rest on it.
+used to say that a value is *missing*, where a near miss would be a false alarm, and to suggest checks. No check that
+can be `verified` compares with it.
 """
 
 import base64
 import html
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -19,20 +20,21 @@ from postcond._util.decoding import text_of
 from postcond.evidence import SeenMessage, SeenRequest
 from postcond.evidence.bodies import leaves_of, parse_body
 from postcond.matching.shown import day_in
+from postcond.matching.urls import after_the_host
 
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
-_AMOUNT = re.compile(
-    r"(?:[^\w\s]{1,3}|[A-Z]{3})? ?-?(\d[\d.,' \u00a0\u202f]*?) ?(?:[^\w\s]{1,3}|[A-Z]{3}|zł|руб\.?|円)?"
-)
+_CURRENCY = r"(?:[^\w\s]{1,3}|(?:USD|EUR|GBP|CHF|JPY|CNY|INR|RUB|PLN|CZK|SEK|NOK|DKK|CAD|AUD|BRL|zł|руб\.?|円))"
+_AMOUNT = re.compile(rf"{_CURRENCY}? ?-?(\d[\d.,' \u00a0\u202f]*?) ?{_CURRENCY}?")
 _NUMBER = re.compile(r"(?<![\w.,])\d+(?:[.,']\d+|[ \u00a0\u202f]\d{3}(?!\d))*")
 _DATE = re.compile(r"\d{1,4}[-./年] ?\d\d?[-./月] ?\d{1,4}日?|(?:\d\d?\.? \w+\.?|\w+\.? \d\d?,) \d{4}")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{8,}={0,2}")
 _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
 _UNREADABLE = re.compile("[\x00-\x08\ufffd]")
 _LONGEST_DATE = 40
+_MOST_TEXTS_KEPT = 4096
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=_MOST_TEXTS_KEPT)
 def words_in(text: str) -> str:
     """Its letters and digits in lower case, with one space around each word."""
     return " " + " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold())) + " "
@@ -40,24 +42,35 @@ def words_in(text: str) -> str:
 
 def has_value(text: str, value: str) -> bool:
     """Whether the value stands somewhere in the text."""
+    return _finder(value)(text)
+
+
+@lru_cache(maxsize=1024)
+def _finder(value: str) -> Callable[[str], bool]:
+    as_written = re.compile(rf"(?<![\w.,]){re.escape(value)}(?!\w|[.,]\d)").search
     if _DATE.fullmatch(value) and (days := _days(value)):
-        return any(days & _days(one) for one in _DATE.findall(text)) or _is_a_time_on(text, days)
-    if amount := _AMOUNT.fullmatch(value):
-        wanted = _readings(amount[1])
-        return any(wanted & _readings(one) for found in _NUMBER.findall(text) for one in {found, *found.split()})
-    wanted_words, words = words_in(value), words_in(text)
+        return lambda text: any(days & _days(one) for one in _DATE.findall(text)) or _is_a_time_on(text, days)
+    if (amount := _AMOUNT.fullmatch(value)) and (readings := _readings(amount[1])):
+        return lambda text: bool(as_written(text) or readings & _numbers_in(text))
+    words = words_in(value)
+    if not words.strip():
+        return lambda text: value.strip() in text
     if _UNSPACED.search(value):
-        return bool(re.search(rf"{re.escape(wanted_words.replace(' ', ''))}(?!(?<=\d)\d)", words.replace(" ", "")))
-    if _UNSPACED.search(text):
-        words = words_in(_UNSPACED.sub(" ", text))
-    return wanted_words in words if wanted_words.strip() else value.strip() in text
+        unspaced = re.compile(rf"{re.escape(words.replace(' ', ''))}(?!(?<=\d)\d)").search
+        return lambda text: bool(unspaced(words_in(text).replace(" ", "")))
+    return lambda text: words in words_in(text if text.isascii() else _UNSPACED.sub(" ", text))
+
+
+@lru_cache(maxsize=_MOST_TEXTS_KEPT)
+def _numbers_in(text: str) -> set[Decimal]:
+    return {number for found in _NUMBER.findall(text) for one in {found, *found.split()} for number in _readings(one)}
 
 
 def is_value(text: str, value: str) -> bool:
     """Whether the text is the value and no more."""
     if _AMOUNT.fullmatch(value) or _DATE.fullmatch(value):
         return bool(_AMOUNT.fullmatch(text) or _DATE.fullmatch(text)) and has_value(text, value)
-    return words_in(text) == words_in(value) and has_value(text, value)
+    return text == value or (words_in(text) == words_in(value) and has_value(text, value))
 
 
 def is_figure(value: str) -> bool:
@@ -67,7 +80,7 @@ def is_figure(value: str) -> bool:
 
 def carried_by(sent: SeenRequest | SeenMessage, values: Iterable[str]) -> list[str]:
     """Those of the values that are in its address or its body."""
-    address = sent.url.split("/", 3)[-1] if isinstance(sent, SeenRequest) else ""
+    address = after_the_host(sent.url) if isinstance(sent, SeenRequest) else ""
     texts = [*map(unquote_plus, re.split("[/?&]", address)), *_texts_in(sent.body.value if sent.body else None)]
     return [value for value in values if any(is_sent_as(text, value) for text in texts)]
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from postcond.effects.carrying import has_value
 from postcond.effects.differences import RowDifference, fields_between, listings_in, rows_between
-from postcond.evidence.journal import Change, Journal, View
+from postcond.evidence.journal import Change, Journal, PageView
 from postcond.matching.urls import parse
 
 _ITEMS = ("li", "tr", "article")
@@ -25,7 +25,7 @@ def _path_of(url: str) -> tuple[str, str]:
     return (parts.origin + parts.path.rstrip("/"), parts.fragment.partition("?")[0]) if parts else (url, "")
 
 
-def acted_on(journal: Journal) -> list[View]:
+def acted_on(journal: Journal) -> list[PageView]:
     """The views that the agent had before it when it entered or pressed something, in order."""
     views = sorted(journal.views, key=lambda view: view.at)
     times, chosen = [view.at for view in views], set()
@@ -35,21 +35,21 @@ def acted_on(journal: Journal) -> list[View]:
     return [view for place, view in enumerate(views) if place in chosen]
 
 
-def visits(journal: Journal, since: float | None) -> Iterator[tuple[list[View], View]]:
+def visits(journal: Journal, since: float | None) -> Iterator[tuple[list[PageView], PageView]]:
     """For each page that was seen since then: the earlier views in which it was acted on, and its last view."""
     ready = acted_on(journal) or journal.views[:1]
     for path, last in {_path_of(view.url): view for view in journal.views if view.at >= (since or 0)}.items():
         yield [view for view in ready if _path_of(view.url) == path and view is not last], last
 
 
-def changes_between(earlier: Sequence[View], last: View, values: Sequence[str]) -> list[Change]:
+def changes_between(earlier: Sequence[PageView], last: PageView, values: Sequence[str]) -> list[Change]:
     """The rows and fields that differ. Boxes that only look like a list count where they have one of the values."""
     rows = list(_rows(earlier, last, values))
     fields = [one for one in _fields(earlier, last) if not any(one.after in (row.new or ()) for row in rows)]
     return [*(change for row in rows for change in _as_changes(row, last)), *fields]
 
 
-def _rows(earlier: Sequence[View], last: View, values: Sequence[str]) -> Iterator[RowDifference]:
+def _rows(earlier: Sequence[PageView], last: PageView, values: Sequence[str]) -> Iterator[RowDifference]:
     older = [(view, listings_in(view)) for view in earlier]
     told: set[str] = set()
     for key, listing in listings_in(last).items():
@@ -60,8 +60,9 @@ def _rows(earlier: Sequence[View], last: View, values: Sequence[str]) -> Iterato
             texts = {*(row.old or ()), *(row.new or ())}
             is_sought = any(has_value(text, value) for text in texts for value in values)
             is_listed = bool(listing.headers) or (bool(listing.item and listing.item.tag in _ITEMS) and len(texts) > 1)
-            # Under another query, other rows are shown.
-            is_comparable = bool(row.old and row.new) or address_of(view.url) == address_of(last.url)
+            # Under another query, or at the end of a view that was cut, other rows are shown.
+            is_whole = address_of(view.url) == address_of(last.url) and not (view.is_cut or last.is_cut)
+            is_comparable = bool(row.old and row.new) or is_whole
             is_meant = (is_listed and is_comparable) or (is_sought and bool(is_comparable or row.new))
             # Boxes lie inside each other, so that one change is that of several.
             if is_meant and not (listing.item and texts & told):
@@ -69,7 +70,7 @@ def _rows(earlier: Sequence[View], last: View, values: Sequence[str]) -> Iterato
                 yield row
 
 
-def _as_changes(row: RowDifference, last: View) -> Iterator[Change]:
+def _as_changes(row: RowDifference, last: PageView) -> Iterator[Change]:
     if row.old and row.new:
         yield from (Change("changed", row.name, *cell, page=last.url) for cell in row.cells())
     else:
@@ -78,7 +79,7 @@ def _as_changes(row: RowDifference, last: View) -> Iterator[Change]:
         yield Change("added" if row.new else "removed", row.name, page=last.url, **texts)
 
 
-def _fields(earlier: Sequence[View], last: View) -> Iterator[Change]:
+def _fields(earlier: Sequence[PageView], last: PageView) -> Iterator[Change]:
     # One address may serve many screens.
     same = [view for view in earlier if address_of(view.url) == address_of(last.url) or view.title == last.title]
     shared = [view for view in same if 2 * len({*view.lines} & {*last.lines}) >= len({*last.lines})]

@@ -3,30 +3,37 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from functools import cached_property
 from typing import NamedTuple
 
-from postcond.evidence.journal import Item, View
+from postcond.evidence.journal import ListItem, PageView
 
 _LABELLED = re.compile(r"([^\W\d][^:：\t]{0,40}?) ?(?:[:：]\s*|\t)(\S[^\t]*)")
-_LONGEST_LABEL = 40
+LONGEST_LABEL = 40
 _MOST_PAIRED = 60
 
 Cells = Sequence[str]
 
 
-class Listing(NamedTuple):
+@dataclass(frozen=True)
+class Listing:
     """The rows of a table, or items that are built alike. Those have no headers, and `item` is one of them."""
 
     headers: Sequence[str]
     rows: list[Cells]
-    item: Item | None = None
+    item: ListItem | None = None
 
     def key_of(self, row: Cells, other: Cells | None = None) -> int | None:
         """The place of the text that names a row best. With `other`, one that the two have in common."""
-        others = Counter(text for one in self.rows for text in set(one))
-        places = [n for n, text in enumerate(row) if text and others[text] <= 1 and (other is None or text in other)]
+        unique = (n for n, text in enumerate(row) if text and self._rows_with[text] <= 1)
+        places = [place for place in unique if other is None or row[place] in other]
         return min(places, key=lambda place: (not is_name(row[place]), place), default=None)
+
+    @cached_property
+    def _rows_with(self) -> Counter[str]:
+        return Counter(text for row in self.rows for text in set(row))
 
 
 class RowDifference(NamedTuple):
@@ -57,12 +64,12 @@ def is_name(text: str) -> bool:
     return bool(re.search(r"[^\W\d_]{2}", text)) and not re.match(r"\W*\d+[\s.,:/-]", text)
 
 
-def listings_in(view: View) -> dict[object, Listing]:
+def listings_in(view: PageView) -> dict[object, Listing]:
     """Under keys that are the same for the same list in another view. Tables come first."""
     found: dict[object, Listing] = {}
     for table in view.tables:
         found.setdefault(tuple(table.headers), Listing(table.headers, [])).rows.extend(table.rows)
-    alike: defaultdict[object, list[Item]] = defaultdict(list)
+    alike: defaultdict[object, list[ListItem]] = defaultdict(list)
     in_tables = {text for table in view.tables for row in table.rows for text in row}
     for item in (item for item in view.items if not in_tables.issuperset(item.texts)):
         alike[item.tag, *item.classes[:1], None].append(item)
@@ -90,17 +97,17 @@ def _is_one_record(old: Cells, new: Cells, before: Listing, after: Listing) -> b
     return len(old) == len(new) > 1 and sum(one != other for one, other in zip(old, new, strict=True)) == 1
 
 
-def all_rows_between(before: View, after: View) -> list[RowDifference]:
+def all_rows_between(before: PageView, after: PageView) -> list[RowDifference]:
     """A list that only one of the views has counts as empty in the other."""
     old, new = listings_in(before), listings_in(after)
     pairs = [
-        (old.get(key) or one._replace(rows=[]), new.get(key) or one._replace(rows=[]))
+        (old.get(key) or replace(one, rows=[]), new.get(key) or replace(one, rows=[]))
         for key, one in (new | old).items()
     ]
     return [row for pair in sorted(pairs, key=lambda pair: not pair[0].headers) for row in rows_between(*pair)]
 
 
-def fields_between(before: View, after: View) -> Iterator[tuple[str, str, str]]:
+def fields_between(before: PageView, after: PageView) -> Iterator[tuple[str, str, str]]:
     """The label, the old value and the new one of each line that was replaced. The label may be the line before it."""
     matcher = SequenceMatcher(None, before.lines, after.lines, autojunk=len(after.lines) > 500)
     for kind, start, end, new_start, new_end in matcher.get_opcodes():
@@ -112,7 +119,7 @@ def fields_between(before: View, after: View) -> Iterator[tuple[str, str, str]]:
         )
         yield from ((label, old[label], value) for label, value in new.items() if old.get(label, value) != value)
         lead, first = after.lines[new_start - 1] if new_start else "", after.lines[new_start]
-        is_pair = 0 < len(lead) <= _LONGEST_LABEL and not as_field(lead) and "\t" not in lead + first
+        is_pair = 0 < len(lead) <= LONGEST_LABEL and not as_field(lead) and "\t" not in lead + first
         if is_pair and end - start == new_end - new_start == 1 and not new.keys() & old.keys():
             yield lead.rstrip(":： "), before.lines[start], first
 
@@ -123,11 +130,11 @@ def as_field(line: str) -> tuple[str, str] | None:
     return (found[1], found[2]) if found and not found[2].startswith("//") else None
 
 
-def lines_only_in(view: View, other: View) -> list[str]:
+def lines_only_in(view: PageView, other: PageView) -> list[str]:
     """Its lines that the other lacks, apart from notices, which come and go."""
     known = {*other.lines}
     return [line for line in dict.fromkeys(view.lines) if line not in known and not is_notice(line, view)]
 
 
-def is_notice(line: str, view: View) -> bool:
+def is_notice(line: str, view: PageView) -> bool:
     return any(line.strip("×✕ ") in notice.text or notice.text in line for notice in view.notices if notice.text)

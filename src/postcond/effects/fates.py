@@ -85,6 +85,16 @@ class Write:
         return ", ".join([*words, *filter(None, [self.ending.why])])
 
 
+def may_be_accepted(write: Write) -> bool:
+    """It was accepted, or nothing says that it was not."""
+    if write.fate is not Fate.UNKNOWN or write.ending.login_page:
+        return write.fate is Fate.ACCEPTED
+    wrote = [hop for hop in write.hops if hop.writes][-1:]
+    # A page that was just deleted is rightly not found, and a stand-in that says yes may have passed the write on.
+    is_answered_well = any(hop.has_succeeded and (hop.answered_by or write.status in (404, 410)) for hop in wrote)
+    return not write.ending.is_alarming or write.ending.is_mixed or is_answered_well
+
+
 def chains(requests: Iterable[SeenRequest]) -> list[list[SeenRequest]]:
     """The requests, with the hops of each redirect together."""
     found: list[list[SeenRequest]] = []

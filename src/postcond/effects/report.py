@@ -7,15 +7,15 @@ from postcond._util.data import Data
 from postcond._util.text import MASKED, escape, listing, quote, to_json
 from postcond.effects.changes import address_of
 from postcond.effects.fates import Fate, Write
-from postcond.effects.story import Story, cargo_of
+from postcond.effects.timeline import Timeline, carried_in
 from postcond.evidence import SeenRequest
-from postcond.evidence.journal import Change, Entry, Notice
+from postcond.evidence.journal import Change, FieldEntry, Notice
 from postcond.matching.urls import parse
 
 _MOST_LINES_OF_A_KIND = 8
 
 
-class Entered(Data, omit_defaults=False):
+class EntrySummary(Data, omit_defaults=False):
     """A value that was typed or chosen."""
 
     how: Literal["typed", "chose", "cleared", "searched"]
@@ -26,7 +26,7 @@ class Entered(Data, omit_defaults=False):
     """The places in `Effects.writes` of those that carried it."""
 
 
-class Written(Data, omit_defaults=False):
+class WriteSummary(Data, omit_defaults=False):
     """A write, and what became of it."""
 
     method: str | None
@@ -44,8 +44,8 @@ class Written(Data, omit_defaults=False):
 class Effects(Data, omit_defaults=False):
     """What a run did, as far as its evidence holds it. Secrets are masked."""
 
-    entered: list[Entered]
-    writes: list[Written]
+    entered: list[EntrySummary]
+    writes: list[WriteSummary]
     changes: list[Change]
     messages: list[Notice]
     pages: list[str]
@@ -87,7 +87,7 @@ class Effects(Data, omit_defaults=False):
         yield "warning", self.warnings
         yield "not seen", self.gaps
 
-    def _show_entered(self, entry: Entered) -> str:
+    def _show_entered(self, entry: EntrySummary) -> str:
         value = "" if entry.how == "cleared" else f" {quote(entry.value, 80)}"
         earlier = f", was {quote(entry.earlier, 60)}" if entry.earlier else ""
         fates = [self.writes[place].fate for place in entry.writes]
@@ -96,7 +96,7 @@ class Effects(Data, omit_defaults=False):
         return f"{entry.label or 'a control'}: {entry.how}{value}{earlier}" + (f" ({fate})" if is_traced else "")
 
 
-def _show_written(write: Written, url: str) -> str:
+def _show_written(write: WriteSummary, url: str) -> str:
     what = " ".join(filter(None, [write.method or "a socket message", url if write.method else "", write.operation]))
     carried = f" with {listing((quote(one, 40) for one in write.carried), 4)}" if write.carried else ""
     pressed = f" after {quote(write.pressed, 40)}" if write.pressed else ""
@@ -116,9 +116,9 @@ def _show_change(change: Change) -> str:
     }[change.kind]
 
 
-def effects_of(story: Story) -> Effects:
+def effects_of(timeline: Timeline) -> Effects:
     """From the evidence of a receipt, which is masked already."""
-    evidence, journal, network = story.evidence, story.journal, story.evidence.network.so_far
+    evidence, journal, network = timeline.evidence, timeline.journal, timeline.evidence.network.so_far
     loaded = (
         [one.url for one in network.requests if one.type == "document" and one.status and not one.is_redirect]
         if network
@@ -128,8 +128,8 @@ def effects_of(story: Story) -> Effects:
     pages = list(map(address_of, urls))
     at_first = journal.views[0].notices if len(journal.views) > 1 else []
     return Effects(
-        entered=[_entered(entry, story) for entry in journal.entries],
-        writes=[_written(write, story) for write in story.writes],
+        entered=[_entered(entry, timeline) for entry in journal.entries],
+        writes=[_written(write, timeline) for write in timeline.writes],
         changes=[change for change in journal.changes if change.kind != "untouched"],
         messages=list(
             dict.fromkeys(one for view in journal.views for one in view.notices if one.text and one not in at_first)
@@ -139,38 +139,40 @@ def effects_of(story: Story) -> Effects:
         downloads=[
             one.name + ("" if one.state == "finished" else f" ({one.state})") for one in evidence.downloads.so_far or ()
         ],
-        warnings=list(warnings_on(story)),
+        warnings=list(warnings_on(timeline)),
         gaps=list(dict.fromkeys(filter(None, [evidence.outage, evidence.all_messages.gap, evidence.journal.gap]))),
     )
 
 
-def warnings_on(story: Story) -> Iterator[str]:
+def warnings_on(timeline: Timeline) -> Iterator[str]:
     """What is worth a second look, and contradicts nothing."""
-    repeats = [write for write in story.writes if cargo_of(write).is_repeat and not story.is_lookup(write)]
+    repeats = [write for write in timeline.writes if carried_in(write).is_repeat and not timeline.is_lookup(write)]
     # A page may well send its own state again and again, and each key over its socket.
     meant = [
         one
         for one in repeats
-        if story.is_prompted(one) and (one.hops or (story.press_before(one) and story.entries_in(one)))
+        if timeline.is_prompted(one) and (one.hops or (timeline.press_before(one) and timeline.entries_in(one)))
     ]
     for write in meant[:3]:
         yield f"the same write was accepted twice: {write}"
-    if unshown := story.journal.unshown:
+    if unshown := timeline.journal.unshown:
         yield f"the answer has {listing(map(quote, unshown))}, which no page or reply was seen to show"
 
 
-def _entered(entry: Entry, story: Story) -> Entered:
+def _entered(entry: FieldEntry, timeline: Timeline) -> EntrySummary:
     how: Literal["typed", "chose", "cleared", "searched"] = "typed" if entry.is_typed else "chose"
     how = how if entry.secret else "cleared" if not entry.text else "searched" if entry.is_search else how
     earlier = "" if entry.earlier in ("true", "false") and not entry.is_typed else entry.earlier
-    places = [story.writes.index(write) for write in story.carriers(entry)]
-    return Entered(how, entry.label, MASKED if entry.secret else entry.text, earlier, places)
+    places = [timeline.writes.index(write) for write in timeline.carriers(entry)]
+    return EntrySummary(how, entry.label, MASKED if entry.secret else entry.text, earlier, places)
 
 
-def _written(write: Write, story: Story) -> Written:
-    sent, press = write.sent, story.press_before(write)
+def _written(write: Write, timeline: Timeline) -> WriteSummary:
+    sent, press = write.sent, timeline.press_before(write)
     method, operation = (sent.method, sent.operation) if isinstance(sent, SeenRequest) else (None, None)
-    named = [value for value in story.evidence.condensed_for or () if value in cargo_of(write).values]
-    carried = list(dict.fromkeys([*(entry.text for entry in story.entries_in(write)), *named]))
+    named = [value for value in timeline.evidence.condensed_for or () if value in carried_in(write).values]
+    carried = list(dict.fromkeys([*(entry.text for entry in timeline.entries_in(write)), *named]))
     why = write.ending.why or (write.hops[-1].error if write.hops else None) or ""
-    return Written(method, sent.url, operation, write.fate, write.status, why, carried, press.label if press else None)
+    return WriteSummary(
+        method, sent.url, operation, write.fate, write.status, why, carried, press.label if press else None
+    )

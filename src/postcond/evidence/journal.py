@@ -5,7 +5,7 @@ from typing import Literal
 from postcond._util.data import Data, Ours
 
 
-class Entry(Data):
+class FieldEntry(Data):
     """What one control was left holding, between two presses."""
 
     at: float
@@ -53,12 +53,14 @@ class PlainTable(Data):
     rows: list[list[str]]
 
 
-class Item(Data):
+class ListItem(Data):
     """One of a list's items, or of a set of cards."""
 
     tag: Ours[str]
     classes: list[str]
     texts: list[str]
+    holders: Ours[list[str]] = []
+    """For each text, the tag of the element that it stands in."""
 
 
 class Notice(Data):
@@ -68,7 +70,7 @@ class Notice(Data):
     is_error: bool = False
 
 
-class View(Data):
+class PageView(Data):
     """What a document showed, as plain text. It says nothing of what covers what, so no `verified` rests on it."""
 
     at: float
@@ -77,11 +79,13 @@ class View(Data):
     url: str
     title: str = ""
     is_frame: bool = False
+    is_cut: bool = False
+    """The page has more lines, rows or items than were noted."""
     headings: list[str] = []
     lines: list[str] = []
     """The cells of a row are parted by tabs."""
     tables: list[PlainTable] = []
-    items: list[Item] = []
+    items: list[ListItem] = []
     controls: list[tuple[str, str]] = []
     """The label and value of each form control."""
     notices: list[Notice] = []
@@ -108,13 +112,15 @@ class Change(Data):
 class Journal(Data):
     """In the order of time."""
 
-    entries: list[Entry] = []
+    entries: list[FieldEntry] = []
     presses: list[Press] = []
-    views: list[View] = []
+    views: list[PageView] = []
     """Those of the latest look come last."""
     replies: list[str] = []
     """The text of replies that the pages got, where there is an answer to hold against them."""
     changes: list[Change] = []
-    """Filled in, like `unshown`, when the views are cut down for a receipt."""
+    """Filled in, like the two below, when the views are cut down for a receipt."""
+    records: list[str] = []
+    """Those of the task's values by which a list names a row or an item."""
     unshown: list[str] = []
     """The ids and amounts in the agent's answer that no page or reply showed."""

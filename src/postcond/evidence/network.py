@@ -30,7 +30,7 @@ class Objection(Data):
     words: str = ""
 
 
-class Cargo(Data):
+class Carried(Data):
     """What was learned from a write's body before a receipt masked it."""
 
     values: list[str] = []
@@ -39,6 +39,8 @@ class Cargo(Data):
     """It could not be read, so it may have carried anything."""
     is_repeat: bool = False
     """An earlier write sent the same to the same place, and was accepted."""
+    is_paging: bool = False
+    """Its fields say only which part of a list is wanted."""
 
 
 class SeenRequest(Data):
@@ -78,7 +80,7 @@ class SeenRequest(Data):
     """A later write was accepted in its place. That is read from the bodies, and noted before a receipt masks them."""
     from_frame: bool = False
     """A frame sent this write, and not the tab's own document."""
-    cargo: Cargo | None = None
+    carried: Carried | None = None
 
     @property
     def writes(self) -> bool:
@@ -113,7 +115,7 @@ class SeenMessage(Data):
     """For one that was sent: `own` if a reply to this very message came, `some` if only something new followed it."""
     objection: Objection | None = None
     """What that answer holds against it."""
-    cargo: Cargo | None = None
+    carried: Carried | None = None
 
 
 class Network(Data):

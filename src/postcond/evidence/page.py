@@ -86,7 +86,7 @@ class SeenElement(Data):
     names: list[str] = []
     """The accessible name, then other spellings of it, such as the one that `text-transform` paints."""
     reads: list[str] = []
-    """For a heading, the words that a person reads in it, when they are not its name."""
+    """The words that a person reads in it: for a heading if they are not its name, else only if a check asked."""
     sight: Sight = "shown"
     why: str | None = None
     tag: Ours[str] = ""

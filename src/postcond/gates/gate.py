@@ -12,7 +12,7 @@ from typing import Any, Self, TypeVar, Unpack, cast
 from postcond._util.errors import InputError
 from postcond._util.text import listing, quote
 from postcond.contract import ContractLike
-from postcond.contract.standing_in import given_or_stand_in
+from postcond.contract.no_contract import given_or_stand_in
 from postcond.evidence import Evidence, absent
 from postcond.gates.claims import REFUSALS, Claims, Decision, Names
 from postcond.gates.finishing import MALFORMED, read_arguments

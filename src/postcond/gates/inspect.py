@@ -7,7 +7,7 @@ from typing import Any
 from inspect_ai.scorer import CORRECT, INCORRECT, Score, accuracy, scorer, stderr
 
 from postcond.contract import load
-from postcond.contract.standing_in import stand_in
+from postcond.contract.no_contract import stand_in
 from postcond.evidence.verdict import UNRESOLVED
 from postcond.gates.reason import reason_for
 from postcond.live import watching

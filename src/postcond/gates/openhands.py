@@ -20,7 +20,7 @@ from postcond._util.errors import InputError
 from postcond._util.files import write_atomically
 from postcond._util.text import quote
 from postcond.contract import Contract, load
-from postcond.contract.standing_in import stand_in
+from postcond.contract.no_contract import stand_in
 from postcond.evidence import Evidence, absent
 from postcond.gates.claims import REFUSALS, Claims, Names
 from postcond.live import watching
@@ -45,10 +45,12 @@ def hooks(
     refusals: int = REFUSALS,
     params: dict[str, object] | None = None,
     tab: str | None = None,
+    task: str | None = None,
 ) -> dict[str, Any]:
     """What `HookConfig` takes. With the conversation's `persistence_dir`, the record has its answer and stop cause.
 
     With None for the contract, a stop is refused only on a page that contradicts it, such as a login wall.
+    `task` is then the instruction.
     """
     loaded = stand_in() if contract is None else load(contract, params)
     files = {"--output": output, "--persistence-dir": persistence_dir}
@@ -64,6 +66,7 @@ def hooks(
     words += ["--cdp", cdp]
     words += [f"{flag}={Path(path).resolve()}" for flag, path in files.items() if path is not None]
     words += [f"--refusals={refusals}", *(f"--set={name}={value}" for name, value in (params or {}).items())]
+    words += [] if task is None else [f"--task={task}"]
     timeout = int(seconds("timeout", {}, loaded) + seconds("hold", {}, loaded)) + _SPARE_SECONDS
     hook = {"command": shlex.join([*words, *([f"--tab={tab}"] if tab else [])]), "timeout": timeout}
     return {event: [{"hooks": [hook]}] for event in ("session_start", "stop", "session_end")}
@@ -79,6 +82,7 @@ class HookSettings(NamedTuple):
     refusals: int
     output: Path | None
     persistence_dir: Path | None
+    task: str | None = None
 
 
 class _Kept(msgspec.Struct):
@@ -159,7 +163,11 @@ class Hook:
     def _check(self, answer: object, options: Options) -> Receipt:
         contract: Contract = load({"expect": [{"url": "/"}]})
         try:
-            contract = load(file, self._settings.params) if (file := self._settings.contract) else stand_in()
+            contract = (
+                load(file, self._settings.params)
+                if (file := self._settings.contract)
+                else stand_in(self._settings.task)
+            )
             options = self._settings.options | options | Options(answer=as_evidence(answer))
             receipt = watching.check(self._settings.cdp, contract, **options)
         except Exception as error:  # noqa: BLE001 - any other exit than a refusal would let the agent stop

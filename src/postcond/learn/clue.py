@@ -1,9 +1,11 @@
 """A check that might go into a contract, with the reason for it."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from postcond._util.text import normalise
 from postcond.contract.params import literal
+from postcond.evidence.bodies import leaves_of
 from postcond.learn.layout import Page
 
 LONGEST_TEXT = 120
@@ -34,6 +36,11 @@ class Clue(NamedTuple):
 def clue(slot: str, why: str, check: Written) -> Clue:
     """The texts of the check are taken literally."""
     return Clue(slot, _literally(check), why)
+
+
+def texts_in(clues: Iterable[Clue]) -> list[str]:
+    """All the values that their checks have."""
+    return [str(leaf) for _, leaf in leaves_of([one.check for one in clues])]
 
 
 def _literally(value: Any) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from postcond._util.text import normalise
 from postcond.evidence import SeenElement
-from postcond.learn.clue import LONGEST_TEXT, Clue, Written, clue, phrase, whole
+from postcond.learn.clue import LONGEST_TEXT, Clue, Written, clue, phrase, texts_in, whole
 from postcond.learn.layout import CONTROLS, Line, Page
 from postcond.learn.lists import FIELD_ROLES, LABELLED, Lists
 from postcond.learn.volatile import has_set_date, is_token
@@ -242,7 +242,7 @@ def notice_clues(page: Page, lists: Lists, others: Sequence[Clue]) -> list[Clue]
 
 def values_left_out(page: Page, clues: Sequence[Clue]) -> list[str]:
     """The labelled values of the page's own content that no check has. Secrets and tokens are not named."""
-    checked, lists = str([one.check for one in clues]), Lists(page, None)
+    checked, lists = texts_in(clues), Lists(page, None)
     following = dict(zip(map(id, page.lines), page.lines[1:], strict=False))
     pairs = [(label.text, value.text) for label, value in lists.pairs]
     for line in _plain_lines(page, lists, None):
@@ -258,4 +258,8 @@ def values_left_out(page: Page, clues: Sequence[Clue]) -> list[str]:
     told = [
         (label, value) for label, value in pairs if value.strip() and not is_secret_name(label) and not is_token(value)
     ]
-    return [f"{label}: {value}" for label, value in told if value not in checked and value not in page.generated]
+    return [
+        f"{label}: {value}"
+        for label, value in told
+        if not any(has_words(one, value) for one in checked) and value not in page.generated
+    ]

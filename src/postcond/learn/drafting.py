@@ -15,7 +15,7 @@ from postcond.contract import Contract, load
 from postcond.contract.params import literal
 from postcond.effects.differences import lines_only_in
 from postcond.evidence import Evidence
-from postcond.evidence.journal import View
+from postcond.evidence.journal import PageView
 from postcond.evidence.verdict import VERIFIED
 from postcond.learn import refusing
 from postcond.learn.clue import CONTENT_KINDS, Clue
@@ -102,7 +102,7 @@ def _is_worth_another_look(receipt: Receipt) -> bool:
     return refusing.is_blank(evidence) or refusing.ran_out_of_time(evidence)
 
 
-def view_of(page: Evidence) -> View | None:
+def view_of(page: Evidence) -> PageView | None:
     """What a fresh load showed."""
     journal = page.journal.so_far
     return journal.views[0] if journal and journal.views else None

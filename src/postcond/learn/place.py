@@ -9,7 +9,7 @@ from typing import NamedTuple
 from postcond.learn.clue import Clue, Written
 
 
-class Place(NamedTuple):
+class EffectPlace(NamedTuple):
     """A clue, with what it would prove."""
 
     clue: Clue

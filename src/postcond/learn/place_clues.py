@@ -4,25 +4,24 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from postcond.effects.carrying import has_value, is_figure, is_value
-from postcond.effects.differences import as_field, fields_between, is_name, is_notice, lines_only_in
-from postcond.evidence.journal import View
+from postcond.effects.differences import LONGEST_LABEL, as_field, fields_between, is_name, is_notice, lines_only_in
+from postcond.evidence.journal import PageView
+from postcond.learn.action import Action
 from postcond.learn.clue import LONGEST_TEXT, clue
-from postcond.learn.deed import Deed
-from postcond.learn.place import Place
+from postcond.learn.place import EffectPlace
 from postcond.learn.row_places import row_places
 
-_LONGEST_LABEL = 40
 _MOST_WORDS_OF_A_STATE = 3
 _MOST_NAMES_TRIED = 10
 
 
-def places_in(deed: Deed, after: View, *, is_fresh: bool) -> list[Place]:
+def places_in(action: Action, after: PageView, *, is_fresh: bool) -> list[EffectPlace]:
     """The best first. Only on a fresh load does a form control say anything about what is stored."""
-    earlier: list[View | None] = [*deed.views_before(after)]
-    return max((_places(deed, before, after, is_fresh) for before in earlier or [None]), key=worth)
+    earlier: list[PageView | None] = [*action.views_before(after)]
+    return max((_places(action, before, after, is_fresh) for before in earlier or [None]), key=worth)
 
 
-def worth(places: list[Place]) -> tuple[int, ...]:
+def worth(places: list[EffectPlace]) -> tuple[int, ...]:
     """More values, more of them exactly, and the record's own row rather than any words."""
     shown = {value for place in places for value in place.values}
     exact = {value for place in places if place.is_exact for value in place.values}
@@ -31,55 +30,59 @@ def worth(places: list[Place]) -> tuple[int, ...]:
     return bool(places), len(shown), is_stated, len(exact), any(place.is_exact for place in places), has_row
 
 
-def _places(deed: Deed, before: View | None, after: View, is_fresh: bool) -> list[Place]:
-    found = list(row_places(deed, before, after))
+def _places(action: Action, before: PageView | None, after: PageView, is_fresh: bool) -> list[EffectPlace]:
+    found = list(row_places(action, before, after))
     for source in (
-        _in_fields(deed, before, after),
-        _in_controls(deed, after) if is_fresh else (),
-        _in_lines(deed, before, after),
+        _in_fields(action, before, after),
+        _in_controls(action, after) if is_fresh else (),
+        _in_lines(action, before, after),
     ):
         shown, is_first = {value for place in found for value in place.values}, not found
         found += [place for place in source if place.values - shown or (is_first and not place.values)]
     if any(place.values for place in found):
         # Whatever else has changed meanwhile is not the point, unless it is the state of the same record.
         return [place for place in found if place.values or place.record or place.clue.kind == "value"]
-    return found or (list(_in_other_words(deed, before, after)) if before else [])
+    return found or (list(_in_other_words(action, before, after)) if before else [])
 
 
-def _in_fields(deed: Deed, before: View | None, after: View) -> Iterator[Place]:
+def _in_fields(action: Action, before: PageView | None, after: PageView) -> Iterator[EffectPlace]:
     changed = [(label, new) for label, _, new in fields_between(before, after)] if before else []
     new = set(lines_only_in(after, before)) if before else {line for line in after.lines if not is_notice(line, after)}
     beside = (
         as_field(line) or (lead.rstrip(":： "), line) for lead, line in pairwise(["", *after.lines]) if line in new
     )
-    entered = [(label, text) for label, text in beside if any(is_value(text, value) for value in deed.values)]
+    entered = [(label, text) for label, text in beside if any(is_value(text, value) for value in action.values)]
     for label, text in dict.fromkeys([*changed, *entered]):
-        values, matcher = deed.values_in(text), deed.matcher_for(text)
-        if not 0 < len(label) <= _LONGEST_LABEL or deed.values_in(label) or deed.is_restless(f"{label}: {text}"):
+        values, matcher = action.values_in(text), action.matcher_for(text)
+        if (
+            not 0 < len(label) <= LONGEST_LABEL
+            or action.values_in(label)
+            or action.changes_by_itself(f"{label}: {text}")
+        ):
             continue
         # A bare number that was not entered may be any total.
         is_state = (
             not values
             and is_name(text)
             and len(text.split()) <= _MOST_WORDS_OF_A_STATE
-            and deed.is_a_state(label, text)
+            and action.is_a_state(label, text)
         )
         # Among other words, a value may be in a trail of visited pages, which depends on the route.
         is_own = is_state or any(is_value(text, value) or is_figure(value) for value in values)
-        if not is_own or matcher is None or deed.is_secret(text, label) or not deed.lasts(label):
-            deed.leave_out(label, text)
+        if not is_own or matcher is None or action.is_secret(text, label) or not action.lasts(label):
+            action.leave_out(label, text)
             continue
         shown = clue(
             f"value:{label} {text}",
             "The record shows it.",
             {"field": {"label": label, "value": matcher, "typed": False}},
         )
-        yield Place(shown, values, isinstance(matcher, str), record={"field": {"label": label}})
+        yield EffectPlace(shown, values, isinstance(matcher, str), record={"field": {"label": label}})
 
 
-def _in_controls(deed: Deed, after: View) -> Iterator[Place]:
-    ticks = [one for one in deed.story.journal.entries if not one.is_typed and one.earlier in ("true", "false")]
-    for entry in (*deed.entries, *(one for one in ticks if not one.text)):
+def _in_controls(action: Action, after: PageView) -> Iterator[EffectPlace]:
+    ticks = [one for one in action.timeline.journal.entries if not one.is_typed and one.earlier in ("true", "false")]
+    for entry in (*action.entries, *(one for one in ticks if not one.text)):
         held = [text for label, text in after.controls if label == entry.label]
         is_draft = bool(entry.text) and any(has_value(one, entry.text) for one in after.stored)
         if (
@@ -90,40 +93,44 @@ def _in_controls(deed: Deed, after: View) -> Iterator[Place]:
         ):
             check = {"field": {"label": entry.label, "value": held[0] == "true" if entry in ticks else held[0]}}
             filled = clue(f"control:{entry.label}", "The site fills the form with what was saved.", check)
-            yield Place(filled, deed.values_in(entry.text) or frozenset([entry.label]), is_exact=True)
+            yield EffectPlace(filled, action.values_in(entry.text) or frozenset([entry.label]), is_exact=True)
 
 
-def _new_lines(deed: Deed, before: View | None, after: View) -> list[str]:
+def _new_lines(action: Action, before: PageView | None, after: PageView) -> list[str]:
     lines = lines_only_in(after, before) if before else [line for line in after.lines if not is_notice(line, after)]
-    return [line for line in lines if not deed.is_restless(line)]
+    return [line for line in lines if not action.changes_by_itself(line)]
 
 
-def _in_lines(deed: Deed, before: View | None, after: View) -> Iterator[Place]:
-    lines = _new_lines(deed, before, after)
-    for value in deed.values:
+def _in_lines(action: Action, before: PageView | None, after: PageView) -> Iterator[EffectPlace]:
+    lines = _new_lines(action, before, after)
+    for value in action.values:
         # Markup that was typed is not shown, so the line may be a part of the value as well.
         inside = (line for line in lines if is_name(line) and has_value(value, line) and 2 * len(line) > len(value))
-        holding = [*(line for line in lines if value in deed.values_in(line)), *inside]
+        holding = [*(line for line in lines if value in action.values_in(line)), *inside]
         for line in sorted(holding, key=len)[:1]:
-            whole = deed.matcher_for(line.replace("\t", " "))
+            whole = action.matcher_for(line.replace("\t", " "))
             for text in dict.fromkeys(one for one in (whole, value if value in line else None) if isinstance(one, str)):
-                yield Place(clue(f"new:{value}", "The page shows it.", {"text": text}), frozenset([value]))
+                yield EffectPlace(clue(f"new:{value}", "The page shows it.", {"text": text}), frozenset([value]))
 
 
-def _in_other_words(deed: Deed, before: View, after: View) -> Iterator[Place]:
+def _in_other_words(action: Action, before: PageView, after: PageView) -> Iterator[EffectPlace]:
     """For an action whose effect is no value: words that have gone, and words that have come."""
 
-    def only_in(view: View, other: View) -> list[str]:
-        texts = (text for line in _new_lines(deed, other, view) for text in line.split("\t"))
-        own = (text for text in texts if is_name(text) and len(text) <= LONGEST_TEXT and deed.is_a_state("", text))
+    def only_in(view: PageView, other: PageView) -> list[str]:
+        texts = (text for line in _new_lines(action, other, view) for text in line.split("\t"))
+        own = (text for text in texts if is_name(text) and len(text) <= LONGEST_TEXT and action.is_a_state("", text))
         return [text for text in own if not any(text in line for line in other.lines)]
 
     gone, new = only_in(before, after), only_in(after, before)
-    cleared = [entry.earlier for entry in deed.story.journal.entries if not entry.is_search]
+    cleared = [entry.earlier for entry in action.timeline.journal.entries if not entry.is_search]
     named = [
-        text for text in gone if text in deed.names[:_MOST_NAMES_TRIED] or any(has_value(one, text) for one in cleared)
+        text
+        for text in gone
+        if text in action.names[:_MOST_NAMES_TRIED] or any(has_value(one, text) for one in cleared)
     ]
-    for text in named[:1] or gone[: 0 if deed.values else 1]:
-        yield Place(clue(f"gone:{text}", "This went with the action.", {"not": {"text": text}}), counts=bool(named))
-    for text in new[: 0 if deed.values else 1 if named else 2]:
-        yield Place(clue(f"new:{text}", "This came with the action.", {"text": text}))
+    for text in named[:1] or gone[: 0 if action.values else 1]:
+        yield EffectPlace(
+            clue(f"gone:{text}", "This went with the action.", {"not": {"text": text}}), counts=bool(named)
+        )
+    for text in new[: 0 if action.values else 1 if named else 2]:
+        yield EffectPlace(clue(f"new:{text}", "This came with the action.", {"text": text}))

@@ -12,20 +12,20 @@ from postcond.checks.base import Finding
 from postcond.contract.params import literal
 from postcond.effects.carrying import has_value
 from postcond.evidence import Evidence
-from postcond.evidence.journal import View
+from postcond.evidence.journal import PageView
 from postcond.evidence.verdict import VERIFIED
+from postcond.learn.action import Action
+from postcond.learn.addresses import url_of, will_differ
 from postcond.learn.clue import Clue, Written, clue, phrase
-from postcond.learn.deed import Deed
 from postcond.learn.drafting import Afresh, Asking, Trial, view_of
 from postcond.learn.generalising import with_params
 from postcond.learn.identity_clues import address
-from postcond.learn.place import Place
+from postcond.learn.place import EffectPlace
 from postcond.learn.place_clues import places_in, worth
 from postcond.learn.trouble_clues import trouble_clues
 from postcond.learn.visit import Visit, visit_of
-from postcond.learn.write_clues import url_of, will_differ
 from postcond.live.options import Options
-from postcond.matching.urls import query_of
+from postcond.matching.urls import after_the_host, query_of
 from postcond.receipt import Receipt
 
 _GONE = (404, 410)
@@ -37,24 +37,24 @@ class Proof(NamedTuple):
     """The checks on a page that show the effect."""
 
     clues: list[Clue]
-    places: list[Place]
+    places: list[EffectPlace]
     is_stored: bool = False
 
 
 class _Load(NamedTuple):
     url: str | None
     """None for the tab's own address, where that will differ next time."""
-    view: View
+    view: PageView
     status: int
-    places: list[Place]
+    places: list[EffectPlace]
 
 
-def on_a_fresh_load(deed: Deed, visit: Visit) -> Asking[Proof | None]:
-    pages: list[Evidence] = yield Afresh(deed.addresses)
-    loads = [load for url, page in zip(deed.addresses, pages, strict=True) if (load := _as_load(deed, url, page))]
+def on_a_fresh_load(action: Action, visit: Visit) -> Asking[Proof | None]:
+    pages: list[Evidence] = yield Afresh(action.addresses)
+    loads = [load for url, page in zip(action.addresses, pages, strict=True) if (load := _as_load(action, url, page))]
     for load in sorted(loads, key=lambda one: (one.url is not None, worth(one.places)), reverse=True):
-        where = {"url": literal(address(deed.page, load.url)[0])} if load.url else {}
-        tried = [*_anchors(deed, load), *(place.clue for place in load.places)]
+        where = {"url": literal(address(action.page, load.url)[0])} if load.url else {}
+        tried = [*_anchors(action, load), *(place.clue for place in load.places)]
         first = yield from _try(visit, {"after_reload": where | {"expect": [one.check for one in tried]}})
         kept = first_of_each_slot(tried, first.parts)
         places = [place for place in load.places if place.clue in kept]
@@ -65,61 +65,62 @@ def on_a_fresh_load(deed: Deed, visit: Visit) -> Asking[Proof | None]:
     return None
 
 
-def _as_load(deed: Deed, url: str, page: Evidence) -> _Load | None:
+def _as_load(action: Action, url: str, page: Evidence) -> _Load | None:
     view, document = view_of(page), page.document.whole
     status = (document.status if document else None) or 200
     if view is None or (status >= 400 and status not in _GONE):
         return None
-    parts = [*url.split("/", 3)[-1].partition("?")[0].replace("#", "/").split("/"), *map(str, query_of(url).values())]
-    is_fixed = not deed.is_secret(url) and not any(will_differ(unquote_plus(part), deed) for part in parts)
-    places = places_in(deed, view, is_fresh=True) if is_fixed or url == deed.addresses[0] else []
+    parts = [*after_the_host(url).partition("?")[0].replace("#", "/").split("/"), *map(str, query_of(url).values())]
+    is_fixed = not action.is_secret(url) and not any(will_differ(unquote_plus(part), action) for part in parts)
+    is_loadable = is_fixed or url == action.addresses[0]
+    places = places_in(action, view, is_fresh=True) if is_loadable and not action.was_so_before_the_end(view) else []
     return _Load(url if is_fixed else None, view, status, places) if places else None
 
 
-def _anchors(deed: Deed, load: _Load) -> Iterator[Clue]:
+def _anchors(action: Action, load: _Load) -> Iterator[Clue]:
     """What is gone is gone from an error page too, and a field is that of whichever record is shown."""
     view, kinds = load.view, {place.clue.kind for place in load.places}
     if load.status in _GONE:
         yield clue("status", _ITS_PAGE, {"status": load.status})
     if kinds <= {"row", "once"}:
         return
-    headings = [text for text in view.headings if deed.lasts(text, counters=True)]
-    own = [text for text in headings if text in deed.names or deed.values_in(text)]
+    headings = [text for text in view.headings if action.lasts(text, counters=True)]
+    own = [text for text in headings if text in action.names or action.values_in(text)]
     yield from (clue("heading", _ITS_PAGE, {"heading": text}) for text in (own or headings)[-1:])
     if kinds == {"gone"}:
-        old = {line for before in deed.views_before(view) for line in before.lines}
-        steady = [line for line in view.lines if line in old and "\t" not in line and deed.is_a_state("", line)]
+        old = {line for before in action.views_before(view) for line in before.lines}
+        steady = [line for line in view.lines if line in old and "\t" not in line and action.is_a_state("", line)]
         headers = [header for table in view.tables for header in table.headers]
         yield from (clue("heading", _ITS_PAGE, {"text": text}) for text in (*headers[:1], *steady[:2]))
-    for value in deed.params.values() if load.url is None else ():
-        if value in deed.names and not any(has_value(text, value) for text in own):
+    for value in action.params.values() if load.url is None else ():
+        if value in action.names and not any(has_value(text, value) for text in own):
             yield clue(f"name:{value}", "The record in question.", {"text": value})
 
 
-def on_the_tab(deed: Deed, visit: Visit) -> Asking[Proof]:
-    view = next((view for view in reversed(deed.journal.views) if not view.is_frame), None)
-    places = places_in(deed, view, is_fresh=False) if view else []
-    if view and not deed.views_before(view):
+def on_the_tab(action: Action, visit: Visit) -> Asking[Proof]:
+    view = next((view for view in reversed(action.journal.views) if not view.is_frame), None)
+    places = places_in(action, view, is_fresh=False) if view else []
+    if view and not action.views_before(view):
         # A page that was not seen before has no difference to show, so it is learned as any page is.
         kinds = ("heading", "value") if places else ("heading", "value", "prose")
-        places += [Place(one) for one in visit_of("the page", deed.page).clues if one.kind in kinds]
+        places += [EffectPlace(one) for one in visit_of("the page", action.page).clues if one.kind in kinds]
     # A row or an item names its record wherever the list is shown, as after a search.
-    is_anywhere = all(place.clue.kind in ("row", "once") for place in places) and bool(places or deed.writes)
-    signs = [one for one in trouble_clues([deed.page]) if one.kind == "signs"]
-    tried = [*([] if is_anywhere else _address_clues(deed)), *(place.clue for place in places), *signs]
+    is_anywhere = all(place.clue.kind in ("row", "once") for place in places) and bool(places or action.writes)
+    signs = [one for one in trouble_clues([action.page]) if one.kind == "signs"]
+    tried = [*([] if is_anywhere else _address_clues(action)), *(place.clue for place in places), *signs]
     findings = (yield from _try(visit, {"all": [one.check for one in tried]})).parts if tried else []
     kept = first_of_each_slot(tried, findings)
     places = [place for place in places if place.clue in kept]
     if not places:
-        notice = list(_notice_clues(deed))
+        notice = list(_notice_clues(action))
         return Proof(
-            [*notice, *(one for one in kept if one.kind != "url" or not deed.writes)],
-            [] if deed.writes else list(map(Place, notice)),
+            [*notice, *(one for one in kept if one.kind != "url" or not action.writes)],
+            [] if action.writes else list(map(EffectPlace, notice)),
         )
     return Proof(kept, places)
 
 
-def or_left_since(proof: Proof) -> Proof:
+def allow_leaving_the_record(proof: Proof) -> Proof:
     """No address leads back to it, so a run that reloads or moves on no longer shows the record at all.
 
     That is also how it looks once the record is deleted, so the contract has to rule that out by its writes.
@@ -135,22 +136,22 @@ def or_left_since(proof: Proof) -> Proof:
     return proof._replace(clues=[either, *(one for one in proof.clues if one.check not in now)])
 
 
-def _notice_clues(deed: Deed) -> Iterator[Clue]:
-    old = {notice for view in deed.journal.views[:1] for notice in view.notices}
-    said = [one for view in deed.journal.views for one in view.notices if one not in old and not one.is_error]
-    for text in filter(None, (phrase(deed.page, one.text) for one in said[-1:])):
-        if not deed.is_secret(text):
+def _notice_clues(action: Action) -> Iterator[Clue]:
+    old = {notice for view in action.journal.views[:1] for notice in view.notices}
+    said = [one for view in action.journal.views for one in view.notices if one not in old and not one.is_error]
+    for text in filter(None, (phrase(action.page, one.text) for one in said[-1:])):
+        if not action.is_secret(text):
             yield clue("notice", "Only this notice shows the outcome.", {"seen": {"text": text}})
 
 
-def _address_clues(deed: Deed) -> list[Clue]:
-    url = deed.page.evidence.url.whole or ""
+def _address_clues(action: Action) -> list[Clue]:
+    url = action.page.evidence.url.whole or ""
     if not url.startswith("http"):
         return []
-    path, began = url_of(url, deed), query_of(deed.journal.views[0].url if deed.journal.views else "")
-    asked = address(deed.page, url)[0].partition("?")[2].partition("#")[0]
+    path, began = url_of(url, action), query_of(action.journal.views[0].url if action.journal.views else "")
+    asked = address(action.page, url)[0].partition("?")[2].partition("#")[0]
     # A query that the action itself has set is its effect, as after a search. Any other depends on the route.
-    query = f"?{asked}" if asked and not deed.writes and query_of(url) != began and "#" not in path else ""
+    query = f"?{asked}" if asked and not action.writes and query_of(url) != began and "#" not in path else ""
     return [clue("url", _ITS_PAGE, {"url": {"is": path + query, "rule": {"other_params": "ignore"}}})]
 
 

@@ -9,7 +9,7 @@ import msgspec
 from postcond._util.text import quote
 from postcond.contract import ContractError
 from postcond.evidence import Document, Evidence, Found, SeenElement, Signal, StorageItem, Survey, absent
-from postcond.evidence.journal import Journal, View
+from postcond.evidence.journal import Journal, PageView
 from postcond.evidence.model import NOT_CAPTURED
 from postcond.evidence.page import EMPTY_DOCUMENT
 from postcond.live.backends.base import Message, Provides, World
@@ -146,7 +146,9 @@ def _as_evidence(seen: Message, plan: Plan) -> Evidence:
     elif plan.queries and "found" not in seen:
         more["survey"] = absent(EMPTY_DOCUMENT)
     if "views" in seen:
-        more["journal"] = Signal(Journal(views=msgspec.convert(seen["views"], list[View])), NOT_CAPTURED["journal"].gap)
+        more["journal"] = Signal(
+            Journal(views=msgspec.convert(seen["views"], list[PageView])), NOT_CAPTURED["journal"].gap
+        )
     if "storage" in seen:
         items = msgspec.convert(seen["storage"], list[StorageItem] | None)
         more["storage"] = absent("this page has no storage") if items is None else Signal(items)

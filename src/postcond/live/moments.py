@@ -59,9 +59,9 @@ class Moments:
         if not isinstance(event, PageReported):
             return
         report = value_of(event.text, any_depth=True)
-        if self.journal and self.journal.note(report):
-            return
-        if entry := report.get("entry"):
+        if self.journal and "journal" in report:
+            self.journal.note(report["journal"])
+        elif entry := report.get("entry"):
             if report["id"] in self.entered or len(self.entered) < MOST_MOMENTS:
                 self.entered[report["id"]] = msgspec.convert(entry, SeenValue)
         elif error := report.get("error"):

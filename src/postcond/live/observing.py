@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from typing import Unpack
 
-from postcond.contract.standing_in import stand_in
+from postcond.contract.no_contract import stand_in
 from postcond.effects.report import Effects
 from postcond.live.backends.registry import AsyncTarget, Target
 from postcond.live.options import Options
@@ -12,7 +12,7 @@ from postcond.live.step import Verification
 from postcond.live.watching import Step, verification_of, watch, watch_async
 
 
-class Observation(Step):
+class ObservedRun(Step):
     """One run that is watched with no contract."""
 
     @property
@@ -45,10 +45,10 @@ def observe(
     writes: bool | None = None,
     values: Sequence[object] | None = None,
     **options: Unpack[Options],
-) -> Iterator[Observation]:
+) -> Iterator[ObservedRun]:
     """Watch the run in the `with` block, with no contract. It fails if the evidence contradicts "done"."""
     with watch(target, stand_in(task, writes, values), **options) as step:
-        yield Observation(verification_of(step))
+        yield ObservedRun(verification_of(step))
 
 
 @asynccontextmanager
@@ -59,7 +59,7 @@ async def observe_async(
     writes: bool | None = None,
     values: Sequence[object] | None = None,
     **options: Unpack[Options],
-) -> AsyncIterator[Observation]:
+) -> AsyncIterator[ObservedRun]:
     """Watch the run in the `async with` block, with no contract. It fails if the evidence contradicts "done"."""
     async with watch_async(target, stand_in(task, writes, values), **options) as step:
-        yield Observation(verification_of(step))
+        yield ObservedRun(verification_of(step))

@@ -104,7 +104,11 @@ class Asked:
             "within": self._query(element.within, with_patterns) if element.within else None,
             "counts": element.counts,
             "value": element.value if isinstance(element.value, str) else None,
-            "isPlain": isinstance(element.value, str | None) and not is_matched_here and element.in_view is None,
+            "isPlain": isinstance(element.value, str | None)
+            and not is_matched_here
+            and element.in_view is None
+            and not element.is_read_whole,
+            "isReadWhole": element.is_read_whole,
             "asksInView": element.in_view is not None,
         }
 

@@ -8,6 +8,8 @@ from msgspec.structs import replace
 
 from postcond._util.text import quote
 from postcond.contract import Contract
+from postcond.effects.fates import Fate
+from postcond.effects.sockets import ANSWER_SECONDS
 from postcond.evidence import Evidence, Signal, Timing, absent
 from postcond.evidence.verdict import FAILED, VERIFIED
 from postcond.live.backends.base import Backend
@@ -153,16 +155,23 @@ class Verification:
             return all(finding.verdict is VERIFIED for finding in findings)
 
         reloads: list[Evidence] = []
+        # A page that has settled may be waiting for the answer to a message of its own by the time that we look again.
+        timeout = min(self._limits.timeout, 2 * ANSWER_SECONDS) if judgement.verdict is VERIFIED else 0
         for _ in range(_MOST_RELOADS if judgement.verdict is not FAILED and not evidence.outage else 0):
-            writes = len(self._contract.scope(evidence).writes.to("site", "tab"))
+            writes = self._count_writes(evidence)
             reloads = await self._reloader.with_reloads(evidence, holds)
             # The tab has gone on meanwhile, and may have saved only now.
-            evidence, judgement, done = await self._settle(self._limits._replace(timeout=0), patience, amend)
-            if writes == len(self._contract.scope(evidence).writes.to("site", "tab")):
+            evidence, judgement, done = await self._settle(self._limits._replace(timeout=timeout), patience, amend)
+            if writes == self._count_writes(evidence):
                 break
             stale = Evidence.of_outage("the tab wrote again while it was being loaded")
             reloads = [replace(stale, loaded_from=page.loaded_from) for page in reloads]
         return replace(evidence, reloads=reloads, reloads_pending=False), done
+
+    def _count_writes(self, evidence: Evidence) -> int:
+        """Without the socket messages that nothing answered, which many pages send all the time."""
+        writes = self._contract.scope(evidence).writes.to("site", "tab")
+        return sum(bool(write.hops) or write.fate is not Fate.UNKNOWN for write in writes)
 
     async def _settle(self, limits: Limits, patience: float, amend: Amend | None) -> tuple[Evidence, Judgement, Done]:
         settling = Settling(limits, time.monotonic(), self._old_aborts, self._old_document)

@@ -24,6 +24,8 @@ class ElementQuery(NamedTuple):
     """Every match is wanted. Otherwise the search may stop at the first that is shown."""
 
     in_view: bool | None = None
+    is_read_whole: bool = False
+    """All the words of each match are wanted."""
 
     def chain(self) -> "Iterator[ElementQuery]":
         """This query, then those for the elements around it."""

@@ -71,6 +71,11 @@ def query_of(url: str) -> dict[str, Any]:
     return fields(pair for query in queries for pair in parse_qsl(query, keep_blank_values=True))
 
 
+def after_the_host(url: str) -> str:
+    """The path, query and fragment of a whole URL, as they are written."""
+    return url.split("/", 3)[-1]
+
+
 def site_of(url: str) -> str | None:
     """The registrable domain, judged by its shape alone. It errs towards calling two hosts one site."""
     parts = parse(url)

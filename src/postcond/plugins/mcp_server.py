@@ -20,9 +20,8 @@ from postcond._util.text import listing, quote
 from postcond.checks.base.references import captured_in
 from postcond.contract import Contract, load
 from postcond.contract.loading import from_tree
-from postcond.contract.standing_in import given_or_stand_in, stand_in
+from postcond.contract.no_contract import given_or_stand_in, stand_in
 from postcond.contract.syntax import MAX_BYTES, Tree, parse_tree
-from postcond.gates.claims import can_be_put_right
 from postcond.gates.gate import AsyncGate, GateOptions
 from postcond.gates.reason import may_be_told, reason_for
 from postcond.learn.entry_points import learn_page_async
@@ -80,7 +79,10 @@ class Checked(BaseModel):
 
     verdict: str = Field(description="verified, failed or unresolved. Only verified means done.")
     reason: str
-    go_on: bool = Field(description="Put it right and check again. If false and the verdict is failed, report that.")
+    go_on: bool = Field(
+        description="Put it right and check again. If false, report that you failed, unless it is verified "
+        "or its cause is not_contradicted."
+    )
     cause: str | None
     next_step: str | None
     repeat: str | None = Field(description="Whether doing the action again is safe, unsafe or unknown.")
@@ -133,7 +135,8 @@ class Tools:
         async with self._lock:
             with _as_tool_errors():
                 settings = self._settings
-                is_told = task is not None or writes is not None or values is not None
+                # With one pinned contract and no word from the agent, that contract is meant.
+                is_told = task is not None or writes is not None or values is not None or not settings.pinned
                 if is_told and contract is None and name is None and not settings.only_pinned:
                     loaded = stand_in(task, writes, values)
                 else:
@@ -167,7 +170,7 @@ class Tools:
                     return _checked(
                         receipt,
                         reason_for(receipt),
-                        can_be_put_right(receipt) if loaded.needs.is_never_verified else not receipt,
+                        not receipt,
                     )
                 if tab and not self._settings.tab:
                     await self._gate.follow(tab)
@@ -200,8 +203,6 @@ class Tools:
             [name] = pinned
         if given is None and name is not None and name in pinned:
             return pinned[name]
-        if given is None and name is None and not pinned:
-            return stand_in()
         if given is None or name is not None or self._settings.only_pinned:
             names = f"the `name` of a pinned contract: {listing(map(quote, pinned), 50)}" if pinned else ""
             ways = [way for way in (names, "" if self._settings.only_pinned else "a `contract`") if way]

@@ -87,7 +87,8 @@ def _was_blocked(write: Write) -> bool:
 def _rests_on_writes(contract: Contract) -> bool:
     """It does not if it asks only for an answer, or if a check that has to hold shows the effect without the page."""
     read = [check.needs().signals for check in contract.expect]
-    shows_the_effect = any(signals & _SERVER_SIDE and signals <= _SERVER_SIDE | {"url"} for signals in read)
+    of_the_server = (signals & _SERVER_SIDE and signals <= _SERVER_SIDE | {"url"} for signals in read)
+    shows_the_effect = any(of_the_server) or any("reloads" in signals for signals in read)
     return not shows_the_effect and contract.needs.signals != {"answer"}
 
 

@@ -15,7 +15,7 @@ from postcond.checks.base.references import captured_in
 from postcond.contract import Contract, ContractLike, load
 from postcond.contract.lines import lines_of, with_lines
 from postcond.effects.report import Effects, effects_of
-from postcond.effects.story import Story
+from postcond.effects.timeline import Timeline
 from postcond.evidence import Evidence, Signal, Verdict
 from postcond.evidence.verdict import VERIFIED
 from postcond.receipt.diagnosis import Diagnosis
@@ -63,7 +63,7 @@ class Receipt:
     def effects(self) -> Effects:
         """What the run did. Only a run that had no contract has what was typed and what changed."""
         scope = self.contract.scope(self.evidence.as_evidence())
-        return effects_of(Story(scope.evidence, scope.writes))
+        return effects_of(Timeline(scope.evidence, scope.writes))
 
     @property
     def checked_at(self) -> datetime | None:

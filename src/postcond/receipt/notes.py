@@ -8,7 +8,7 @@ from postcond.checks.base import Scope
 from postcond.contract import Contract
 from postcond.effects.fates import Fate, Write
 from postcond.effects.report import warnings_on
-from postcond.effects.story import Story
+from postcond.effects.timeline import Timeline
 from postcond.evidence import SeenRequest, Verdict
 from postcond.evidence.model import NOT_CAPTURED
 from postcond.evidence.verdict import VERIFIED
@@ -28,7 +28,7 @@ def notes_on(contract: Contract, scope: Scope, verdict: Verdict) -> Iterator[str
     if (network := evidence.network.so_far) and network.socket_messages:
         yield "the page used a WebSocket whose messages were not recorded"
     if evidence.condensed_for is not None:
-        yield from warnings_on(Story(evidence, scope.writes))
+        yield from warnings_on(Timeline(evidence, scope.writes))
     yield from _excused(scope)
     tabs = evidence.tabs.so_far or ()
     others = [tab for tab in tabs if not tab.own and tab.new is not False and tab.url != "about:blank"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import msgspec
@@ -11,6 +12,7 @@ from postcond._util.text import MASKED, cut
 from postcond.checks.base import Needs
 from postcond.contract import Contract
 from postcond.contract.lines import lines_of, with_lines
+from postcond.effects.differences import LONGEST_LABEL, as_field
 from postcond.evidence import (
     Body,
     ConsoleMessage,
@@ -23,7 +25,7 @@ from postcond.evidence import (
     SeenEvent,
     StorageItem,
 )
-from postcond.evidence.journal import Change
+from postcond.evidence.journal import Change, Journal
 from postcond.evidence.page import SeenValue
 from postcond.evidence.verdict import FAILED
 from postcond.matching.values import match
@@ -50,6 +52,10 @@ def secrets_in(contract: Contract, evidence: Evidence) -> Secrets:
                 secrets.learn(item.value)
         for text in _labelled_as_secret(contract.needs, look):
             secrets.learn(text)
+        for text in _shown_as_secret(look.journal.so_far or Journal()):
+            secrets.learn(text)
+        for entry in (look.journal.so_far or Journal()).entries:
+            secrets.mask_log(entry.text)  # only to learn a key that was typed under a label which does not say so
         secrets.mask(look.url.whole or "")  # only to learn the tokens in it
         for request in (look.network.so_far or Network()).requests:
             secrets.learn_from([body.value for body in (request.body, request.response) if body])
@@ -68,6 +74,18 @@ def _labelled_as_secret(needs: Needs, look: Evidence) -> Iterator[str]:
         for place, column in enumerate(query.table.columns if query.table else ()):
             values += [row[place] for table in found.tables for row in table.rows if names_a_secret_field(column)]
         yield from (text for value in values for text in value.texts if text)
+
+
+def _shown_as_secret(journal: Journal) -> Iterator[str]:
+    """The same, in the views of a journal."""
+    for table in (table for view in journal.views for table in view.tables):
+        places = [place for place, header in enumerate(table.headers) if names_a_secret_field(header)]
+        yield from (row[place] for row in table.rows for place in places)
+    for lead, line in {pair for view in journal.views for pair in pairwise(["", *view.lines])}:
+        label, value = as_field(line) or (lead, line)
+        # The line after a label may as well be the next label, or a button.
+        if len(label) < LONGEST_LABEL and " " not in value and not value.isalpha() and names_a_secret_field(label):
+            yield value
 
 
 def redact(contract: Contract, evidence: StoredEvidence, secrets: Secrets) -> tuple[Contract, StoredEvidence]:

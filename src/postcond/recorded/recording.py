@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from postcond._util.errors import InputError
 from postcond.contract import Contract, ContractLike
-from postcond.contract.standing_in import given_or_stand_in
+from postcond.contract.no_contract import given_or_stand_in
 from postcond.evidence import Evidence, SeenRequest, Signal, absent
 from postcond.evidence.model import NOT_CAPTURED
 from postcond.receipt import Receipt, issue

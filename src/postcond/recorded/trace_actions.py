@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from postcond._util.decoding import typed_reader
 from postcond.evidence import Signal
-from postcond.evidence.journal import Entry, Journal, Press
+from postcond.evidence.journal import FieldEntry, Journal, Press
 from postcond.receipt.secrets import is_secret_name
 
 _NO_VIEWS = "a trace has the script's own actions, and not what the pages showed"
@@ -60,13 +60,13 @@ def actions_in(rows: Iterable[bytes]) -> tuple[Signal[Journal], list[tuple[str, 
         elif call.method == "selectOption":
             options = [one for one in call.params.get("options") or () if isinstance(one, dict)]
             texts = [text for one in options for text in one.values() if isinstance(text, str)]
-            entries.append(Entry(at, label, texts, is_typed=False))
+            entries.append(FieldEntry(at, label, texts, is_typed=False))
         elif call.method in _TYPING:
             text = str(call.params.get("value") or call.params.get("text") or "")
             # A control that the trace does not describe may be a password field.
             names = [label, *re.findall(r'(?:type|name|id|autocomplete)="([^"]*)"', element or "")]
+            secrets += [("", text)] if any(map(is_secret_name, names)) else []
             is_secret = element is None or any(map(is_secret_name, names))
-            secrets += [("", text)] if is_secret else []
             is_search = 'type="search"' in (element or "")
-            entries.append(Entry(at, label, [] if is_secret else [text], is_search=is_search, secret=is_secret))
+            entries.append(FieldEntry(at, label, [] if is_secret else [text], is_search=is_search, secret=is_secret))
     return Signal(Journal(entries, presses), _NO_VIEWS), secrets

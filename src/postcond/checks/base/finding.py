@@ -50,7 +50,7 @@ class Finding(Data):
     blind: bool = False
     """It is unresolved because of how the run was watched, which nothing that the agent does can change."""
     is_final: bool = False
-    """It rests on a write that was accepted, which nothing that the agent does can take back."""
+    """It rests on a request that has gone out, so nothing that the agent does can change it."""
     box: Box | None = None
     parts: "list[Finding]" = []
     captured: dict[str, Any] = {}

@@ -48,7 +48,8 @@ def why_incomplete(page: Evidence) -> str | None:
     site = site_of(page.url.whole or "")
     own = [one for one in page.blocked if one.type != "ping" and site_of(one.url) == site]
     # A table that has the row which was asked for has had its data.
-    has_rows = any(table.rows for one in page.found.values() for table in getattr(one.so_far, "tables", ()))
+    answers = [one.so_far for key, one in page.found.items() if key != LOGIN_OR_LOADING.key]
+    has_rows = bool(answers) and all(found and any(table.rows for table in found.tables) for found in answers)
     return "the page may have needed what was blocked" if own and not has_rows else None
 
 

@@ -10,8 +10,11 @@ from postcond._util.text import normalise
 from postcond.checks.base import Cause
 from postcond.effects.carrying import is_value
 from postcond.matching.vocabulary.actions import QUOTED, REMOVING
+from postcond.matching.vocabulary.secret_fields import SECRET_WORDS
 
 MOST_VALUES = 50
+
+_SECRET = re.compile(rf"(?:^|\W)(?:{'|'.join(SECRET_WORDS)})(?: (?:is|to|ist|lautet))?[ :=]*$", re.IGNORECASE)
 
 
 class Contradiction(NamedTuple):
@@ -33,10 +36,19 @@ class Assignment:
     @cached_property
     def sought(self) -> tuple[str, ...]:
         """The values that were given, then those that the text quotes."""
-        quoted = (found[found.lastindex or 0].rstrip(".,") for found in QUOTED.finditer(self.text))
+        found = (one for one in QUOTED.finditer(self.text) if not _SECRET.search(self.text[: one.start()][-40:]))
+        quoted = (one[one.lastindex or 0].rstrip(".,") for one in found)
         others = (one for one in quoted if not any(is_value(one, value) for value in self.values))
         texts = (normalise(one) for one in (*self.values, *others))
         return tuple(dict.fromkeys(text for text in texts if any(map(str.isalnum, text))))[:MOST_VALUES]
+
+    @property
+    def labelled_words(self) -> tuple[dict[str, str], ...]:
+        """What follows a word such as "password", if it is quoted or is more than letters. A receipt masks that."""
+        spans = [(one.start(), one[one.lastindex or 0]) for one in QUOTED.finditer(self.text)]
+        words = re.finditer(r"[^\s\"']*[^\s\w\"'.,:]\S*\w|\w*\d\w*", self.text)
+        spans += [(one.start(), one[0]) for one in words]
+        return tuple({"password": text} for start, text in spans if _SECRET.search(self.text[:start][-40:]))
 
     @property
     def must_write(self) -> bool:

@@ -20,6 +20,7 @@ import {
   upFrom,
   withAncestors,
 } from "./tree.js";
+import { textNodesIn, waysToRead } from "./values.js";
 
 const FEW = 40;
 const MOST_DESCRIBED = 2000;
@@ -138,6 +139,7 @@ export class Query {
       const anchorsOf = (text) => anchorsByContainer(text).get(element) ?? [];
       description.passages = findText(this.text, this.budget, element, anchorsOf);
     }
+    if (this.isReadWhole) description.reads = waysToRead(textNodesIn([element]));
     if (this.asksInView) description.in_view = isInView(element, boundsOf(element));
     if (this.within) description.within = this.within.around(parentOf(element));
     if ((this.names || this.picked) && namesOf(element).doubt) description.doubt = doubted.push(element) - 1;

@@ -83,6 +83,7 @@ function describeEntry(control) {
 
 /** Calls `report` with JSON text for each entry, press and view. `sought` are the values that the task names. */
 export function watchJournal(sought, newBudget, signal, report) {
+  const note = (noted) => report(JSON.stringify({ journal: noted }));
   const words = sought.map(squash);
   const held = new WeakMap();
   const observer = new MutationObserver(() => {
@@ -102,7 +103,7 @@ export function watchJournal(sought, newBudget, signal, report) {
     for (const control of editableControls()) held.set(control, heldBy(control));
     for (const { root } of allRoots().slice(1)) observe(root);
     const summary = JSON.stringify({ ...seen, at: 0, controls: seen.controls.length });
-    if (summary !== last) report(JSON.stringify({ view: seen }));
+    if (summary !== last) note({ view: seen });
     last = summary;
     notBefore = performance.now() + (performance.now() - started) * REST_PER_COST;
   }
@@ -116,15 +117,17 @@ export function watchJournal(sought, newBudget, signal, report) {
   const observe = (root) => observer.observe(root, { subtree: true, childList: true, characterData: true });
   const viewIfChanged = () => isDirty && view();
 
-  function entered(target) {
+  function entered(target, { type }) {
     const control = target.closest("[contenteditable]:not([contenteditable=false])") ?? target;
     if (!control.isContentEditable && !isMatch(control, FORM_CONTROLS)) return;
+    // `change` comes once more when the focus leaves.
+    if (held.get(control) === heldBy(control) && (type === "change" || entries.has(control))) return;
     if (!entries.has(control)) {
       const earlier = held.get(control) ?? control.defaultValue ??
         control.querySelector("option[selected]")?.label ?? "";
       if (last === null) view();
       entries.set(control, { id: String(Math.random()), earlier, ...describeEntry(control) });
-    } else if (held.get(control) === heldBy(control)) return; // `change` comes once more when the focus leaves
+    }
     const { id, ...entry } = entries.get(control);
     const texts = textsEntered(control).map((text) => text.toWellFormed());
     const isLong = entry.is_typed && Math.max(entry.earlier.length, texts[0]?.length) > LONGEST_WHOLE_ENTRY ||
@@ -133,8 +136,8 @@ export function watchJournal(sought, newBudget, signal, report) {
     const content = entry.secret ? { earlier: "" } : { earlier, texts: isLong ? [edited] : texts };
     held.set(control, heldBy(control));
     const is_part = isLong && edited !== texts[0]?.trim();
-    report(
-      JSON.stringify({ id, entry: { ...entry, ...content, is_part, at: Date.now() / 1000, page: location.href } }),
+    note(
+      { id, entry: { ...entry, ...content, is_part, at: Date.now() / 1000, page: location.href } },
     );
   }
 
@@ -154,7 +157,7 @@ export function watchJournal(sought, newBudget, signal, report) {
       record: recordAround(element),
       stated: statedFor(element, words),
     };
-    report(JSON.stringify({ press }));
+    note({ press });
   }
 
   function keyed(target, { key, ctrlKey, metaKey, altKey }) {
@@ -172,7 +175,7 @@ export function watchJournal(sought, newBudget, signal, report) {
       const [target] = event?.composedPath() ?? [];
       action(target instanceof Element ? target : document.documentElement, event);
     } catch (error) {
-      report(JSON.stringify({ journalError: String(error) }));
+      note({ error: String(error) });
     } finally {
       forget();
     }

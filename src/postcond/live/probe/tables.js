@@ -34,7 +34,6 @@ const LISTS = "ul, ol, [role=list], [role=listbox]";
 const ITEMS = "li, [role=listitem], [role=option]";
 const MOST_TABLE_ROWS = 5000;
 const THOROUGH_ROWS = 100;
-const MOST_PLAIN_ROWS = 200;
 const MOST_HEADER_ROWS = 6;
 
 const intAttribute = (element, name) => parseInt(attributeOf(element, name)) || 0;
@@ -314,12 +313,12 @@ export function onlyCellUnder(header) {
 }
 
 /** Each table that has headers, as Python's `PlainTable`. `textOf` reads a cell. */
-export function plainTables(textOf, budget) {
+export function plainTables(textOf, mostRows, budget) {
   return allTables().filter(() => !budget.isSpent()).flatMap((table) => {
     const headerRows = ownHeaderOf(table);
     const columns = columnsUnder(headerRows.length ? headerRows : ownHeaderOf(headerTableOf(table) ?? table));
     if (columns.length < 2) return [];
-    const rows = joined(rowElementsOf(table).slice(0, MOST_PLAIN_ROWS))
+    const rows = joined(rowElementsOf(table).slice(0, mostRows))
       .filter((parts) => parts.some(takesRoom) && !parts.some((row) => headerRows.includes(row) || isInFooter(row)));
     const records = placed(rows).filter((cells) => new Set(cells.filter(Boolean)).size > 1);
     const read = (cells) =>

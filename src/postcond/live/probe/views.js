@@ -14,6 +14,7 @@ import { allRoots, attributeOf, isMatch, isRendered, selectAll, tagOf, TEXT } fr
 import { BUTTONS, FORM_CONTROLS, isIcon, isTick } from "./values.js";
 
 const MOST_LINES = 2000;
+const MOST_VIEWED_ROWS = 200;
 const MOST_ITEMS = 300;
 const MOST_CONTROLS = 100;
 const MOST_ITEM_TEXTS = 16;
@@ -28,18 +29,20 @@ const NEVER_ITEMS = /^(span|p|td|th|dt|dd|option|path|a|b|i|br|label|button|inpu
 export const asLine = (text) => tidy(text.slice(0, LONGEST_LINE)).toWellFormed();
 export const isOnShow = (element) => isRendered(element, { visibilityProperty: true });
 
-/** The first texts that an element states, without those of its buttons and menus. */
-export function statementsIn(element, most) {
-  const texts = [];
-  for (const walker = document.createTreeWalker(element, TEXT); texts.length < most && walker.nextNode();) {
+/** The first text nodes that an element states, without those of its buttons and menus. */
+function statingIn(element, most) {
+  const nodes = [];
+  for (const walker = document.createTreeWalker(element, TEXT); nodes.length < most && walker.nextNode();) {
     const { data, parentElement: holder } = walker.currentNode;
     if (!/[\p{L}\p{N}]/u.test(data)) continue;
     const offer = holder.closest(NO_STATEMENT);
     const isOffered = offer && offer !== element && element.contains(offer);
-    if (!isOffered && isOnShow(holder) && !isIcon(holder)) texts.push(asLine(data));
+    if (!isOffered && isOnShow(holder) && !isIcon(holder)) nodes.push(walker.currentNode);
   }
-  return texts;
+  return nodes;
 }
+
+export const statementsIn = (element, most) => statingIn(element, most).map(({ data }) => asLine(data));
 
 /** What a control holds. A tick holds "true" or "false". */
 export function heldBy(control) {
@@ -87,10 +90,10 @@ function itemsShown(budget) {
     if (
       !isItem(element) || element.closest(NO_PLACE_FOR_ITEMS) || element.querySelector(PASSING) || !isOnShow(element)
     ) continue;
-    const texts = statementsIn(element, MOST_ITEM_TEXTS);
-    if (texts.length && texts.length < MOST_ITEM_TEXTS) {
-      items.push({ tag: tagOf(element), classes: classesOf(element).slice(0, 6), texts });
-    }
+    const nodes = statingIn(element, MOST_ITEM_TEXTS);
+    if (!nodes.length || nodes.length === MOST_ITEM_TEXTS) continue;
+    const [texts, holders] = [nodes.map(({ data }) => asLine(data)), nodes.map((node) => tagOf(node.parentElement))];
+    items.push({ tag: tagOf(element), classes: classesOf(element).slice(0, 6), texts, holders });
   }
   return items;
 }
@@ -114,19 +117,22 @@ export const editableControls = () =>
     isOnShow(one) && !isSecret(one)
   ).slice(0, MOST_CONTROLS);
 
-/** The document as Python's `View`. */
+/** The document as Python's `PageView`. */
 export function viewOf(budget) {
   const dialog = selectAll(DIALOGS).findLast(isOnShow);
+  const [lines, tables, items] = [linesShown(), plainTables(textOfCell, MOST_VIEWED_ROWS, budget), itemsShown(budget)];
+  const hasLongTable = tables.some(({ rows }) => rows.length > MOST_VIEWED_ROWS - 10);
   return {
     at: Date.now() / 1000,
     document: performance.timeOrigin,
     url: location.href,
     title: document.title.toWellFormed(),
     is_frame: window !== top,
+    is_cut: lines.length === MOST_LINES || items.length === MOST_ITEMS || hasLongTable || budget.isSpent(),
     headings: headingsShown(),
-    lines: linesShown(),
-    tables: plainTables(textOfCell, budget),
-    items: itemsShown(budget),
+    lines,
+    tables,
+    items,
     controls: editableControls().map((one) => [labelFor(one), heldBy(one).slice(0, 20_000)]),
     notices: notices(budget).map(({ element, isError }) => ({
       text: asLine(statementsIn(element, MOST_ITEM_TEXTS).join(" ")).slice(0, LONGEST_NOTICE).toWellFormed(),

@@ -1,6 +1,7 @@
 """Words by which a request, a button or a task says what it is for.
 
-Each match is positive evidence for one reading of a run. With a miss, a run that had no contract is not contradicted.
+Each match is positive evidence for one reading of a run. With a miss, a removal or a preview goes unnoticed, and a POST
+is taken for what it says that it is: a write.
 """
 
 import re
@@ -20,15 +21,26 @@ PREVIEWING = re.compile(
 )
 """In a task, the label or name of a button, or the end of a write's address."""
 
-LOOKING_UP = re.compile(
-    r"search|query|filter|find|lookup|list|get|fetch|load|read|count|suggest|autocomplete|preview|render|validate|check"
-    r"|track|analytics|metrics|telemetry|logs?|events?|collect|ping|heartbeat|refresh|token|consent|cookies?",
+LOOKING_UP = re.compile(r"search|query|filter|find|lookup|suggest|autocomplete|preview|render|validate", re.IGNORECASE)
+"""A whole word in the address or operation of a POST that asks about what was entered, and does not save it."""
+
+READING_OR_REPORTING = re.compile(
+    r"list|get|fetch|load|read|count|check|track|analytics|metrics|telemetry|logs?|events?|collect|ping|heartbeat"
+    r"|refresh|token|consent|cookies?",
     re.IGNORECASE,
 )
-"""A whole word in the address or operation of a POST that is not meant to change a record."""
+"""The same, for a POST that carries nothing which was entered."""
+
+PAGING = re.compile(
+    r"page\w*|per_?page|size|limit|offset|start|length|skip|take|first|after|cursor|draw|sort\w*|order\w*|dir\w*"
+    r"|filters?|q|query|search\w*|columns?|fields",
+    re.IGNORECASE,
+)
+"""The name of a field that says which part of a list is wanted."""
 
 SEARCHING = re.compile(
-    r"search|filter|find|suche|recherch|busca|szukaj|filtr|поиск|фильтр|検索|搜索|검색", re.IGNORECASE
+    r"\b(?:search|filters?|find|suchen?|rechercher?|buscar|szukaj|filtr\w*|поиск|фильтр)\b|検索|搜索|검색",
+    re.IGNORECASE,
 )
 """In the label of a control."""
 

@@ -33,7 +33,8 @@ SERVER_ERROR = (
 """Patterns for what an error page says, in any case."""
 
 AROUND_AN_ERROR = re.compile(r"\b(?:page|error|internal|sorry|oops|seite|fehler|страница|[аоы])\b", re.IGNORECASE)
-"""What the heading of an error page may have besides."""
+NO_ERROR_ALONE = ("permission",)
+"""What the heading of an error page may have besides; and the words above that are no error by themselves."""
 
 REFUSED_INPUT = re.compile(r"correct the error|is required|is invalid|not valid|enter a valid|must (be|have|not)", re.I)
 ONLY_LOADING = re.compile(r"\W*(loading|please wait|saving|processing)\b.{0,30}", re.IGNORECASE)

@@ -14,6 +14,7 @@ SECRET_WORDS = (
     r"cvc|cvv|csc|(card|cc) ?(number|num|no|nr)|credit ?card|ssn|social security",
     r"(api|access|private|licen[cs]e|recovery|signing) ?key",
     r"(security|verification|one time|auth\S*|recovery|backup|sms|fa|mfa|login|access) ?code",
+    r"(api|zugangs|lizenz) ?schl(ü|ue)ssel|geheim(zahl|nis|wort)|cl[eé] (d )?api|clave (de )?api",
     r"kennwort|wachtwoord|senha|contrase[nñ]a|mot ?de ?passe|has[lł]o|heslo|l[oö]senord|salasana|[sş]ifre|пароль",
     r"kartennummer|num[eé]ro de carte|n[uú]mero de (la )?tarjeta|n[uú]mero do cart[aã]o|номер карты",
     r"\S*(密码|密碼|验证码|パスワード|暗証番号|비밀번호)\S*",

@@ -13,10 +13,10 @@ from postcond.effects.changes import acted_on, address_of
 from postcond.effects.condensing import condensed
 from postcond.effects.differences import as_field, is_name
 from postcond.effects.fates import Fate, Write
-from postcond.effects.story import Story, cargo_of, is_after
+from postcond.effects.timeline import Timeline, carried_in, is_after
 from postcond.evidence import Evidence, SeenMessage, SeenRequest
 from postcond.evidence.bodies import leaves_of
-from postcond.evidence.journal import Entry, Journal, View
+from postcond.evidence.journal import FieldEntry, Journal, PageView
 from postcond.learn.clue import LONGEST_TEXT, Written
 from postcond.learn.layout import Page
 from postcond.matching.vocabulary.layout import STATE_WORD, WHO_DID_IT
@@ -28,13 +28,13 @@ _MOST_WRITES = 3
 _MOST_ADDRESSES = 4
 
 
-class Deed:
+class Action:
     """A watched action. What cannot go into a contract is noted in `left_out`."""
 
     def __init__(self, kept: Evidence, unmasked: Evidence, secrets: Secrets, params: Mapping[str, str]) -> None:
         """`kept` is what a receipt may hold. Only `unmasked` has the bodies and the whole views."""
         brief = condensed(unmasked, list(params.values()))
-        self.story = Story(brief, Scope(brief).writes)
+        self.timeline = Timeline(brief, Scope(brief).writes)
         self.journal = unmasked.journal.so_far or Journal()
         self.params = params
         self.secrets = secrets
@@ -43,14 +43,14 @@ class Deed:
         """The page that it ended on."""
 
     @cached_property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[FieldEntry]:
         """The values that were meant. If anything was written, only those that came before that."""
-        inputs = [one for one in self.story.inputs if not self.is_secret(one.text, one.label)]
+        inputs = [one for one in self.timeline.inputs if not self.is_secret(one.text, one.label)]
         written = [one for one in inputs if not self._accepted or is_after(self._accepted[-1], one.at - 0.1)]
 
-        def is_replaced(entry: Entry) -> bool:
+        def is_replaced(entry: FieldEntry) -> bool:
             # A label that is used again, after a write and not over the old value, is that of another record.
-            is_sent = any(write in self._accepted for write in self.story.carriers(entry))
+            is_sent = any(write in self._accepted for write in self.timeline.carriers(entry))
             later = (one for one in written if one.at > entry.at and one.label == entry.label)
             return any(has_value(one.earlier, entry.text) or not is_sent for one in later)
 
@@ -65,7 +65,7 @@ class Deed:
             if one.is_typed or one.earlier not in ("true", "false") or one.texts[1:] != ["on"]
         ]
         lines = [normalise(line) for one in worded for line in one.text.splitlines()]
-        chosen = [press.label for press in self.story.journal.presses if press.is_choice and press.label]
+        chosen = [press.label for press in self.timeline.journal.presses if press.is_choice and press.label]
         return [text for text in dict.fromkeys([*lines, *chosen]) if any(map(str.isalnum, text))]
 
     @cached_property
@@ -85,25 +85,25 @@ class Deed:
 
     @cached_property
     def _accepted(self) -> list[Write]:
-        story = self.story
-        own = [one for one in story.standing if one.fate is Fate.ACCEPTED or isinstance(one.sent, SeenMessage)]
-        meant = [one for one in own if story.is_prompted(one) and not story.is_lookup(one)] or own[-1:]
-        return [one for one in meant if not story.is_login(one)] or meant
+        timeline = self.timeline
+        own = [one for one in timeline.maybe_accepted if one.fate is Fate.ACCEPTED or isinstance(one.sent, SeenMessage)]
+        meant = [one for one in own if timeline.is_prompted(one) and not timeline.is_lookup(one)] or own[-1:]
+        return [one for one in meant if not timeline.is_login(one)] or meant
 
     @cached_property
     def writes(self) -> list[Write]:
         """Those that did the task. A page also sends drafts, previews, locks and its own state."""
-        story = self.story
+        timeline = self.timeline
         chosen: list[Write] = []
-        left = [entry for entry in self.entries if set(story.carriers(entry)) & set(self._accepted)]
+        left = [entry for entry in self.entries if set(timeline.carriers(entry)) & set(self._accepted)]
         while left and len(chosen) < _MOST_WRITES:
             # Of those that carry the most, the last: a draft comes before the save.
-            best = max(reversed(self._accepted), key=lambda write: sum(write in story.carriers(one) for one in left))
+            best = max(reversed(self._accepted), key=lambda write: sum(write in timeline.carriers(one) for one in left))
             chosen.append(best)
-            left = [entry for entry in left if best not in story.carriers(entry)]
-        last = story.press_before(self._accepted[-1]) if self._accepted else None
+            left = [entry for entry in left if best not in timeline.carriers(entry)]
+        last = timeline.press_before(self._accepted[-1]) if self._accepted else None
         if not chosen or (last and not any(is_after(write, last.at) for write in chosen)):
-            ending = [write for write in self._accepted if story.press_before(write) is last]
+            ending = [write for write in self._accepted if timeline.press_before(write) is last]
             chosen += sorted(ending, key=self._likelihood, reverse=True)[:1]
         return sorted(chosen, key=lambda write: write.at or 0)
 
@@ -117,7 +117,7 @@ class Deed:
             sent.type == "document",
             is_named,
             sent.method == "DELETE",
-            bool(sent.operation or cargo_of(write).values),
+            bool(sent.operation or carried_in(write).values),
         )
 
     @cached_property
@@ -125,17 +125,17 @@ class Deed:
         """Where its effect may show: where it ended, where it began, and where it passed."""
         tops = [view.url for view in (*self.journal.views[:1], *reversed(acted_on(self.journal))) if not view.is_frame]
         site = (self.page.evidence.url.whole or "").split("/", 3)[:3]
-        urls = dict.fromkeys(address_of(url) for url in (self.story.evidence.url.whole or "", *tops))
+        urls = dict.fromkeys(address_of(url) for url in (self.timeline.evidence.url.whole or "", *tops))
         own = [url for url in urls if url.startswith("http") and url.split("/", 3)[:3] == site]
         return own[:_MOST_ADDRESSES]
 
     @cached_property
-    def _views_before(self) -> list[View]:
+    def _views_before(self) -> list[PageView]:
         written = min((write.at or 0 for write in self.writes), default=math.inf)
         views = (*self.journal.views[:1], *acted_on(self.journal))
         return [view for view in views if view.at <= written and not view.is_frame]
 
-    def views_before(self, later: View) -> list[View]:
+    def views_before(self, later: PageView) -> list[PageView]:
         """The same page before anything was written: as the agent first had it, and as it last had it."""
         same = [view for view in self._views_before if address_of(view.url) == address_of(later.url)]
         path = later.url.partition("?")[0]
@@ -143,7 +143,7 @@ class Deed:
             view for view in self._views_before if (view.url.partition("?")[0], view.title) == (path, later.title)
         ]
 
-        def likeness(view: View) -> tuple[bool, bool]:
+        def likeness(view: PageView) -> tuple[bool, bool]:
             # One address may serve many screens. The same one has the same tables, and most of the same lines.
             tables = [{tuple(table.headers) for table in one.tables} for one in (view, later)]
             return bool(tables[0] & tables[1]), 2 * len({*view.lines} & {*later.lines}) > len({*later.lines})
@@ -151,7 +151,18 @@ class Deed:
         best = [view for view in same if likeness(view) == max(map(likeness, same))]
         return best[:1] + best[1:][-1:]
 
-    def is_restless(self, line: str) -> bool:
+    def was_so_before_the_end(self, later: PageView) -> bool:
+        """The page looked just so before the last write, as the review of an order does. It proves nothing of that."""
+        end = (self.writes[-1].at or 0) if self.writes else 0
+        same = [
+            view for view in acted_on(self.journal) if view.at <= end and address_of(view.url) == address_of(later.url)
+        ]
+        # A form that was only filled in has the same lines, and other values.
+        return any(view.lines == later.lines and view.controls == later.controls for view in same[-1:]) and not any(
+            address_of(entry.page) == address_of(later.url) for entry in self.entries
+        )
+
+    def changes_by_itself(self, line: str) -> bool:
         """Its label was seen with several values before anything was written, as that of a trail of visited pages."""
         return (field := as_field(line)) is not None and len(self._values_before.get(field[0], ())) > 1
 

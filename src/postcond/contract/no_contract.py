@@ -1,12 +1,15 @@
 """The contract that stands in where the caller has none."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from postcond._util.errors import InputError
 from postcond._util.text import quote
 from postcond.contract.loading import ContractLike, load
 from postcond.contract.model import Contract
 from postcond.contract.params import literal
+
+_LONGEST_TASK = 20_000
+"""A framework may hand over a whole document as the task. What is quoted beyond this is not looked for."""
 
 
 def stand_in(task: str | None = None, writes: bool | None = None, values: Sequence[object] | None = None) -> Contract:
@@ -15,14 +18,12 @@ def stand_in(task: str | None = None, writes: bool | None = None, values: Sequen
         raise InputError(f"task is the instruction, as text, not {quote(task)}")
     if not isinstance(writes, bool | None):
         raise InputError(f"writes is True, False or None, not {quote(writes)}")
-    if isinstance(values, str | bytes | dict) or any(
-        isinstance(one, bool | dict | list | None) for one in values or ()
-    ):
+    is_list = isinstance(values, Iterable | None) and not isinstance(values, str | bytes | dict)
+    given = list(values or ()) if is_list else [None]
+    if any(isinstance(one, bool | dict | list | None) for one in given):
         raise InputError(f"values is a list of texts, numbers and dates, not {quote(values)}")
-    told = {
-        "task": literal(task) if task and task.strip() else None,
-        "values": [literal(str(one)) for one in values or ()] or None,
-    }
+    text = (task or "").strip()[:_LONGEST_TASK]
+    told = {"task": literal(text) or None, "values": [literal(str(one)) for one in given] or None}
     check = {name: value for name, value in {**told, "writes": writes}.items() if value is not None}
     # The check has its own, more careful, reading of error pages and failed writes.
     guards = dict.fromkeys(("error_page", "status", "failed_write"), False)
