@@ -512,5 +512,6 @@ TASKS = [
         is_done=lambda app: stored_pages(app) == {title: text for title, text in SEEDED.items() if title != DELETED},
         is_stored=lambda app: DELETED not in stored_pages(app),
         assertion=assert_deleted,
+        removes=True,
     ),
 ]
