@@ -74,6 +74,7 @@ def test_a_new_record_once(learn, replay):
 def test_a_deletion(learn, replay):
     draft = learn(delete)
     assert (replay(draft, delete), replay(draft, lambda page: delete(page, 18))) == ("verified", "failed")
+    assert draft.contract.active_guards.status is False
 
 
 def test_parameters(learn, replay):
@@ -119,6 +120,52 @@ def test_where_no_fresh_load_shows_it_the_write_vouches_for_the_value(page, site
     assert [verdict(), verdict("Running", "Idle"), verdict("Running", reply={"id": 3, "state": "Idle"})] == [
         "failed"
     ] * 3
+
+
+WHOLE_DOCUMENT = """<h1>Plant</h1><button class=tab>North hall</button> <button class=tab>South hall</button>
+<label>Note <input id=note></label><button id=stop>Stop</button><button id=save>Save</button><script>
+const halls = [{ id: "h7c1e0a94b3d25f68", label: "North hall" }, { id: "h2b9d4f61a7e03c85", label: "South hall" }];
+let open;
+document.querySelectorAll(".tab").forEach((tab, place) => {
+  halls[place].stopped = false;
+  tab.onclick = () => location.hash = (open = halls[place]).id;
+});
+document.querySelector("#stop").onclick = () => open.stopped = true;
+save.onclick = () => {
+  const notes = note.value ? [{ text: note.value, z: open.id, baseRevId: window.revision ?? 4 }] : [];
+  fetch("/api/plant", { method: "POST", body: JSON.stringify({ items: [...halls, ...notes] }) });
+};</script>"""
+
+
+def save_the_plant(page, act, hall="North hall"):
+    page.click(f"text={hall}")
+    act(page)
+    with page.expect_response("**/api/plant"):
+        page.click("#save")
+
+
+@pytest.mark.parametrize("act", [lambda page: page.fill("#note", "Oil the pump"), lambda page: page.click("#stop")])
+def test_a_write_of_all_records_is_pinned_to_the_one_that_was_picked(page, site, act):
+    def verdict(hall):
+        page.goto(site.page("/", WHOLE_DOCUMENT))
+        page.evaluate("window.revision = 9")
+        with postcond.watch(page, lesson.draft.contract, timeout=0.3) as step:
+            save_the_plant(page, act, hall)
+        return step.receipt.verdict
+
+    site.reply("POST /api/plant", {"ok": True})
+    page.goto(site.page("/", WHOLE_DOCUMENT))
+    with postcond.learn_step(page) as lesson:
+        save_the_plant(page, act)
+    assert (verdict("North hall"), verdict("South hall")) == ("verified", "failed")
+
+
+def test_a_state_that_a_switch_sets_need_not_be_sent_in_words(page, site):
+    site.reply("POST /api/plant", {"ok": True})
+    page.goto(site.page("/", WHOLE_DOCUMENT))
+    with postcond.observe(page, writes=True, values=["North hall", "Halted"], timeout=0.3) as run:
+        save_the_plant(page, lambda page: page.click("#stop"))
+    assert run.receipt.diagnosis.cause == "not_contradicted"
 
 
 def test_a_download(page, site):

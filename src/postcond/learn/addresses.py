@@ -32,7 +32,7 @@ def was_known(token: str, action: Action) -> bool:
     """It is the id of a record that was there: the address of an earlier page or read had it."""
     network, written = action.timeline.evidence.network.so_far, action.writes[0].at or 0 if action.writes else 0
     reads = [one.url for one in network.requests if not one.writes and (one.at or 0) < written] if network else []
-    return any(
-        token in unquote_plus(url)
-        for url in (*reads, *(view.url for view in action.journal.views if view.at < written))
-    )
+    journal = action.journal
+    pages = [view.url for view in journal.views if view.at < written]
+    pages += [press.page for press in journal.presses if press.at < written]
+    return any(token in unquote_plus(url) for url in (*reads, *pages))

@@ -52,7 +52,10 @@ def from_step(receipt: Receipt, unmasked: Evidence, params: Mapping[str, str]) -
         proof = proofs.allow_leaving_the_record(proof)
     clues = [one._replace(check=with_params(one.check, params)) for one in (*sent, *proof.clues)]
     defaults = {name: literal(value) for name, value in params.items() if not action.is_secret(value, name)}
-    head = {"site": visit.site, "params": defaults, "ignore_requests": _failing_anyway(action)}
+    head: dict[str, object] = {"site": visit.site, "params": defaults, "ignore_requests": _failing_anyway(action)}
+    if proof.is_stored and any(map(action.timeline.is_removal, action.writes)):
+        # A run may end at the address of what it has removed, which is rightly not found.
+        head["guards"] = {"status": False}
     contradictions = [part for one in receipt.findings for part in one.parts if part.kind == "contradiction"]
     warnings = [f"this may not have been done right: {one.observed}" for one in contradictions]
     return drafted(head, clues, [*warnings, *_doubts(action, proof, clues)], list(_left_out(action, proof, clues)))

@@ -20,7 +20,7 @@ from postcond.learn.clue import LONGEST_TEXT, Clue, Written, clue
 from postcond.learn.volatile import is_token
 from postcond.matching.urls import query_of
 from postcond.matching.vocabulary.replies import OPERATION_FIELDS
-from postcond.matching.vocabulary.requests import CHANGES_BETWEEN_TRIES, NAMES_A_RECORD, PLUMBING
+from postcond.matching.vocabulary.requests import CHANGES_BETWEEN_TRIES, NAMES_A_RECORD, NAMES_A_VERSION, PLUMBING
 from postcond.matching.vocabulary.sockets import KIND_FIELDS, REF_FIELDS
 from postcond.matching.vocabulary.volatile import CHANGING_LABEL
 
@@ -80,6 +80,8 @@ def _pins(write: Write, action: Action, shown: WhatThePageProves) -> _Pins:
     leaves = [(path, leaf) for path, leaf in leaves_of(body) if _may_be_pinned(path, leaf, action)]
     kind, entered = _kind(write, leaves, action), _entered(leaves, action)
     whole = kind | entered | _beside(entered, leaves, action, is_all=not shown.is_proved)
+    if not entered and not shown.is_proved:
+        whole |= _picked_among_many(leaves, action)
     if not shown.is_proved:
         return _Pins(whole, whole, vouches=True)
     unproved = {path: one for path, one in entered.items() if not _is_among(one, shown.values, action)}
@@ -131,12 +133,14 @@ def _may_be_pinned(path: Path, leaf: object, action: Action) -> bool:
     return not is_secret and not any("$" in name or is_token(name) for name in names)
 
 
-def _lasts(path: Path, leaf: object, action: Action) -> bool:
+def _lasts(path: Path, leaf: object, action: Action, *, is_reference: bool = False) -> bool:
     name, text = _name_of(path), str(leaf)
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name)
     if PLUMBING.search(name) or CHANGES_BETWEEN_TRIES.search(name) or CHANGING_LABEL.search(words):
         return False
-    is_id = bool(NAMES_A_RECORD.search(name))
+    is_id = is_reference or bool(NAMES_A_RECORD.search(name))
+    if is_id and NAMES_A_VERSION.search(words):
+        return False
     if (is_id and action.has_record_param and text not in action.params.values()) or text in action.page.generated:
         return False
     return 0 < len(text.strip()) <= LONGEST_TEXT and (action.lasts(text) or (is_id and was_known(text, action)))
@@ -204,9 +208,12 @@ def _beside(pinned: Fields, leaves: Sequence[tuple[Path, Any]], action: Action, 
         }
     held = {text for view in acted_on(action.journal) for _, text in view.controls}
     is_message = not any(write.hops for write in action.writes)
+    references = _references(leaves)
 
     def is_wanted(path: Path, leaf: object) -> bool:
         name = _name_of(path)
+        if path in references:
+            return True
         if NAMES_A_RECORD.search(name):
             return not (is_message and len(path) == 1 and name in REF_FIELDS)
         # Beside what was entered, a page also sends who sends it, and where on the screen the record lies.
@@ -214,8 +221,31 @@ def _beside(pinned: Fields, leaves: Sequence[tuple[Path, Any]], action: Action, 
         return is_all and is_set
 
     found = [(path, leaf) for path, leaf in leaves if path and path[:-1] in objects and path not in pinned]
-    found = [one for one in found if is_wanted(*one) and _lasts(*one, action)]
-    return dict(sorted(found, key=lambda one: not NAMES_A_RECORD.search(_name_of(one[0])))[:_MOST_FIELDS])
+    found = [one for one in found if is_wanted(*one) and _lasts(*one, action, is_reference=one[0] in references)]
+    found.sort(key=lambda one: not (one[0] in references or NAMES_A_RECORD.search(_name_of(one[0]))))
+    return dict(found[:_MOST_FIELDS])
+
+
+def _references(leaves: Sequence[tuple[Path, Any]]) -> set[Path]:
+    """The fields that hold the id of another object of the body, as that of the folder which a record lies in."""
+    owners = {leaf: path[:-1] for path, leaf in leaves if isinstance(leaf, str) and _is_own_id(path)}
+    return {path for path, leaf in leaves if not _is_own_id(path) and owners.get(leaf, path[:-1]) != path[:-1]}
+
+
+def _is_own_id(path: Path) -> bool:
+    return bool(path) and bool(NAMES_A_RECORD.fullmatch(str(path[-1])))
+
+
+def _picked_among_many(leaves: Sequence[tuple[Path, Any]], action: Action) -> Fields:
+    """A page may save all its records at once. The one that the agent picked is known by its name, and its switches."""
+    listed = [(path, leaf) for path, leaf in leaves if len(path) > 1 and isinstance(path[-2], int)]
+    # The texts around a press may be those of all the records, as in a bar of tabs.
+    for name in (*action.params.values(), *(press.label for press in reversed(action.journal.presses))):
+        named = [(path, leaf) for path, leaf in listed if isinstance(leaf, str) and is_value(leaf, name)]
+        if len(named) == 1:
+            switches = (one for one in listed if one[0][:-1] == named[0][0][:-1] and isinstance(one[1], bool))
+            return dict([*named, *switches][:_MOST_FIELDS])
+    return {}
 
 
 def _as_body(fields: Fields) -> Any:

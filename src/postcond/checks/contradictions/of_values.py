@@ -12,6 +12,8 @@ from postcond.effects.timeline import Timeline, carried_in, is_after, is_named_i
 from postcond.evidence import SeenMessage
 from postcond.evidence.journal import FieldEntry
 
+_LONGEST_STATE = 16
+
 
 def show_entry(entry: FieldEntry) -> str:
     return quote(entry.text, 60) + (f" under {quote(entry.label, 60)}" if entry.label else "")
@@ -63,6 +65,8 @@ def missing(timeline: Timeline, task: Assignment) -> Iterator[Contradiction]:
     records = [value for value in known if value in timeline.journal.records]
     if not set(records) <= set(lacking):
         lacking = [value for value in lacking if value in task.values or value not in records]
+    if len(lacking) < len(known):
+        lacking = [value for value in lacking if not _may_name_a_state(value, timeline)]
     if lacking:
         sent = [entry for write in done for entry in timeline.entries_in(write)]
         others = [entry for entry in sent if not any(has_value(entry.text, value) for value in task.sought)]
@@ -87,6 +91,14 @@ def _is_accounted_for(value: str, timeline: Timeline, done: list[Write], is_give
         or timeline.is_about(done[-1], value)
         or _is_a_result(value, timeline, done[0])
     )
+
+
+def _may_name_a_state(value: str, timeline: Timeline) -> bool:
+    """What a switch or a menu sets is sent as a code or as `true`, and the task has only the page's word for it."""
+    at_first = (line for view in timeline.journal.views[:1] for line in view.lines)
+    has_entered = bool(timeline.inputs) or any(press.is_choice for press in timeline.journal.presses)
+    is_a_word = value.isalpha() and len(value) <= _LONGEST_STATE
+    return timeline.is_watched and is_a_word and not has_entered and not any(has_value(one, value) for one in at_first)
 
 
 def _may_be_carried(value: str, timeline: Timeline, writes: list[Write]) -> bool:

@@ -10,6 +10,9 @@ CHANGES_BETWEEN_TRIES = re.compile(
 NAMES_A_RECORD = re.compile(r"(?:^|[._-])(?i:ids?|pk|sku|uuid)$|[a-z](?:Ids?|ID)$")
 """Two writes that differ in such a field are about different things."""
 
+NAMES_A_VERSION = re.compile(r"\b(rev|revision|version|etag)\b", re.I)
+"""Among the words of a field's name. Such a field changes with each save of the record, although it may be an id."""
+
 GRAPHQL_FIELDS = frozenset({"query", "variables", "operationName", "extensions", "id", "documentId", "doc_id"})
 """All that a GraphQL request holds. A query beside any other field may be data that is being stored."""
 
