@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from postcond.learn.refusing import LearnError
     from postcond.live.observing import observe
     from postcond.live.watching import Step, check, watch
+    from postcond.offline.checking import check_recording
     from postcond.receipt import Receipt
-    from postcond.recorded.recording import check_recording
     from postcond.runner.running import run_suite
 
 __all__ = [
@@ -56,7 +56,7 @@ _HOMES = {
     "Step": "live.watching",
     "Verdict": "evidence",
     "check": "live.watching",
-    "check_recording": "recorded.recording",
+    "check_recording": "offline.checking",
     "learn_page": "learn.entry_points",
     "learn_receipts": "learn.entry_points",
     "learn_step": "learn.entry_points",

@@ -13,8 +13,8 @@ from postcond.live.observing import observe_async as observe
 from postcond.live.watching import Step
 from postcond.live.watching import check_async as check
 from postcond.live.watching import watch_async as watch
+from postcond.offline.checking import check_recording
 from postcond.receipt import Receipt
-from postcond.recorded.recording import check_recording
 
 __all__ = [
     "Contract",

@@ -16,6 +16,7 @@ from postcond.checks.download import Download as Download
 from postcond.checks.element import Element as Element
 from postcond.checks.event import Event as Event
 from postcond.checks.field import Field as Field
+from postcond.checks.hands_off import HandsOff as HandsOff
 from postcond.checks.heading import Heading as Heading
 from postcond.checks.http import Http as Http
 from postcond.checks.in_order import InOrder as InOrder

@@ -101,7 +101,10 @@ class Steps(Check):
         times = [_times_of(check, scope) for check in self.checks]
         sure = [[onset for onset in step if onset.finding.verdict is VERIFIED] for step in times]
         path, gap = self._path(sure), scope.evidence.moments.gap
-        if gap and not scope.is_before and (len(path) < len(self.checks) or len(self.checks) > 1):
+        # Where moments are missing, two steps that were first seen together may have come in either order.
+        is_in_order = len({onset.at for onset in path}) == len(self.checks)
+        is_unwatched = scope.evidence.moments.is_absent and len(self.checks) > 1
+        if gap and not scope.is_before and (is_unwatched or not is_in_order):
             return self._unseen(gap, scope, WATCH_THE_ACTION)
         if len(path) == len(self.checks):
             if path[-1].is_before and not (scope.is_before or scope.allows_already_held):

@@ -15,6 +15,7 @@ from postcond.effects.fates import Fate
 from postcond.effects.timeline import Timeline, carried_in
 from postcond.evidence.verdict import FAILED, UNRESOLVED
 from postcond.matching.queries import PageQuery
+from postcond.matching.surveyed import found_for
 from postcond.schema.declared import about
 from postcond.schema.errors import ContractError
 from postcond.schema.shapes import FLAG, WORDS, ListOf
@@ -61,8 +62,8 @@ class Uncontradicted(Check):
         if scope.is_before:
             return self._finding(FAILED, "nothing was done yet")
         scope = replace(scope, evidence=condensed(scope.evidence, self._assignment.sought))
-        timeline, answer = Timeline(scope.evidence, scope.writes), scope.evidence.found.get(_SIGNS.key)
-        signs = [one for one in getattr(answer and answer.so_far, "elements", ()) if one.sight == "shown"]
+        timeline, answer = Timeline(scope.evidence, scope.writes), found_for(_SIGNS, scope.evidence).so_far
+        signs = [one for one in (answer.elements if answer else ()) if one.sight == "shown"]
         found = [
             Finding(
                 "contradiction",

@@ -31,17 +31,21 @@ def declare(parser: Parser) -> None:
     parser.value("--settle", "SECONDS", "How long the events must have been quiet. Default: 0.25.", type=float)
     parser.value("--collector", "URL", "Where `postcond serve` takes the site's events.")
     parser.values("--fault", "NAME", "With the arena: run each task under this fault, or under `all` in turn.")
-    parser.value("--keep", "FOLDER", "Keep a run folder for each run, with its receipt, events and output.", type=Path)
+    parser.value("--keep", "FOLDER", "Keep a run folder for each run, on which any contract can be graded.", type=Path)
+    parser.switch("--screenshots", "With --keep, add a picture of each page. Nothing in those is masked.")
 
 
 def run(args: Args) -> int:
     """Do the runs that have no row yet, and sum up."""
     if not 0 < (1 if args.timeout is None else args.timeout) < 1e9 or not 0 <= (args.settle or 0) < 1e9:
         raise InputError("--timeout is a number of seconds above 0, and --settle one from 0 up")
+    if args.screenshots and not args.keep:
+        raise InputError("--screenshots goes with --keep")
     tasks, rig = _suite(args)
     budgets = {name: value for name in ("timeout", "max_steps") if (value := getattr(args, name))}
     tasks = [replace(task, **budgets) for task in running.chosen(tasks, args.task)]
-    rules = Rules(args.agent, rig, running.SETTLE if args.settle is None else args.settle, threading.Event(), args.keep)
+    settle = running.SETTLE if args.settle is None else args.settle
+    rules = Rules(args.agent, rig, settle, threading.Event(), args.keep, args.screenshots)
     # A user's own site may have one state for all runs.
     workers = args.workers or (cores() if args.suite == "arena" else 1)
     options = {"repeats": args.repeats, "workers": workers, "labels": batches.labels_of(args)}

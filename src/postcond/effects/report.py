@@ -77,9 +77,9 @@ class Effects(Data, omit_defaults=False):
         def short(url: str) -> str:
             return quote(url.removeprefix(site) if url.startswith(f"{site}/") else url, 120)[1:-1]
 
-        yield "entered", [self._show_entered(one) for one in self.entered]
-        yield "wrote", [_show_written(one, short(one.url)) for one in self.writes]
-        yield "changed", [_show_change(one) for one in self.changes]
+        yield "entered", [show_entered(one, self) for one in self.entered]
+        yield "wrote", [show_written(one, short(one.url)) for one in self.writes]
+        yield "changed", [show_change(one) for one in self.changes]
         yield "message", [quote(one.text, 200) + (" (an error)" if one.is_error else "") for one in self.messages]
         yield "pages", [" > ".join(map(short, self.pages[-_MOST_LINES_OF_A_KIND:]))] if self.pages else []
         yield "new tab", list(map(short, self.tabs))
@@ -87,16 +87,17 @@ class Effects(Data, omit_defaults=False):
         yield "warning", self.warnings
         yield "not seen", self.gaps
 
-    def _show_entered(self, entry: EntrySummary) -> str:
-        value = "" if entry.how == "cleared" else f" {quote(entry.value, 80)}"
-        earlier = f", was {quote(entry.earlier, 60)}" if entry.earlier else ""
-        fates = [self.writes[place].fate for place in entry.writes]
-        is_traced = entry.how in ("typed", "chose") and entry.value != MASKED
-        fate = (Fate.ACCEPTED if Fate.ACCEPTED in fates else fates[-1]) if fates else "in no write"
-        return f"{entry.label or 'a control'}: {entry.how}{value}{earlier}" + (f" ({fate})" if is_traced else "")
+
+def show_entered(entry: EntrySummary, effects: Effects) -> str:
+    value = "" if entry.how == "cleared" else f" {quote(entry.value, 80)}"
+    earlier = f", was {quote(entry.earlier, 60)}" if entry.earlier else ""
+    fates = [effects.writes[place].fate for place in entry.writes]
+    is_traced = entry.how in ("typed", "chose") and entry.value != MASKED
+    fate = (Fate.ACCEPTED if Fate.ACCEPTED in fates else fates[-1]) if fates else "in no write"
+    return f"{entry.label or 'a control'}: {entry.how}{value}{earlier}" + (f" ({fate})" if is_traced else "")
 
 
-def _show_written(write: WriteSummary, url: str) -> str:
+def show_written(write: WriteSummary, url: str) -> str:
     what = " ".join(filter(None, [write.method or "a socket message", url if write.method else "", write.operation]))
     carried = f" with {listing((quote(one, 40) for one in write.carried), 4)}" if write.carried else ""
     pressed = f" after {quote(write.pressed, 40)}" if write.pressed else ""
@@ -104,7 +105,7 @@ def _show_written(write: WriteSummary, url: str) -> str:
     return f"{what}{carried}{pressed}: {write.fate}" + (f" ({details})" if details else "")
 
 
-def _show_change(change: Change) -> str:
+def show_change(change: Change) -> str:
     name = ", ".join(filter(None, [change.record, change.label]))
     before, after = quote(change.before, 80), quote(change.after, 80)
     return {

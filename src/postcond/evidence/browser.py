@@ -52,6 +52,16 @@ class SeenDownload(Data):
     content: FileContent | None = None
 
 
+InterventionKind = Literal["script", "content", "reply"]
+
+
+class Intervention(Data):
+    """The driver did what no user could: it ran a script, set the page's content, or answered a request."""
+
+    kind: InterventionKind
+    what: str
+
+
 class SeenTab(Data):
     """An open tab or pop-up window."""
 

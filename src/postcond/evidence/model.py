@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from postcond._util.data import Data
 from postcond.evidence.browser import (
     ConsoleMessage,
+    Intervention,
     Pixels,
     Reply,
     Resource,
@@ -31,6 +32,7 @@ T = TypeVar("T")
 SignalName = Literal[
     "url", "title", "document", "found", "survey", "signs", "network", "events", "answer", "resources", "cookies",
     "storage", "downloads", "tabs", "console", "replies", "supplied", "pixels", "reloads", "journal",
+    "interventions", "app",
 ]  # fmt: skip
 """The fields of `Evidence` that a check may need."""
 
@@ -45,6 +47,8 @@ NOT_CAPTURED: Mapping[str, Signal[Any]] = {
     **dict.fromkeys(("survey", "signs"), absent("the page was not read for this check")),
     "moments": absent("the page was not watched during the action"),
     "journal": absent("what was typed and pressed was not watched"),
+    "interventions": absent("only a Playwright trace shows all that the driver did"),
+    "app": absent("only a phone's screen says which app is in front"),
     "events": absent("no event log was given"),
     "answer": absent("no answer was given"),
 }
@@ -102,6 +106,11 @@ class Evidence(Data):
     """What was typed or chosen during the action, as far as a check asks about it. A choice has its id too."""
     journal: Signal[Journal] = NOT_CAPTURED["journal"]
     """Whole if all that was typed and pressed is in it."""
+    interventions: Signal[list[Intervention]] = NOT_CAPTURED["interventions"]
+    app: Signal[str] = NOT_CAPTURED["app"]
+    """The bundle id or package of the app in front, on a phone."""
+    remarks: list[str] = []
+    """What the source has to say about all of its evidence, for the receipt's notes."""
     condensed_for: list[str] | None = None
     """The journal and the writes have been cut down to what bears on these values. See `effects.condensing`."""
     other_tabs: "list[Evidence]" = []

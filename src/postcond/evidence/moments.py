@@ -1,7 +1,7 @@
 """What a page showed at earlier times of a step."""
 
 from postcond._util.data import Data
-from postcond.evidence.page import Found
+from postcond.evidence.page import Found, SeenElement, Survey
 
 
 class Moment(Data):
@@ -20,3 +20,8 @@ class Moment(Data):
     """The action had not begun."""
     is_in_popup: bool = False
     """It is of a tab that the run opened and the agent has not been in."""
+    survey: Survey | None = None
+    """In a kept run, all that the document showed, for queries that nobody asked then."""
+    signs: list[SeenElement] = []
+    gap: str | None = None
+    """What that survey leaves out."""

@@ -200,6 +200,39 @@ class Found(Data):
     """Its gap is only that the page holds more than it has rendered, as a blank page or a windowed list does."""
 
 
+class SurveyedColumn(Data):
+    headers: list[str]
+    """From the top down."""
+    parts: list[str] = []
+    """The texts of the last header one by one, as without the number that a sorted column has beside it."""
+
+
+class SurveyedTable(Data):
+    """A table or a list, with all its columns and rows."""
+
+    columns: list[SurveyedColumn] = []
+    """None for a list, whose rows have one cell."""
+    rows: list[list[SeenValue]] = []
+    footers: list[int] = []
+    """The places of the rows at its foot."""
+    is_guessed: bool = False
+    """Nothing marks its headers, so its first row is taken for them."""
+    is_menu: bool = False
+    language: str = ""
+    parent: int | None = None
+    node: int | None = None
+
+
+class SurveyedField(Data):
+    """Words that may be a label, with what would be their value. That has no texts if none could be paired."""
+
+    label: str
+    value: SeenValue
+    language: str = ""
+    parent: int | None = None
+    node: int | None = None
+
+
 class Survey(Data):
     """The page's elements and text, kept for diagnosis and for queries that were not asked while it was open."""
 
@@ -210,6 +243,9 @@ class Survey(Data):
     language: str = ""
     other_names: list[str] | None = None
     """The labels of the elements that were left out, such as a titled <span>. None if they were not noted."""
+    tables: list[SurveyedTable] | None = None
+    """None, like `fields`, unless the survey was a thorough one."""
+    fields: list[SurveyedField] | None = None
 
 
 class Document(Data):

@@ -35,6 +35,7 @@ class Names(TypedDict, total=False):
     model: str | None
     framework: str | None
     labels: Mapping[str, object]
+    prompt: str | None
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,7 @@ class Following:
         self._verification = partial(Verification, contract=contract, options=options, caller=caller)
         self._first = self._current = self._verification(backend)
         self._watches = {key: self._first}
+        self._is_kept = bool(options.get("keep"))
         self._addresses: dict[str, str] | None = None
 
     @property
@@ -81,13 +82,17 @@ class Following:
 
     async def receipt(self, answer: str | None, *, waits: bool = True) -> Receipt:
         """The verdict on the run so far."""
-        if "journal" in self._contract.needs.signals:
+        if "journal" in self._contract.needs.signals or self._is_kept:
             self._current.observer.answer = answer
         return await self._current.receipt(partial(self._of_the_run, answer), waits=waits)
 
     async def seems_to_hold(self) -> bool:
         """One cheap look, with no waiting and no diagnosis."""
         return await self._current.seems_to_hold(partial(self._of_the_run, None))
+
+    def keep(self, receipt: Receipt) -> None:
+        """Write the run's folder, if one was asked for."""
+        self._current.keep(receipt, self._recordings())
 
     async def close(self) -> None:
         """Stop watching every tab."""

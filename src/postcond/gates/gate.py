@@ -23,7 +23,9 @@ from postcond.live.observer import Caller
 from postcond.live.options import Options
 from postcond.live.watching import call
 from postcond.receipt import Receipt, issue
+from postcond.recorded.kept import make_room
 from postcond.runs.building import as_evidence
+from postcond.runs.folders import Facts, kept_in, write_facts
 from postcond.runs.record import Claim, ClaimSource, RunRecord, Stop
 from postcond.runs.store import RecordStore
 
@@ -66,6 +68,7 @@ class _GateRun:
         backend = backend_for(target, tab, is_async=is_async)
         self._following = Following(self.contract, watching, caller, key_of(tab or target), backend)
         self._store = RecordStore(Path(output)) if (output := options.get("output")) else None
+        self._folder = Path(folder) if (folder := options.get("keep")) else None
         self._has_begun = self._was_malformed = False
         self._has_stopped_it = False
         self._fault: str | None = None
@@ -88,6 +91,7 @@ class _GateRun:
         try:
             if self._store:
                 self._store.create()
+            make_room(self._folder)
             await self._guarded(self._following.begin, is_setup=True)
         except BaseException:
             await self._following.close()
@@ -152,8 +156,15 @@ class _GateRun:
                 self.receipt = self._blind("the last check was cancelled") if receipt is None else receipt
                 record = claims.close(self.receipt, cause)
                 try:
+                    if self._folder:
+                        record = claims.record = kept_in(
+                            self._folder, record, self._store.path if self._store else None
+                        )
                     if self._store:
                         self._store.add(record)
+                    if self._folder:
+                        self._following.keep(self.receipt)
+                        write_facts(self._folder, Facts(record))
                 finally:
                     await self._following.close()
             return record

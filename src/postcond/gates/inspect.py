@@ -12,10 +12,12 @@ from postcond.evidence.verdict import UNRESOLVED
 from postcond.gates.reason import reason_for
 from postcond.live import watching
 from postcond.live.options import Options
+from postcond.offline.checking import check_recording
 from postcond.receipt import Receipt
-from postcond.recorded.recording import FILE_KINDS, check_recording
 
 __all__ = ["contract_scorer"]
+
+_FILES = ("har", "trace", "events", "receipt", "run")
 
 
 @scorer(metrics=[accuracy(), stderr()], name="postcond")  # type: ignore[untyped-decorator]
@@ -35,7 +37,7 @@ def contract_scorer(contract: Any = None, cdp: str | None = None, timeout: float
             loaded = load(given["contract"], given.get("params"))
         answer = state.output.completion or None
         if given["cdp"] is None:
-            files = {name: given[name] for name in FILE_KINDS if name in given}
+            files = {name: given[name] for name in _FILES if name in given}
             return await asyncio.to_thread(check_recording, loaded, answer=answer, **files)
         options = Options(tab=given.get("tab"), events=given.get("events"), timeout=timeout, answer=answer)
         return await watching.check_async(given["cdp"], loaded, **options)

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import date, timedelta
 from functools import cached_property, partial
 from pathlib import Path
@@ -13,14 +14,15 @@ from msgspec.structs import replace
 from postcond._util.errors import InputError
 from postcond._util.text import cut, quote
 from postcond.checks.base import Finding
-from postcond.contract import Contract
+from postcond.contract import Contract, ContractError
 from postcond.evidence import EventLog, Evidence, SeenRequest, Signal
 from postcond.evidence.model import NOT_CAPTURED
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED
+from postcond.offline.checking import evidence_for
 from postcond.receipt.judge import judge
 from postcond.recorded.events import EventFields, events_of
 from postcond.recorded.network import KeptParts
-from postcond.recorded.recording import parts_kept_for, read_recording
+from postcond.recorded.recording import read_recording
 from postcond.runs import tasks
 from postcond.runs.benchmarks import webarena, webpagebench
 from postcond.runs.building import grade_run, judged, of_task, summary
@@ -67,10 +69,14 @@ class OwnTask:
     def grade(self, run: RecordedRun) -> RunRecord:
         """Judge the run's files by the task's contract."""
         fields = EventFields(*(own or given for own, given in zip(self.task.events, run.fields, strict=True)))
-        evidence = read_recording(run.files, parts_kept_for(self.task.contract_for(run.params)), fields)
+        evidence = evidence_for(self.task.contract_for(run.params), run.files, fields)
         if run.test is not None:
             evidence = evidence.replacing(events=_log_of(run.test))
-        return grade_run(self.task, evidence, run.facts, run.params)
+        facts = run.facts
+        # A parameter that only the prompt uses need not be given for grading.
+        with suppress(ContractError):
+            facts = replace(facts, prompt=facts.prompt or self.task.posed(run.params).prompt or None)
+        return grade_run(self.task, evidence, facts, run.params)
 
 
 def _log_of(test: Mapping[str, Any]) -> Signal[EventLog]:

@@ -13,6 +13,7 @@ from postcond._util.errors import InputError
 from postcond._util.files import is_stream
 from postcond.evidence.verdict import UNRESOLVED
 from postcond.grading.catalogue import RecordedRun
+from postcond.recorded import kept
 from postcond.recorded.recording import FILE_KINDS
 from postcond.runs import folders, importers
 from postcond.runs.importers import FinishTool, RunLog, webpagebench
@@ -31,7 +32,7 @@ _BY_ENDING = {ending: kind for kind, known in FILE_KINDS.items() for ending in k
 _BY_ENDING |= {".txt": "answer", ".eval": "log", ".json": "log"}
 _ENDINGS = sorted(_BY_ENDING, key=len, reverse=True)
 _TRANSCRIPTS = ("messages", "transcript", "trajectory")
-_NOT_RUNS = ("config.json", "eval_results.json", "eval_log.txt", "eval_summary.json")
+_NOT_RUNS = (kept.EFFECTS, "config.json", "eval_results.json", "eval_log.txt", "eval_summary.json")
 
 
 class FoundRun(NamedTuple):
@@ -45,6 +46,8 @@ class FoundRun(NamedTuple):
     given: RecordedRun | None = None
     """For one of the many runs in a file."""
     fault: str | None = None
+    place: Path | None = None
+    """Its folder, or its first file if it has no folder to itself."""
 
     def stamp(self, settings: str) -> str:
         """Changes when the run or the way of grading it does."""
@@ -102,7 +105,8 @@ def _under(
         ranked = sorted(files, key=_BY_NAME.__contains__)
         usable = (name for name in ranked if name in _BY_NAME or not name.endswith(".txt"))
         chosen = {str(_kind_and_stem(name)[0]): files[name] for name in usable}
-        yield FoundRun("/".join(names), _task_of(names, tasks), chosen, sum(map(_size, chosen.values())))
+        size = sum(map(_size, chosen.values()))
+        yield FoundRun("/".join(names), _task_of(names, tasks), chosen, size, place=folder)
         return
     yield from _loose(files, below, folder, tasks, finish)
     for name, is_folder, is_link in entries:
@@ -139,7 +143,7 @@ def _loose(
                 FoundRun(f"{source}#{n}", run.facts.task, size=size, given=run) for n, run in enumerate(many, 1)
             )
         elif task or group.keys() != {"answer"}:
-            yield FoundRun(source, task, group, size)
+            yield FoundRun(source, task, group, size, place=next(iter(group.values())))
 
 
 def _runs_in(path: Path, name: str, finish: FinishTool) -> list[RecordedRun] | None:

@@ -16,6 +16,7 @@ from postcond.grading.catalogue import Catalogue
 from postcond.grading.discovery import FoundRun, find_runs, read_run
 from postcond.recorded.events import EventFields
 from postcond.runs.building import labelled, system_of
+from postcond.runs.folders import kept_in
 from postcond.runs.importers import FinishTool
 from postcond.runs.record import RunRecord
 from postcond.runs.store import RecordStore
@@ -34,6 +35,8 @@ class Job(NamedTuple):
     fields: EventFields = EventFields()
     finish: FinishTool = FinishTool()
     labels: tuple[tuple[str, str], ...] = ()
+    output: Path | None = None
+    """The file that the rows go in, from which each gives the way to its run's folder."""
 
 
 @lru_cache(maxsize=1)
@@ -71,7 +74,12 @@ def _graded(job: Job, found: FoundRun) -> RunRecord:
 def grade_batch(job: Job, batch: Sequence[FoundRun]) -> bytes:
     """The rows of these runs, as JSON Lines. A run that cannot be graded gets an unresolved row."""
     settings, labels = _settings(job), dict(job.labels)
-    rows = (replace(_graded(job, found), source=found.source, stamp=found.stamp(settings)) for found in batch)
+
+    def row_of(found: FoundRun) -> RunRecord:
+        row = replace(_graded(job, found), source=found.source, stamp=found.stamp(settings))
+        return kept_in(found.place, row, job.output) if found.place and job.output else row
+
+    rows: Iterator[RunRecord] = map(row_of, batch)
     rows = (replace(row, run=f"{system_of(labels)}{row.run}") if row.run == row.source else row for row in rows)
     return b"".join(labelled(row, labels).to_line() for row in rows)
 
@@ -86,6 +94,7 @@ def grade(
 ) -> int:
     """Returns how many rows were there already. `progress` is told how many runs are done, and of how many."""
     _catalogue.cache_clear()
+    job = job._replace(output=output.absolute())
     catalogue, settings, labels = _catalogue(job), _settings(job), dict(job.labels)
 
     def found() -> Iterator[FoundRun]:

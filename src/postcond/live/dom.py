@@ -75,6 +75,7 @@ async def _read(tab: TabState, plan: Plan, depth: Depth) -> tuple[Message, list[
             "selectors": list(plan.selectors()),
             "corpus": any(query.needs_corpus for query in plan.queries),
             "survey": sorted(UNSURVEYED) if depth.survey else None,
+            "isThorough": plan.is_kept,
             "view": "journal" in plan.signals,
             "storage": "storage" in plan.signals,
             "resources": depth.resources or "resources" in plan.signals,

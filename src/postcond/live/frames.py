@@ -142,12 +142,13 @@ def _merge(seen: Message, inner: Message | str, frame: Message, plan: Message) -
     if "corpus" in inner:
         _extend(seen["corpus"], inner["corpus"])
     if survey := inner.get("survey"):
-        for one in (*survey["elements"], *survey["passages"]):
+        values = [*survey.get("tables", ()), *survey.get("fields", ())]
+        for one in (*survey["elements"], *survey["passages"], *values):
             if "parent" in one:
                 one["parent"] += len(seen["survey"]["elements"])
         earlier = len(seen["survey"].get("nodes", ()))
         pieces = (piece for passage in survey["passages"] for piece in passage.get("pieces", ()))
-        for one in (*survey["elements"], *survey["passages"], *pieces, *survey.get("nodes", ())):
+        for one in (*survey["elements"], *survey["passages"], *pieces, *values, *survey.get("nodes", ())):
             one.update({key: one[key] + earlier for key in ("node", "outer") if key in one})
         _extend(seen["survey"], survey)
 

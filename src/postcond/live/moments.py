@@ -12,8 +12,10 @@ from postcond.live.backends.base import Message
 from postcond.live.backends.events import BrowserEvent, PageReported
 from postcond.live.frames import sighted_in
 from postcond.live.journal import JournalKeeper
+from postcond.live.pages import Pages
 from postcond.live.plan import Asked, Plan
 from postcond.live.script import moments_source
+from postcond.matching.roles import UNSURVEYED
 
 MOST_MOMENTS = 1_000
 
@@ -35,6 +37,7 @@ class Moments:
             "address": bool(needs.signals & {"url", "title"}),
             "entries": plan.needs.entries if plan else (),
             "journal": {"sought": plan.needs.sought} if plan and "journal" in plan.signals else None,
+            "surveys": sorted(UNSURVEYED) if plan and plan.is_kept else None,
         }
         self.watcher = moments_source(asked) if any(asked.values()) else None
         """The script to run in every document. None if no check needs it."""
@@ -43,6 +46,8 @@ class Moments:
         self.entered: dict[str, SeenValue] = {}
         """The latest value of each control that has held something which a check asks about."""
         self.journal = JournalKeeper() if asked["journal"] else None
+        self.pages = Pages()
+        """Filled only in a run that is kept."""
         self._keys = list(queries)
         self._wake = wake
         self._reports: list[tuple[str, Moment]] = []
@@ -61,6 +66,8 @@ class Moments:
         report = value_of(event.text, any_depth=True)
         if self.journal and "journal" in report:
             self.journal.note(report["journal"])
+        elif page := report.get("page"):
+            self._note_page(page, event.tab)
         elif entry := report.get("entry"):
             if report["id"] in self.entered or len(self.entered) < MOST_MOMENTS:
                 self.entered[report["id"]] = msgspec.convert(entry, SeenValue)
@@ -68,13 +75,19 @@ class Moments:
             self._gaps[event.tab] = f"the page could not be watched during the action: {quote(error, 200)}"
         elif len(self._reports) >= MOST_MOMENTS:
             self._gaps[event.tab] = f"what the checks look for changed more than {MOST_MOMENTS:,} times"
-        elif self._is_worth_keeping(moment := self._as_moment(report)):
+        elif self._is_worth_keeping(moment := self._as_moment(report, self._keys)):
             self._reports.append((event.tab, moment))
             self._wake()
 
     def signal(self) -> Signal[list[Moment]]:
         moments = (msgspec.structs.replace(one, is_in_popup=tab not in self.tabs) for tab, one in self._reports)
         return Signal(sorted(moments, key=lambda moment: moment.at), next(iter(self._gaps.values()), None))
+
+    def _note_page(self, report: Message, tab: str) -> None:
+        [answer] = report.get("found") or [{"survey": {"gap": "the page could not be surveyed"}}]
+        moment = self._as_moment({**report, "found": [answer["survey"]]}, [])
+        moment = msgspec.structs.replace(moment, is_in_popup=tab not in self.tabs)
+        self.pages.note(moment, answer["survey"], is_in_sight=report["isTop"] and tab in self.tabs)
 
     def _is_worth_keeping(self, moment: Moment) -> bool:
         """Most documents never show anything that is looked for. One whole page is enough to say so."""
@@ -86,7 +99,7 @@ class Moments:
         is_news = last is None or last.document in self._showing or not last.is_whole
         return (moment.is_whole and is_news) or (moment.url is not None and _address(moment) != _address(last))
 
-    def _as_moment(self, report: Message) -> Moment:
+    def _as_moment(self, report: Message, keys: Sequence[str]) -> Moment:
         answers: Sequence[Message] = report["found"]
         if not report["isTop"]:
             for one in (one for found in answers for one in sighted_in(found)):
@@ -97,7 +110,7 @@ class Moments:
         return Moment(
             report["at"],
             self._documents.setdefault(report["id"], len(self._documents)),
-            found={key: msgspec.convert(found, Found) for key, found in zip(self._keys, answers, strict=True)},
+            found={key: msgspec.convert(found, Found) for key, found in zip(keys, answers, strict=False)},
             url=report.get("url") if report["isTop"] else None,
             title=report.get("title") if report["isTop"] else None,
             is_whole=report["isWhole"] and not any(found.get("gap") for found in answers),

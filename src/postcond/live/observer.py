@@ -115,6 +115,7 @@ class Observer:
         else:
             folder = Path(given) if (given := self._options.get("downloads")) else None
             collectors = Collectors(self._backend, tab.id, self._plan, folder, is_early=watched, new_tabs=self.may_move)
+            collectors.moments.pages.camera = self._backend.screenshot if self._options.get("screenshot") else None
             try:
                 tabs, _ = await together(
                     self._backend.tabs() if watched else asyncio.sleep(0), collectors.recorder.start()

@@ -35,6 +35,8 @@ class Options(TypedDict, total=False):
     """What the agent gave as its result, for `answer` checks."""
     events: str | os.PathLike[str] | Callable[[], Signal[EventLog]] | None
     """An event log, for `event` checks. It is read again at each look."""
+    keep: str | os.PathLike[str] | None
+    """A folder to keep the run in, masked, so that any later contract can be graded on it."""
     save_baselines: bool
     """Write the pictures that `looks_like` checks compare with."""
 

@@ -14,6 +14,10 @@ from postcond.matching.words import find_pattern
 
 MOST_PICKED = 200
 
+_FOR_ANY_CONTRACT = Needs(
+    frozenset({"network", "journal", "console", "downloads", "tabs"}), every_body=True, every_reply=True
+)
+
 
 class Asked:
     """One query, over the looks of a watch.
@@ -116,10 +120,14 @@ class Asked:
 class Plan:
     """What one watch asks of the page at each look."""
 
-    def __init__(self, contract: Contract, needs: Needs | None = None) -> None:
+    def __init__(self, contract: Contract, needs: Needs | None = None, *, is_kept: bool = False) -> None:
         """With `needs`, for another page than the watched one, of which only that is asked."""
         self.contract = contract
+        self.is_kept = is_kept
+        """The run is kept, so more is observed than the contract needs."""
         self.needs = contract.needs if needs is None else needs
+        if is_kept:
+            self.needs = merged([self.needs, _FOR_ANY_CONTRACT])
         self.signals = self.needs.signals
         self.queries = [Asked(query) for query in {query.key: query for query in self.needs.queries}.values()]
         is_watched = needs is None

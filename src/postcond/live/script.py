@@ -27,6 +27,12 @@ def secrets_source(binding: str) -> str:
     return _bundle("secrets.js", f'reportSecrets("{binding}", {lists});')
 
 
+@cache
+def rebuild_source() -> str:
+    """The function that puts a recorded page in a document."""
+    return _bundle("rebuild.js", "return rebuild;")
+
+
 def moments_source(plan: object) -> str:
     """A function that watches a document for the plan's queries, as `Wanted.watcher`."""
     lists, asked = (msgspec.json.encode(value).decode() for value in (word_lists(), plan))

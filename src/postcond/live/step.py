@@ -3,6 +3,7 @@
 import time
 from collections.abc import Awaitable, Callable, Sequence, Set
 from datetime import datetime
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -12,7 +13,9 @@ from postcond.effects.fates import Fate
 from postcond.effects.sockets import ANSWER_SECONDS
 from postcond.evidence import Evidence, Signal, Timing, absent
 from postcond.evidence.verdict import FAILED, VERIFIED
+from postcond.live import keeping
 from postcond.live.backends.base import Backend
+from postcond.live.collectors import Collectors
 from postcond.live.dom import Depth
 from postcond.live.errors import BrowserError
 from postcond.live.observer import Caller, Look, Observer
@@ -41,7 +44,8 @@ class Verification:
     def __init__(self, backend: Backend, contract: Contract, options: Options, caller: Caller) -> None:
         refuse_unknown(options)
         timeout, hold, long_poll = (seconds(name, options, contract) for name in ("timeout", "hold", "long_poll"))
-        self.observer = Observer(backend, Plan(contract), options, caller)
+        self._folder = Path(given) if (given := options.get("keep")) else None
+        self.observer = Observer(backend, Plan(contract, is_kept=bool(self._folder)), options, caller)
         self.before: Evidence | None = None
         """The look that `begin` took."""
         self.failure: str | None = None
@@ -51,7 +55,9 @@ class Verification:
         """What the last receipt was issued from. Learning needs the bodies that no contract names yet."""
         self._contract = contract
         self._wants_screenshot = options.get("screenshot", False)
-        self._limits = Limits(timeout, hold, long_poll, contract.needs.rests_on_absence, bool(options.get("survey")))
+        # A later contract may rest on an absence, so a run that is kept waits for the page's reads too.
+        awaits_reads = contract.needs.rests_on_absence or bool(self._folder)
+        self._limits = Limits(timeout, hold, long_poll, awaits_reads, bool(options.get("survey") or self._folder))
         self._reloader = Reloader(backend, contract, self._limits, self.observer.origins, caller)
         self._time_left = timeout, PATIENCE
         self._old_aborts: Set[str] = frozenset()
@@ -95,9 +101,17 @@ class Verification:
     async def finish(self) -> Receipt:
         """The one receipt of a step, in the time that it has left. It closes the verification."""
         try:
-            return await self._receipt(*self._time_left, None)
+            receipt = await self._receipt(*self._time_left, None)
         finally:
             await self.close()
+        self.keep(receipt, [self.observer.collectors] if self.observer.collectors else [])
+        return receipt
+
+    def keep(self, receipt: Receipt, recordings: Sequence[Collectors]) -> None:
+        """Write the run's folder, if one was asked for."""
+        if self._folder:
+            seen = receipt.evidence.as_evidence() if self.unmasked is None else self.unmasked
+            keeping.keep(self._folder, self._contract, receipt, seen, recordings)
 
     async def receipt(self, amend: Amend | None = None, *, waits: bool = True) -> Receipt:
         """A receipt for now, with a timeout of its own. Recording goes on."""
@@ -141,6 +155,7 @@ class Verification:
                 evidence = replace(evidence, screenshot=Signal(await self.observer.screenshot()))
             except BrowserError as error:
                 evidence = replace(evidence, screenshot=absent(str(error)))
+        evidence = keeping.for_the_receipt(evidence, self._contract) if self._folder else evidence
         # The look was judged before the wait had ended, which matters only if something was still under way.
         self.last_receipt = issue(self._contract, evidence, None if done.unsettled or done.arriving else judgement)
         return self.last_receipt

@@ -15,6 +15,7 @@ from postcond.live.errors import Gone
 from postcond.live.options import Options
 from postcond.live.step import Verification
 from postcond.receipt import Receipt, issue
+from postcond.recorded.kept import make_room
 
 FUNCTION_SECONDS = 30
 
@@ -48,12 +49,15 @@ def verification_of(step: Step) -> Verification:
 
 def _blocking(target: Target, contract: ContractLike, options: Options) -> tuple[Verification, Bridge]:
     backend = backend_for(target, options.get("tab"), is_async=False)
+    make_room(options.get("keep"))
     bridge = Bridge(target, has_errands=bool(options.get("supply")))
     return Verification(backend, load(contract), options, bridge.call), bridge
 
 
 def _awaitable(target: AsyncTarget, contract: ContractLike, options: Options) -> Verification:
-    return Verification(backend_for(target, options.get("tab"), is_async=True), load(contract), options, call)
+    backend = backend_for(target, options.get("tab"), is_async=True)
+    make_room(options.get("keep"))
+    return Verification(backend, load(contract), options, call)
 
 
 async def call(function: Callable[[], object]) -> object:

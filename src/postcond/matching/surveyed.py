@@ -11,8 +11,9 @@ import msgspec
 
 from postcond._util.text import is_partial, normalise
 from postcond.evidence import Evidence, Found, Passage, SeenElement, Signal, Survey, absent
+from postcond.evidence.page import SurveyedField, SurveyedTable
 from postcond.evidence.verdict import FAILED
-from postcond.matching import outline
+from postcond.matching import outline, surveyed_values
 from postcond.matching.phrases import literals
 from postcond.matching.queries import ElementQuery, PageQuery
 from postcond.matching.roles import UNSURVEYED
@@ -39,7 +40,27 @@ def found_for(query: PageQuery, evidence: Evidence) -> Signal[Found]:
         return Signal(Found(passages=find_phrase(query.text, survey.passages)), gap)
     if query.element and _can_answer(query.element, survey):
         return _find_elements(query.element, survey, gap)
+    values = surveyed_values.find(query, survey, gap, evidence.signs.so_far or ())
+    if values is not None and (query.within is None or _can_answer(query.within, survey)):
+        return _placed(values, query.within, survey)
     return absent("the page was not read for this check, and its survey cannot tell")
+
+
+def _placed(values: surveyed_values.Values, within: ElementQuery | None, survey: Survey) -> Signal[Found]:
+    """The tables and fields, each with the elements around it that `within` might mean."""
+    places, gap = _find_elements(within, survey, values.gap).read() if within else (Found(), values.gap)
+
+    def elements_around(source: SurveyedTable | SurveyedField) -> list[SeenElement]:
+        candidates = places.elements if places else []
+        if source.node is None:
+            outer = [survey.elements[index].box for index in around(source.parent, survey)]
+            return [one for one in candidates if one.box in outer]
+        nodes = set(outline.upwards(source.node, survey.nodes))
+        return [one for one in candidates if one.node in nodes]
+
+    tables = [msgspec.structs.replace(one, within=elements_around(source)) for one, source in values.tables]
+    fields = [msgspec.structs.replace(one, within=elements_around(source)) for one, source in values.fields]
+    return Signal(Found(tables=tables, fields=fields, labels=values.labels), gap)
 
 
 def _find_elements(query: ElementQuery, survey: Survey, gap: str | None) -> Signal[Found]:

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import msgspec
@@ -17,6 +18,7 @@ from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, every, negat
 from postcond.receipt import guards
 
 _UNSEEN_WRITE = "guards.unseen_write"
+_SHORTEST_MESSAGE_SECONDS = 2
 
 
 class Judgement(NamedTuple):
@@ -103,7 +105,7 @@ def _abort_ever(check: Check, scope: Scope) -> Finding:
     own = (onset for onset in onsets(check, scope.negation()) if not onset.is_before and not onset.is_in_popup)
     standing = [onset for onset in own if onset.at >= made_good]
     if not standing:
-        gap = scope.evidence.moments.gap
+        gap = None if _is_sampled_closely(scope.evidence, made_good) else scope.evidence.moments.gap
         doubt: dict[str, Any] = {"verdict": UNRESOLVED, "cause": Cause.EVIDENCE_MISSING}
         return msgspec.structs.replace(now, observed=f"not now, but {gap}", **doubt) if gap else now
     at, then, *_ = max(standing, key=lambda onset: (onset.finding.verdict is VERIFIED, onset.at))
@@ -111,6 +113,14 @@ def _abort_ever(check: Check, scope: Scope) -> Finding:
     is_sure = then.verdict is VERIFIED and not may_be_made_good and not scope.evidence.network.gap
     observed = f"{then.observed} during the action, and no write is known to have been accepted after that"
     return Finding("abort_if", FAILED if is_sure else UNRESOLVED, now.expected, observed, line=check.line)
+
+
+def _is_sampled_closely(evidence: Evidence, since: float) -> bool:
+    """Whether a recording's snapshots lie too close together for a message to have come and gone between two."""
+    times = [moment.at for moment in evidence.moments.so_far or () if moment.url is not None]
+    pauses = (later - earlier for earlier, later in pairwise(times) if later > since)
+    is_whole = all(moment.is_whole for moment in evidence.moments.so_far or () if moment.at > since)
+    return evidence.timing is None and is_whole and max(pauses, default=0) < _SHORTEST_MESSAGE_SECONDS
 
 
 def _could_not_look(finding: Finding) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from postcond._util.text import listing, quote
 from postcond.checks.base import Scope
+from postcond.checks.hands_off import show_intervention
 from postcond.contract import Contract
 from postcond.effects.fates import Fate, Write
 from postcond.effects.report import warnings_on
@@ -20,6 +21,9 @@ def notes_on(contract: Contract, scope: Scope, verdict: Verdict) -> Iterator[str
     evidence = scope.evidence
     if contract.site is None and any(is_relative(url) for url, _ in contract.needs.addresses):
         yield "the contract has no site, so the origin is unchecked"
+    yield from evidence.remarks
+    if interventions := evidence.interventions.so_far:
+        yield f"the driver {listing(map(show_intervention, interventions), 3)}"
     if (timing := evidence.timing) and not evidence.outage:
         if not timing.hold:
             yield "judged at once, without waiting for the page to settle"

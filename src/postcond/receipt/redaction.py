@@ -1,7 +1,7 @@
 """What a receipt may keep. Secrets are masked and long text is cut, in the evidence and in the contract alike."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -26,16 +26,19 @@ from postcond.evidence import (
     StorageItem,
 )
 from postcond.evidence.journal import Change, Journal
-from postcond.evidence.page import SeenValue
+from postcond.evidence.page import SeenValue, Survey
 from postcond.evidence.verdict import FAILED
 from postcond.matching.values import match
+from postcond.matching.vocabulary.requests import NAMES_A_RECORD
 from postcond.receipt.masked_contract import masked_document
 from postcond.receipt.secrets import Secrets, names_a_secret_field
-from postcond.receipt.stored import StoredEvidence, StoredLog, StoredValue
+from postcond.receipt.stored import StoredEvidence, StoredLog, StoredValue, as_stored
 
 MAX_TEXT = 500
 MAX_URL = 2_000
 MAX_ITEMS = 200
+MAX_KEPT_TEXT = 20_000
+MAX_KEPT_ITEMS = 2_000
 
 _SHORTEST_TOKEN = 12
 
@@ -52,6 +55,9 @@ def secrets_in(contract: Contract, evidence: Evidence) -> Secrets:
                 secrets.learn(item.value)
         for text in _labelled_as_secret(contract.needs, look):
             secrets.learn(text)
+        for survey in filter(None, [look.survey.so_far, *(one.survey for one in look.moments.so_far or ())]):
+            for text in _surveyed_as_secret(survey):
+                secrets.learn(text)
         for text in _shown_as_secret(look.journal.so_far or Journal()):
             secrets.learn(text)
         for entry in (look.journal.so_far or Journal()).entries:
@@ -74,6 +80,15 @@ def _labelled_as_secret(needs: Needs, look: Evidence) -> Iterator[str]:
         for place, column in enumerate(query.table.columns if query.table else ()):
             values += [row[place] for table in found.tables for row in table.rows if names_a_secret_field(column)]
         yield from (text for value in values for text in value.texts if text)
+
+
+def _surveyed_as_secret(survey: Survey) -> Iterator[str]:
+    """The same, in a thorough survey. There any words may be a label, so the value has to look like no word."""
+    values = [one.value for one in survey.fields or () if one.value.secret or names_a_secret_field(one.label)]
+    for table in survey.tables or ():
+        places = [place for place, one in enumerate(table.columns) if names_a_secret_field(one.headers[-1])]
+        values += [row[place] for row in table.rows for place in places]
+    return (text for one in values for text in one.texts if one.secret or not (" " in text or text.isalpha()))
 
 
 def _shown_as_secret(journal: Journal) -> Iterator[str]:
@@ -104,6 +119,17 @@ def redact(contract: Contract, evidence: StoredEvidence, secrets: Secrets) -> tu
     # keys that spell out what was asked, secrets included.
     renamed = dict(zip(_keys(needs), _keys(masked.needs), strict=True))
     return masked, _Redactor(secrets, needs, renamed, evidence.entered).clean(evidence)
+
+
+def redact_for_keeping(contract: Contract, evidence: Evidence) -> StoredEvidence:
+    """The evidence as a kept run stores it: all that a later contract could ask about, apart from secrets."""
+    secrets, stored = secrets_in(contract, evidence), as_stored(evidence)
+    while True:
+        known = len(secrets)
+        kept: StoredEvidence = _KeepingRedactor(secrets, contract.needs, {}, ()).clean(stored)
+        # A token that was learned from the last page may stand in the first.
+        if len(secrets) == known:
+            return kept
 
 
 def _looks_in(evidence: _Look) -> Iterator[_Look]:
@@ -205,3 +231,33 @@ class _Redactor:
         is_named = is_named or any(keeps(value, self._entered) for keeps in self._needs.body_values)
         is_kept = value is None or (is_named and not self._secrets.is_secret(value))
         return self.clean(value) if is_kept else MASKED
+
+
+class _KeepingRedactor(_Redactor):
+    """It keeps every field of a body. No list of names knows every secret, so what looks like a token goes too."""
+
+    @cached_property
+    def _masked(self) -> Callable[[str], str]:
+        # The pages of one run say much the same.
+        return cache(lambda text: cut(self._secrets.mask(text), MAX_KEPT_TEXT))
+
+    def clean(self, value: Any, key: str = "") -> Any:
+        return self._masked(value) if isinstance(value, str) else super().clean(value, key)
+
+    def _special(self, struct: msgspec.Struct) -> dict[str, Any]:
+        if isinstance(struct, Body):
+            return {"value": self._body(struct.value, "")}
+        if isinstance(struct, Journal):
+            return {"replies": [self._masked(self._secrets.mask_log(text)) for text in struct.replies]}
+        return super()._special(struct)
+
+    def _body(self, value: Any, name: str) -> Any:
+        if value not in (None, "") and (self._secrets.is_name(name) or self._secrets.is_secret(value)):
+            return MASKED
+        if isinstance(value, dict):
+            return {self._masked(str(key)): self._body(item, str(key)) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._body(item, name) for item in value] if len(value) <= MAX_KEPT_ITEMS else MASKED
+        if not isinstance(value, str):
+            return value
+        return self._masked(value if NAMES_A_RECORD.search(name) else self._secrets.mask_log(value))

@@ -34,10 +34,11 @@ from postcond.evidence import (
     Verdict,
     absent,
 )
+from postcond.evidence.browser import Intervention
 from postcond.evidence.journal import Journal
 from postcond.evidence.model import NOT_CAPTURED, OF_THE_TAB
 from postcond.evidence.moments import Moment
-from postcond.evidence.page import Mention, Node, SeenField, SeenTable, SeenValue
+from postcond.evidence.page import Mention, Node, SeenField, SeenTable, SeenValue, SurveyedField, SurveyedTable
 from postcond.receipt.migrations import with_fates
 
 _PLAIN = (
@@ -53,9 +54,11 @@ _PLAIN = (
     "console",
     "moments",
     "journal",
+    "interventions",
+    "app",
 )
 """The signals whose value is stored as it is, with any gap under `missing`."""
-_AS_THEY_ARE = ("entered", "condensed_for", "loaded_from", "blocked")
+_AS_THEY_ARE = ("entered", "remarks", "condensed_for", "loaded_from", "blocked")
 _KEY_IN_MISSING = {"survey": "found"}
 
 
@@ -84,6 +87,8 @@ class StoredSurvey(Data):
     signs_gap: str | None = None
     language: str = ""
     other_names: list[str] | None = None
+    tables: list[SurveyedTable] | None = None
+    fields: list[SurveyedField] | None = None
 
 
 class StoredNetwork(Data):
@@ -156,6 +161,9 @@ class StoredEvidence(Data):
     moments: list[Moment] | None = None
     entered: list[SeenValue] = []
     journal: Journal | None = None
+    interventions: list[Intervention] | None = None
+    app: str | None = None
+    remarks: list[str] = []
     condensed_for: list[str] | None = None
     other_tabs: "list[StoredEvidence]" = []
     reloads: "list[StoredEvidence]" = []

@@ -137,3 +137,8 @@ def content_of(content: _Content | None, attachment: Attachments) -> bytes | str
         if isinstance(text := value_of(bytes(content.text)), str) and text:
             return base64.b64decode(text) if content.encoding == "base64" else text
     return None
+
+
+def content_name(reply: ReplyPart) -> str | None:
+    """The file that holds its body."""
+    return (reply.content.file or reply.content.sha1) if reply.content else None

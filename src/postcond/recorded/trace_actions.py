@@ -1,59 +1,46 @@
-"""What a Playwright trace says was typed, chosen and pressed. It names a control only by the script's own locator."""
+"""What a Playwright trace says that the driver did. It names a control only by the script's own locator."""
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
-from typing import Any
 
-from msgspec import Struct
-
-from postcond._util.decoding import typed_reader
 from postcond.evidence import Signal
+from postcond.evidence.browser import Intervention
 from postcond.evidence.journal import FieldEntry, Journal, Press
 from postcond.receipt.secrets import is_secret_name
+from postcond.recorded.entries import Entry
+from postcond.recorded.snapshots import TraceLog
 
-_NO_VIEWS = "a trace has the script's own actions, and not what the pages showed"
+_NO_VIEWS = "a trace has the script's own actions, and what the pages showed only around those"
 _TYPING = ("fill", "type", "pressSequentially")
 _PRESSING = ("click", "dblclick", "tap", "press")
 _NAME_IN_A_LOCATOR = re.compile(r'(?:label|text|name|placeholder)="((?:[^"\\]|\\.)*)"')
 _MOST_ACTIONS = 2_000
 
-
-class _Call(Struct):
-    type: str = ""
-    callId: str = ""
-    method: str = ""
-    params: dict[str, Any] = {}
-    startTime: float = 0
-    message: str = ""
-    wallTime: float | None = None
-    monotonicTime: float | None = None
+_SCRIPTS = (
+    *("evaluateExpression", "evaluateExpressionHandle", "evalOnSelector", "evalOnSelectorAll", "waitForFunction"),
+    *("addInitScript", "addScriptTag"),
+)
+_READS_TEXTS = re.compile(r"\(?ee\)? => ee\.map\(\(?e\)? => e\.(innerText|textContent \|\| (''|\"\"))\)")
+"""How Playwright itself gets all the texts of a locator."""
 
 
-_read_call = typed_reader(_Call)
+def interventions_in(log: TraceLog, entries: Iterable[Entry]) -> list[Intervention]:
+    """A script or content is named by the call alone, since either may hold a secret."""
+    calls = [call for call in log.calls if not _READS_TEXTS.fullmatch(str(call.params.get("expression")))]
+    found = [Intervention("script", call.method) for call in calls if call.method in _SCRIPTS]
+    found += [Intervention("content", call.method) for call in calls if call.method in ("setContent", "addStyleTag")]
+    answered = (one.request for one in entries if one.was_fulfilled)
+    found += [Intervention("reply", f"{request.method} {request.url}") for request in answered]
+    return list(dict.fromkeys(found))[:_MOST_ACTIONS]
 
 
-def actions_in(rows: Iterable[bytes]) -> tuple[Signal[Journal], list[tuple[str, str]]]:
+def actions_in(log: TraceLog) -> tuple[Signal[Journal], list[tuple[str, str]]]:
     """The journal, and the name and value of each secret that was typed."""
-    calls: list[_Call] = []
-    elements: dict[str, str] = {}
-    offset = 0.0
-    for row in (row for row in rows if b"snapshot" not in row[:40] and len(calls) < _MOST_ACTIONS):
-        with suppress(ValueError, RecursionError):
-            call = _read_call(row)
-            if call.type == "context-options" and call.wallTime and call.monotonicTime:
-                offset = call.wallTime - call.monotonicTime
-            elif call.type == "before" and "selector" in call.params:
-                calls.append(call)
-            elif call.type == "log" and "resolved to" in call.message:
-                elements[call.callId] = call.message
+    calls = [call for call in log.calls if "selector" in call.params][:_MOST_ACTIONS]
+    elements = {row.callId: row.message for row in log.rows if row.type == "log"}
     entries, presses, secrets = [], [], []
     for call in calls:
-        selector, element, at = (
-            str(call.params["selector"]),
-            elements.get(call.callId),
-            (call.startTime + offset) / 1000,
-        )
+        selector, element, at = str(call.params["selector"]), elements.get(call.callId), log.seconds(call.startTime)
         label = [selector, *_NAME_IN_A_LOCATOR.findall(selector)][-1]
         if call.method in _PRESSING:
             presses.append(Press(at, str(call.params.get("key") or label)))

@@ -57,6 +57,7 @@ class Rules(NamedTuple):
     settle: float
     cancelled: threading.Event
     keep: Path | None = None
+    screenshots: bool = False
 
 
 def attempt(task: Task, name: str, rules: Rules, browsers: Browsers) -> RunRecord:
@@ -69,7 +70,9 @@ def attempt(task: Task, name: str, rules: Rules, browsers: Browsers) -> RunRecor
             browser = stack.enter_context(browsers.fresh())
             if posed.start_url:
                 _open(browser.endpoint, posed.start_url)
-            grader = _Grader(posed.contract, stage, browser.endpoint, browser.downloads)
+            folder = rules.keep / name if rules.keep else None
+            options = Options(downloads=browser.downloads, keep=folder, screenshot=rules.screenshots)
+            grader = _Grader(posed.contract, stage, browser.endpoint, options)
             stack.callback(grader.close)
             if grader.holds_already():
                 raise InputError("the goal already held before the agent started")
@@ -77,13 +80,14 @@ def attempt(task: Task, name: str, rules: Rules, browsers: Browsers) -> RunRecor
             job |= {"cdp_url": f"http://{urlsplit(browser.endpoint).netloc}"}
             budgets = {"max_steps": task.max_steps or MAX_STEPS, "timeout": task.timeout or TIMEOUT}
             ending = run_agent(rules.agent, job | budgets, rules.cancelled)
-            record = replace(ending.facts, run=name)
+            record = replace(ending.facts, run=name, prompt=posed.prompt)
             if rules.cancelled.is_set():
                 raise InputError("the suite was stopped")
             receipt = grader.receipt(record, rules.settle, rules.cancelled)
             record, is_graded = building.of_receipt(receipt, building.of_task(task, record)), True
-            if rules.keep and not rules.cancelled.is_set():
-                _keep(rules.keep / name, record, ending, receipt, stage)
+            if folder and not rules.cancelled.is_set():
+                grader.keep(receipt)
+                _keep(folder, record, ending, stage)
     except Exception as error:  # noqa: BLE001 - whatever broke, it was not the agent
         why = str(error) if isinstance(error, InputError | Gone | OSError) else f"the runner failed: {error!r}"
         # The tear-down failed after the verdict was reached, so the verdict stands.
@@ -104,11 +108,12 @@ def _open(endpoint: str, url: str) -> None:
 
 
 class _Grader:
-    def __init__(self, contract: Contract, stage: Stage, endpoint: str, downloads: Path) -> None:
+    def __init__(self, contract: Contract, stage: Stage, endpoint: str, options: Options) -> None:
         self._contract, self._events, self._endpoint = contract, stage.events, endpoint
         self._following: Following | None = None
-        if not contract.needs.signals <= _WITHOUT_A_PAGE:
-            options = Options(events=stage.events, downloads=downloads)
+        self._needs_the_page = not contract.needs.signals <= _WITHOUT_A_PAGE
+        if self._needs_the_page or options.get("keep"):
+            options = options | Options(events=stage.events)
             self._following = Following(contract, options, watching.call, "first", Endpoint(endpoint, None))
 
     def holds_already(self) -> bool:
@@ -118,7 +123,7 @@ class _Grader:
             return False
         return (
             self._following.held_before
-            if self._following
+            if self._following and self._needs_the_page
             else judge(self._contract, self._evidence(None)).verdict is VERIFIED
         )
 
@@ -130,13 +135,20 @@ class _Grader:
         deadline = time.monotonic() + seconds("timeout", {}, self._contract)
         if self._events:
             _until_quiet(self._events, settle, deadline + settle, cancelled)
-        if self._following:
+        if self._following and self._needs_the_page:
             return in_background(self._on_the_page(self._following, answer, said_done))
         while said_done and self._events and time.monotonic() < deadline and not cancelled.is_set():
             if judge(self._contract, self._evidence(answer)).verdict is VERIFIED:
                 break
             _until_quiet(self._events, max(settle, _POLL_SECONDS), deadline, cancelled)
+        if self._following:
+            # The page is looked at only to be kept. A browser that the agent has closed must not spoil the verdict.
+            in_background(self._following.receipt(answer, waits=False))
         return issue(self._contract, self._evidence(answer))
+
+    def keep(self, receipt: Receipt) -> None:
+        assert self._following
+        self._following.keep(receipt)
 
     async def _on_the_page(self, following: Following, answer: str, said_done: bool) -> Receipt:
         """Look at the first tab, then at the newest, and only then wait."""
@@ -172,11 +184,10 @@ def _until_quiet(
             count, since = now, time.monotonic()
 
 
-def _keep(folder: Path, record: RunRecord, ending: Ending, receipt: Receipt, stage: Stage) -> None:
-    """A run folder, which `grade` can read again."""
+def _keep(folder: Path, record: RunRecord, ending: Ending, stage: Stage) -> None:
+    """The files of a run folder that only the runner has."""
     params = {name: value for name, value in stage.params.items() if name != "write_token"}
     folders.write_facts(folder, folders.Facts(record, params))
-    receipt.save(folder / folders.RECEIPT)
     write_atomically(folder / "agent.log", ending.log.encode())
     if stage.events:
         write_atomically(folder / folders.EVENTS, as_lines(stage.events()))

@@ -16,6 +16,7 @@ from postcond.runner.agents import SECRET, Agent
 from postcond.runner.attempt import Rules, attempt
 from postcond.runner.browsers import Browsers
 from postcond.runs.building import labelled, system_of
+from postcond.runs.folders import kept_in
 from postcond.runs.record import RunRecord
 from postcond.runs.store import RecordStore
 from postcond.runs.tasks import Task, load_tasks
@@ -72,7 +73,9 @@ def run(
             try:
                 started = [pool.submit(attempt, task, name, rules, browsers) for name, task in left.items()]
                 for done, one in enumerate(as_completed(started), len(kept) + 1):
-                    store.add(labelled(one.result(), labels))
+                    record = labelled(one.result(), labels)
+                    folder = rules.keep and rules.keep / str(record.run)
+                    store.add(kept_in(folder, record, output) if folder and folder.is_dir() else record)
                     progress(done, len(planned))
             finally:
                 # A run that is cut short here writes no row, so that resuming does it again.
@@ -95,9 +98,11 @@ def run_suite(
     collector: str | None = None,
     settle: float = SETTLE,
     keep: str | os.PathLike[str] | None = None,
+    screenshots: bool = False,
 ) -> list[RunRecord]:
     """Run an agent, a command or a function, on a folder of task files. Returns every record in `output`."""
-    rules = Rules(agent, own_rig(collector), settle, threading.Event(), None if keep is None else Path(keep))
+    folder = None if keep is None else Path(keep)
+    rules = Rules(agent, own_rig(collector), settle, threading.Event(), folder, screenshots)
     planned = chosen(load_tasks(Path(suite), params), [tasks] if isinstance(tasks, str) else tasks)
     run(planned, rules, Path(output), repeats=repeats, workers=workers, labels=labels or {}, progress=lambda *_: None)
     return list(RecordStore(Path(output)).records())

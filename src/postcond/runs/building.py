@@ -69,6 +69,8 @@ def _scored(
     taken = captured_in(findings).items()
     captured = {name: one for name, one in taken if MASKED not in str(secrets.mask_data({name: one}))}
     facts = replace(facts, answer=secrets.mask_data(facts.answer), refused_claims=refused, captured=captured)
+    # A prompt may give the agent a password.
+    facts = replace(facts, prompt=facts.prompt and cut(secrets.mask(facts.prompt), MAX_ANSWER_LENGTH))
     is_uncontradicted = bool(missed) and all(finding.cause is Cause.NOT_CONTRADICTED for finding in missed)
     facts = replace(facts, not_contradicted=is_uncontradicted)
     return replace(facts, outcome=verdict, checks_met=round(met / expected, 4), findings=missed, reason=reason)

@@ -1,5 +1,6 @@
 """The run folder: what one run left behind. Every file in it is optional."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,9 +18,8 @@ VERSION = 1
 FACTS = "run.json"
 ANSWER = "answer.txt"
 EVENTS = "events.jsonl"
-RECEIPT = "receipt.json"
 
-_VERDICTS = ("outcome", "upstream_outcome", "checks_met", "reason", "findings")
+_VERDICTS = ("outcome", "upstream_outcome", "checks_met", "reason", "findings", "folder")
 """What grading decides. A run has no say in these."""
 
 
@@ -31,6 +31,15 @@ class Facts(NamedTuple):
     """The values of `${...}` in this run."""
     fault: str | None = None
     """What went wrong with the rig, which makes the outcome unresolved."""
+
+
+def kept_in(folder: Path, record: RunRecord, records_file: Path | None) -> RunRecord:
+    """The record, with the way to its folder from the file that it goes in. The two can then be moved together."""
+    try:
+        way = os.path.relpath(folder, records_file.absolute().parent if records_file else None)
+    except ValueError:  # they are on two of Windows' drives
+        way = str(folder.absolute())
+    return msgspec.structs.replace(record, folder=Path(way).as_posix())
 
 
 def write_facts(folder: Path, facts: Facts) -> None:

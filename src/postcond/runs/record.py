@@ -114,6 +114,10 @@ class RunRecord(Data):
     """When a live run was judged, as an ISO date and time."""
     not_contradicted: bool = False
     """It had no contract, was watched, and nothing spoke against it. Any other unresolved run could not be seen."""
+    prompt: str | None = None
+    """What the agent was told to do."""
+    folder: str | None = None
+    """The run's folder or file, from the folder that this record's file lies in."""
 
     def to_line(self) -> bytes:
         """One line of JSON, with its line break."""
@@ -139,7 +143,7 @@ class RunRecord(Data):
             row = msgspec.convert(value_of(line, any_depth=True), dict[str, Any])
             if isinstance(version := row.get("postcond"), int) and version > VERSION:
                 raise InputError(newer_version(version))
-            # A row from before these two were fields may have a label of the same name.
+            # A row from before these were fields may have a label of the same name.
             names = FIELDS - {
                 name for name, kind in _FORMER_LABELS.items() if not isinstance(row.get(name), kind | None)
             }
@@ -153,7 +157,13 @@ class RunRecord(Data):
 
 
 FIELDS = frozenset({"postcond", *RunRecord.__struct_fields__} - {"labels"})
-_FORMER_LABELS: dict[str, type] = {"captured": dict, "checked_at": str, "not_contradicted": bool}
+_FORMER_LABELS: dict[str, type] = {
+    "captured": dict,
+    "checked_at": str,
+    "not_contradicted": bool,
+    "prompt": str,
+    "folder": str,
+}
 
 
 def newer_version(version: object) -> str:

@@ -60,6 +60,9 @@ def _at(moment: Moment, check: Check, scope: Scope) -> tuple[Finding, Verdict]:
     if finding.verdict is not UNRESOLVED:
         return finding, finding.verdict
     whole = replace(moment, is_whole=True)
+    if moment.survey:
+        # What a survey cannot tell is in doubt, whatever the page showed.
+        return finding, FAILED if judged(whole).verdict is FAILED else UNRESOLVED
     empty = replace(whole, found={key: Found(count=0) for key in moment.found})
     is_in_doubt = judged(whole).verdict is not FAILED and judged(empty).verdict is FAILED
     return finding, UNRESOLVED if is_in_doubt else FAILED
@@ -68,6 +71,9 @@ def _at(moment: Moment, check: Check, scope: Scope) -> tuple[Finding, Verdict]:
 def _as_evidence(moment: Moment) -> Evidence:
     gap = None if moment.is_whole else _PART_OF_THE_PAGE
     evidence = Evidence(found={key: Signal(found, gap) for key, found in moment.found.items()})
+    if moment.survey:
+        gap = moment.gap or gap
+        evidence = replace(evidence, survey=Signal(moment.survey, gap), signs=Signal(moment.signs, gap))
     if moment.url is None:
         return evidence
     return replace(evidence, url=Signal(moment.url), title=Signal(moment.title or ""))

@@ -60,6 +60,8 @@ class Needs(NamedTuple):
     """The socket messages that it is about."""
     every_body: bool = False
     """It reads the body of any request."""
+    every_reply: bool = False
+    """It reads the reply to any write."""
     statuses: tuple[Spec, ...] = ()
     """The document statuses that it asks for, which the guards then allow."""
     landings: tuple[Spec, ...] = ()
@@ -120,7 +122,8 @@ class Needs(NamedTuple):
     def keeps_response(self, request: SeenRequest, urls: Comparer) -> bool:
         """Whether a check could ask about the body of this request's answer."""
         wanting = (pattern for pattern in self.requests if pattern.response is not None)
-        return any(pattern.is_about(request, urls) is not FAILED for pattern in wanting)
+        is_asked = any(pattern.is_about(request, urls) is not FAILED for pattern in wanting)
+        return is_asked or (self.every_reply and request.writes)
 
 
 def merged(needs: Iterable[Needs]) -> Needs:

@@ -35,6 +35,8 @@ const RADIOS = "input[type=radio i], [role=radio]";
 const OFFERS = `${BUTTONS}, nav, [role=navigation], [role=tab], [role=option], [role=menu], legend, caption`;
 const ENDS_IN_COLON = /[:：]\s*\*?\s*$/;
 
+const ANY_KEY = { has: () => true };
+
 const wordsShownIn = (nodes) => waysToRead(textNodesIn(nodes))[0];
 const isElement = (node) => node instanceof Element;
 const isContent = (node) =>
@@ -87,12 +89,15 @@ function valueOfRadios(group) {
   return { texts, is_typed: true, ...report(sightOfElement(group)) };
 }
 
-function* ofControls(keys) {
-  const hasLabel = (element) => labelsOfControl(element).find((label) => keys.has(keyOf(label)));
+/** Each control once, or `underEachLabel` that it has. */
+function* ofControls(keys, underEachLabel = false) {
   for (const element of selectAll(`${FORM_CONTROLS}, output, ${GROUPS}`)) {
     const isGroup = isMatch(element, GROUPS);
-    const label = (!isGroup || element.querySelector(RADIOS)) && !isMatch(element, RADIOS) && hasLabel(element);
-    if (label) yield { element, label, value: isGroup ? valueOfRadios(element) : valueOfLabelled(element) };
+    if ((isGroup && !element.querySelector(RADIOS)) || isMatch(element, RADIOS)) continue;
+    const labels = [...new Set(labelsOfControl(element))].filter((label) => keys.has(keyOf(label)));
+    for (const label of underEachLabel ? labels : labels.slice(0, 1)) {
+      yield { element, label, value: isGroup ? valueOfRadios(element) : valueOfLabelled(element) };
+    }
   }
 }
 
@@ -265,6 +270,43 @@ function labelsThere(within) {
     if (label && label.length < LONGEST_LABEL) labels.add(label.toWellFormed());
   }
   return [...labels];
+}
+
+/** The keys of all the labels that a text node may be, or be a part of. */
+function keysAround(node) {
+  const texts = [node.data];
+  for (let outer = parentOf(node); outer && outer !== document.body; outer = parentOf(outer)) {
+    const text = firstOf(outer, isWords, 8).map((piece) => piece.data).join("");
+    if (keyOf(text).length > LONGEST_LABEL) break;
+    texts.push(text);
+  }
+  return new Set(texts.map(keyOf).filter((key) => key.length <= LONGEST_LABEL));
+}
+
+function* ofAllWords(budget) {
+  const done = new Set();
+  for (const node of withInner([document.body ?? document.documentElement])) {
+    if (budget.isSpent()) return;
+    if (isElement(node) || !isWords(node)) continue;
+    for (const key of keysAround(node)) {
+      const label = labelAround(node, new Set([key]));
+      if (label && !done.has(label)) yield* ofLabel(label);
+      done.add(label);
+    }
+    // "Total:" alone is a label, and was read as one.
+    if (!closest(node, isOffer) && !/^[^:：]*[:：][\s*]*$/.test(node.data)) yield* ofLine(node, ANY_KEY);
+  }
+}
+
+/** Whatever a person can see that may be a label, with its value and its element. */
+export function everyField(budget) {
+  return [...ofControls(ANY_KEY, true), ...ofAllWords(budget)].filter(({ value }) => value.sight !== "hidden")
+    .map(({ element, label, value }) => ({
+      element,
+      label: label.toWellFormed(),
+      value,
+      language: languageOf(element),
+    }));
 }
 
 /** The fields that have one of the labels. `within` is a `Query`. */

@@ -32,6 +32,7 @@ import { lists } from "./vocabulary.js";
 const TIMING_BUFFER = 250;
 const LONGEST_STORED = 100_000;
 const MOMENT_MILLISECONDS = 250;
+const SURVEY_REST = 150;
 const MAY_HOST = /-|^(article|aside|blockquote|body|div|footer|h[1-6]|header|main|nav|p|section|span)$/;
 
 /** The time that one query may take, and its gap: why its answer may be incomplete. */
@@ -187,7 +188,7 @@ function look(plan) {
       seen.corpus = { texts: corpus(budget), gap: budget.gap };
     }
     // A survey has three stages, and renews its budget for each.
-    if (plan.survey) seen.survey = survey(plan.survey, new Budget(plan.surveyMilliseconds / 3));
+    if (plan.survey) seen.survey = survey(plan.survey, new Budget(plan.surveyMilliseconds / 3), plan.isThorough);
     if (plan.view && document.body) seen.views = [{ ...viewOf(new Budget(plan.milliseconds)), stored: storedValues() }];
     seen.frames = framesOf(plan.queries, new Budget(plan.milliseconds));
     if (plan.counts) seen.nodes = nodeCount();
@@ -243,7 +244,14 @@ export function reportMoments(wordLists, plan, report) {
     return answer(asked, MOMENT_MILLISECONDS);
   };
   const newBudget = () => new Budget(MOMENT_MILLISECONDS);
-  return watchMoments(plan, { answer: answerOnce, corpus: () => corpus(newBudget()), newBudget }, report);
+  const stops = [watchMoments(plan, { answer: answerOnce, corpus: () => corpus(newBudget()), newBudget }, report)];
+  if (plan.surveys) {
+    // A watch of its own, so that the time which surveys take does not make the contract's queries rarer.
+    const surveyed = () => ({ survey: survey(plan.surveys, newBudget(), true) });
+    const isAsked = { queries: [{}], address: true, entries: [], restsFor: SURVEY_REST };
+    stops.push(watchMoments(isAsked, { answer: surveyed }, (text) => report(`{"page":${text}}`)));
+  }
+  return () => stops.forEach((stop) => stop());
 }
 
 export function probe(wordLists) {

@@ -42,7 +42,11 @@ function withLiterals(asked, texts) {
 }
 
 /** Calls `report` with JSON text for each new state of the queries' answers. Returns the function that stops it. */
-export function watchMoments({ queries, address, entries, journal }, { answer, corpus, newBudget }, report) {
+export function watchMoments(
+  { queries, address, entries, journal, restsFor = SHORTEST_WAIT },
+  { answer, corpus, newBudget },
+  report,
+) {
   const id = String(Math.random());
   const listeners = new AbortController();
   if (entries.length) watchEntries(entries, listeners.signal, report);
@@ -102,7 +106,7 @@ export function watchMoments({ queries, address, entries, journal }, { answer, c
     const cost = ended - started;
     credit = Math.max(-cost, Math.min(MOST_CREDIT, credit + (ended - lastEnded) * SHARE_OF_TIME) - cost);
     lastEnded = ended;
-    notBefore = ended + Math.min(LONGEST_WAIT, Math.max(SHORTEST_WAIT, -credit / SHARE_OF_TIME));
+    notBefore = ended + Math.min(LONGEST_WAIT, Math.max(restsFor, -credit / SHARE_OF_TIME));
     clearTimeout(timer);
     if (round < AFTERWARDS.length) timer = setTimeout(look, Math.max(AFTERWARDS[round++], notBefore - ended));
   }

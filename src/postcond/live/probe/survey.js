@@ -4,6 +4,7 @@
 // open. Whatever is left out for size or time is named in the survey's gap.
 
 import { describe } from "./elements.js";
+import { everyField } from "./fields.js";
 import { namesOf } from "./names.js";
 import { classesOf, kinOf, Outline } from "./outline.js";
 import { whyUnpainted } from "./paint.js";
@@ -12,16 +13,16 @@ import { BY_STATE, roleOf, STATES } from "./roles.js";
 import { mayHoldText, report, sightOfElement, whyPieceHidden } from "./sight.js";
 import { signs } from "./signs.js";
 import { stretchesOf } from "./stretches.js";
+import { everyTable } from "./tables.js";
 import { otherWords } from "./text.js";
 import { closest, isInside, isMatch, parentOf, remembered, selectAll, styleOf, travel } from "./tree.js";
 import { whyUnread } from "./unread.js";
 import { anyWordOf } from "./vocabulary.js";
 
-const MOST_ELEMENTS = 500;
-const MOST_PASSAGES = 600;
-const MOST_OTHER_WORDS = 100;
+const USUAL_LIMITS = { elements: 500, passages: 600, otherWords: 100, nodes: 1500 };
+const THOROUGH_LIMITS = { elements: 3000, passages: 4000, otherWords: 600, nodes: 9000 };
+let limits = USUAL_LIMITS;
 const SIGNS_MILLISECONDS = 1000;
-const MOST_NODES = 1500;
 const [FIRST_ITEMS, LAST_ITEMS] = [8, 3];
 const chosenName = anyWordOf("CHOSEN_NAMES");
 
@@ -35,7 +36,7 @@ const isCrowded = remembered(() => {
   for (const node of travel(document.documentElement, true, document.documentElement, mayHoldText)) {
     if (node instanceof Text && node.data.trim()) texts++;
     else if (node instanceof Element && isMatch(node, "a[href], button, input, li, tr")) elements++;
-    if (elements > MOST_ELEMENTS || texts > MOST_PASSAGES * 1.5) return true;
+    if (elements > limits.elements || texts > limits.passages * 1.5) return true;
   }
   return false;
 });
@@ -72,14 +73,14 @@ function surveyElements(unsurveyed, budget) {
     if (namesOf(element).doubt) description.unsure = "only the browser can tell its name";
     if (description.sight !== "hidden") described.set(element, description);
   };
-  for (const element of selectAll(TELLING).slice(0, MOST_ELEMENTS / 2)) add(element);
+  for (const element of selectAll(TELLING).slice(0, limits.elements / 2)) add(element);
   const ordered = [];
   for (const node of visible(budget)) {
     if (!(node instanceof Element)) continue;
     add(node);
     if (described.has(node)) ordered.push(node);
-    if (described.size >= MOST_ELEMENTS) {
-      budget.cutShort(`only ${MOST_ELEMENTS} elements were surveyed`);
+    if (described.size >= limits.elements) {
+      budget.cutShort(`only ${limits.elements} elements were surveyed`);
       break;
     }
   }
@@ -127,8 +128,8 @@ function runsOf(placeOf, budget) {
     const [block, parent] = [blockOf(parentOf(node)), placeOf(parentOf(node))];
     for (const { start, end, seen } of stretchesOf(node)) {
       if (run?.block !== block || run.parent !== parent || run.seen.sight !== seen.sight) {
-        if (runs.length === MOST_PASSAGES) {
-          budget.cutShort(`only the first ${MOST_PASSAGES} passages were surveyed`);
+        if (runs.length === limits.passages) {
+          budget.cutShort(`only the first ${limits.passages} passages were surveyed`);
           return runs;
         }
         readings = readings.map((reading) => reading.continued());
@@ -156,8 +157,10 @@ function surveyText(placeOf, outline, budget) {
   const runs = runsOf(placeOf, budget);
   const passage = (readings, seen, parent) => ({ readings, ...report(seen), parent });
   const alone = (texts) => [...new Set(texts)].map((text) => ["", text.toWellFormed(), ""]);
-  if (otherWords().length > MOST_OTHER_WORDS) budget.cutShort(`only ${MOST_OTHER_WORDS} generated texts were surveyed`);
-  const others = otherWords().slice(0, MOST_OTHER_WORDS).map(({ element, text, look }) => ({
+  if (otherWords().length > limits.otherWords) {
+    budget.cutShort(`only ${limits.otherWords} generated texts were surveyed`);
+  }
+  const others = otherWords().slice(0, limits.otherWords).map(({ element, text, look }) => ({
     ...passage(alone([text, transformed(text, element)]), look(), placeOf(element)),
     node: outline.add(element),
   }));
@@ -171,14 +174,15 @@ function surveyText(placeOf, outline, budget) {
 function otherNames(described, budget) {
   const named = selectAll("[aria-label], [aria-labelledby], [title], svg:has(> title), select :is(option, optgroup)");
   const others = named.filter((element) => !described.has(element) && !isInClosedList(element));
-  if (others.length > MOST_ELEMENTS) budget.cutShort(`only ${MOST_ELEMENTS} labels were surveyed`);
+  if (others.length > limits.elements) budget.cutShort(`only ${limits.elements} labels were surveyed`);
   const isSeen = (element) => !budget.isSpent() && sightOfElement(element).sight !== "hidden";
-  return [...new Set(others.slice(0, MOST_ELEMENTS).filter(isSeen).flatMap((element) => namesOf(element).names))];
+  return [...new Set(others.slice(0, limits.elements).filter(isSeen).flatMap((element) => namesOf(element).names))];
 }
 
 const isInClosedList = (element) => isMatch(element, "select:not([multiple], [size]) option:not(:checked)");
 
-function surveyWhole(unsurveyed, budget) {
+function surveyWhole(unsurveyed, budget, isThorough) {
+  limits = isThorough ? THOROUGH_LIMITS : USUAL_LIMITS;
   const described = surveyElements(new Set(unsurveyed), budget);
   const places = new Map([...described.keys()].map((element, place) => [element, place]));
   const placeOf = (element) => places.get(closest(element, (node) => places.has(node)));
@@ -190,8 +194,8 @@ function surveyWhole(unsurveyed, budget) {
   }));
   const passages = surveyText(placeOf, outline, budget.renewed());
   for (const node of visible(budget.renewed())) {
-    if (outline.nodes.length >= MOST_NODES) {
-      budget.cutShort(`only ${MOST_NODES} nodes were surveyed`);
+    if (outline.nodes.length >= limits.nodes) {
+      budget.cutShort(`only ${limits.nodes} nodes were surveyed`);
       break;
     }
     if (node instanceof Element && styleOf(node).display !== "none") outline.addKind(node);
@@ -202,6 +206,9 @@ function surveyWhole(unsurveyed, budget) {
     }
   }
   const names = otherNames(described, budget);
+  const placed = ({ element, ...value }) => ({ ...value, parent: placeOf(element), node: outline.add(element) });
+  const values = isThorough &&
+    { tables: everyTable(budget.renewed()).map(placed), fields: everyField(budget.renewed()).map(placed) };
   budget.cutShort(whyUnread({}));
   // A page too large to survey can still be searched whole for signs.
   const forSigns = new budget.constructor(Math.max(SIGNS_MILLISECONDS, budget.milliseconds));
@@ -209,6 +216,7 @@ function surveyWhole(unsurveyed, budget) {
   return {
     elements,
     passages,
+    ...values,
     gap: budget.gap,
     nodes: outline.nodes,
     other_names: names,
@@ -218,10 +226,13 @@ function surveyWhole(unsurveyed, budget) {
   };
 }
 
-/** The verdict does not need the survey, so an exception here becomes a gap and not a failed look. */
-export function survey(unsurveyed, budget) {
+/**
+ * A thorough survey takes in more, and has the tables and fields too. The verdict does not need the survey, so an
+ * exception here becomes a gap and not a failed look.
+ */
+export function survey(unsurveyed, budget, isThorough = false) {
   try {
-    return surveyWhole(unsurveyed, budget);
+    return surveyWhole(unsurveyed, budget, isThorough);
   } catch (error) {
     return { elements: [], passages: [], gap: `the page could not be surveyed (${error})`.toWellFormed() };
   }

@@ -242,23 +242,30 @@ function readTable(table, asked, holding, budget) {
     rows: [],
   };
   if (!columns.length || meant.some(({ length }) => length !== 1)) return columns.length ? described : null;
-  // One cell across the table is a note, such as "No results" or the name of a group.
-  const isRecord = (cells) => new Set(cells.filter(Boolean)).size > 1 || (cells.length === 1 && columns.length === 1);
-  const read = (cells, isThorough) => {
-    const row = closest(cells.find(Boolean), isRole(ROWS));
-    if (!meant.length) return [valueIn([], row, isThorough)];
-    return meant.map(([{ places }]) => {
-      // A cell that spans several columns belongs to the first.
-      const isOwn = (cell) => cell && places.includes(cells.indexOf(cell));
-      const own = [...new Set(places.map((place) => cells[place]))].filter(isOwn);
-      const isUnrendered = !places.some((place) => cells[place]) && intAttribute(cells.find(Boolean), "aria-colindex");
-      return isUnrendered
-        ? { texts: [], sight: "unknown", why: "its column is not rendered" }
-        : valueIn(own, own[0] ?? row, isThorough);
-    });
-  };
-  return { ...described, rows: readRows(bodyOf(table, headerRows, asked, holding).filter(isRecord), read, budget) };
+  const records = recordsAmong(bodyOf(table, headerRows, asked, holding), columns);
+  return { ...described, rows: readRows(records, cellsUnder(meant.flat()), budget) };
 }
+
+/** One cell across the table is a note, such as "No results" or the name of a group. */
+const recordsAmong = (rows, columns) =>
+  rows.filter((cells) => new Set(cells.filter(Boolean)).size > 1 || (cells.length === 1 && columns.length === 1));
+
+const rowOfCells = (cells) => closest(cells.find(Boolean), isRole(ROWS));
+
+/** A function that reads these columns of a row. */
+const cellsUnder = (columns) => (cells, isThorough) => {
+  const row = rowOfCells(cells);
+  if (!columns.length) return [valueIn([], row, isThorough)];
+  return columns.map(({ places }) => {
+    // A cell that spans several columns belongs to the first.
+    const isOwn = (cell) => cell && places.includes(cells.indexOf(cell));
+    const own = [...new Set(places.map((place) => cells[place]))].filter(isOwn);
+    const isUnrendered = !places.some((place) => cells[place]) && intAttribute(cells.find(Boolean), "aria-colindex");
+    return isUnrendered
+      ? { texts: [], sight: "unknown", why: "its column is not rendered" }
+      : valueIn(own, own[0] ?? row, isThorough);
+  });
+};
 
 function readList(list, budget) {
   const items = [...nearest(list, ITEMS, LISTS)].filter(takesRoom);
@@ -282,11 +289,40 @@ function whyRowsMayBeMissing({ columns }, tables, budget) {
   return tables.some(isBare) && isLoading() ? "the page shows that it is still loading" : undefined;
 }
 
+const isHeaderOnly = (table) => !hasBody(table) && allTables().some((other) => headerTableOf(other) === table);
+const isInNavigation = (table) => closest(table, isRole("nav, [role=navigation]")) !== null;
+
+function surveyTable(table, budget) {
+  let headerRows = ownHeaderOf(table);
+  let columns = columnsUnder(headerRows.length ? headerRows : ownHeaderOf(headerTableOf(table) ?? table));
+  const isGuessed = !columns.length;
+  if (isGuessed) columns = columnsUnder(headerRows = rowElementsOf(table).slice(0, 1));
+  const records = recordsAmong(bodyOf(table, headerRows, { has_footer: true }, null), columns);
+  return columns.length && {
+    columns: columns.map(({ headers }) => ({
+      headers: headers.map(({ name }) => name),
+      parts: headers.at(-1).weak.map((part) => part.toWellFormed()),
+    })),
+    rows: readRows(records, cellsUnder(columns), budget),
+    footers: records.flatMap((cells, place) => isInFooter(rowOfCells(cells)) ? [place] : []),
+    is_guessed: isGuessed,
+    is_menu: isInNavigation(table),
+  };
+}
+
+/** Every table and list, whole, each with its element. */
+export function everyTable(budget) {
+  const tables = allTables().filter((table) => !isHeaderOnly(table) && sightOfElement(table).sight !== "hidden");
+  return [
+    ...tables.map((element) => [element, surveyTable(element, budget)]),
+    ...selectAll(LISTS).filter((list) => !whyUnpainted(list)).map((element) => [element, readList(element, budget)]),
+  ].filter(([, table]) => table).map(([element, table]) => ({ ...table, element, language: languageOf(element) }));
+}
+
 /** The answer to Python's `TableQuery`. `within` is a `Query`. */
 export function findTables(asked, within, budget) {
-  const isHeaderOnly = (table) => !hasBody(table) && allTables().some((other) => headerTableOf(other) === table);
   // With no column to go by, a menu that is laid out as a table is not the one that is meant.
-  const isMenu = (table) => !asked.columns.length && closest(table, isRole("nav, [role=navigation]"));
+  const isMenu = (table) => !asked.columns.length && isInNavigation(table);
   const all = asked.is_list
     ? selectAll(LISTS).filter((list) => !whyUnpainted(list))
     : allTables().filter((table) => !isHeaderOnly(table) && !isMenu(table));

@@ -1,0 +1,109 @@
+"""A tab in which recorded pages are rebuilt. None of their scripts runs, and no request leaves the browser."""
+
+import base64
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import msgspec
+
+from postcond.live.backends.base import Message
+from postcond.live.backends.cdp.endpoint import Endpoint
+from postcond.live.concurrency import soon, together
+from postcond.live.errors import Refused
+from postcond.live.script import rebuild_source
+
+NO_NETWORK = ("--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server")
+"""Every request is answered here. With these flags, what the browser does not let us answer finds no host."""
+
+_ADDRESS = "http://recorded.invalid/"
+_POLICY = "default-src 'none'; style-src * data: 'unsafe-inline'; img-src * data:; font-src * data:; form-action 'none'"
+
+
+class Served(NamedTuple):
+    """The recorded reply to a request."""
+
+    status: int
+    headers: Mapping[str, str] = {}
+    content: bytes = b""
+
+
+class Window(NamedTuple):
+    """How the page was displayed. A page gets a new document when this changes."""
+
+    width: int
+    height: int
+    has_doctype: bool
+    is_dark: bool
+    is_mobile: bool
+
+
+Server = Callable[[str, bool], Served | None]
+"""Given an address and whether a style sheet is wanted. None if nothing is recorded."""
+
+
+class Stage(Endpoint):
+    """The only tab of a browser that was started with `NO_NETWORK`."""
+
+    name = "trace"
+
+    def __init__(self, endpoint: str) -> None:
+        super().__init__(endpoint, None)
+        self._serve: Server = lambda *_: None
+        self._window: Window | None = None
+        self._is_intercepting = False
+
+    async def clear(self, window: Window, serve: Server) -> None:
+        """Load an empty document, which has nothing in its cache."""
+        session, previous, self._window, self._serve = self._session, self._window, window, serve
+        commands = []
+        if not self._is_intercepting:
+            self._is_intercepting = True
+            session.on("Fetch.requestPaused", lambda event: soon(self._answer(event)))
+            commands += [session.send("Fetch.enable"), session.send("Emulation.setScrollbarsHidden", hidden=True)]
+            commands.append(session.send("Emulation.setFocusEmulationEnabled", enabled=True))
+        if window != previous:
+            size = {"width": window.width, "height": window.height, "deviceScaleFactor": 1, "mobile": window.is_mobile}
+            scheme = {"name": "prefers-color-scheme", "value": "dark" if window.is_dark else "light"}
+            commands.append(session.send("Emulation.setDeviceMetricsOverride", **size))
+            commands.append(session.send("Emulation.setEmulatedMedia", features=[scheme]))
+        await together(*commands)
+        await session.send("Page.navigate", url=_ADDRESS)
+
+    async def show(self, frames: Mapping[str, Any], fragment: str) -> Message | None:
+        """Put a page in the document. Gives what could not be put back, or None if it did not finish loading."""
+        arguments = msgspec.json.encode(msgspec.json.encode([frames, fragment]).decode()).decode()
+        parsed = 'new Promise((go) => document.readyState === "loading" ? addEventListener("load", go) : go())'
+        expression = f"{parsed}.then(() => {rebuild_source()}(...JSON.parse({arguments})))"
+        reply = await self._session.send(
+            "Runtime.evaluate", expression=expression, awaitPromise=True, returnByValue=True
+        )
+        if details := reply.get("exceptionDetails"):
+            raise Refused(details.get("exception", {}).get("description", details["text"]).partition("\n")[0])
+        losses: Message | None = reply["result"].get("value")
+        return losses
+
+    async def point_at(self, x: float, y: float) -> None:
+        """Move the mouse, for the style rules that have :hover."""
+        await self._session.send("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
+
+    async def _answer(self, event: Message) -> None:
+        url, kind = event["request"]["url"], event["resourceType"]
+        if kind == "Document" and url == _ADDRESS:
+            headers = {"content-type": "text/html; charset=utf-8", "content-security-policy": _POLICY}
+            served: Served | None = Served(
+                200, headers, b"<!doctype html>" * bool(self._window and self._window.has_doctype) + b"<p>"
+            )
+        else:
+            served = self._serve(url, kind == "Stylesheet") if kind in ("Stylesheet", "Image", "Font") else None
+        if served is None:
+            await self._session.send("Fetch.failRequest", requestId=event["requestId"], errorReason="BlockedByClient")
+            return
+        headers = {**served.headers, "access-control-allow-origin": "*", "cache-control": "no-store"}
+        await self._session.send(
+            "Fetch.fulfillRequest",
+            requestId=event["requestId"],
+            responseCode=served.status,
+            responsePhrase="Recorded",
+            responseHeaders=[{"name": name, "value": value} for name, value in headers.items()],
+            body=base64.b64encode(served.content).decode(),
+        )

@@ -1,0 +1,162 @@
+"""The pages of a trace as evidence: the last snapshot for the verdict, the first for `before`, all for looking back."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from msgspec.structs import replace
+
+from postcond._util.text import quote
+from postcond.checks.base import Needs
+from postcond.contract import Contract
+from postcond.evidence import Document, Evidence, Moment, Network, Signal
+from postcond.evidence.journal import Journal, PageView
+from postcond.evidence.model import NOT_CAPTURED
+from postcond.evidence.verdict import FAILED
+from postcond.live.blocking import in_background
+from postcond.live.dom import Depth
+from postcond.live.errors import BrowserError
+from postcond.live.plan import Plan
+from postcond.offline.browser import shared_browser
+from postcond.offline.rebuilding import Rebuilder, without_page
+from postcond.receipt.judge import judge
+from postcond.recorded import trace_endings
+from postcond.recorded.snapshots import Snapshot, SnapshotError
+from postcond.recorded.trace import Trace
+
+MOST_SNAPSHOTS = 300
+"""No more different ones are looked at for `seen` and `steps`."""
+
+_TOO_MANY = f"only {MOST_SNAPSHOTS} different snapshots are looked at"
+_ONLY_AROUND_CALLS = "a trace shows the page only before and after each of the driver's calls"
+
+
+def needs_a_browser(contract: Contract) -> bool:
+    plan = Plan(contract)
+    return any(needs.queries or "title" in needs.signals for needs in (plan.needs, plan.earlier))
+
+
+def with_pages(evidence: Evidence, trace: Trace, contract: Contract) -> Evidence:
+    """The trace's evidence, with what the contract asks of its pages."""
+    if evidence.url.is_absent:
+        return _with_look(evidence, without_page(evidence.url.gap or ""))
+    if not needs_a_browser(contract):
+        moments = [_moment_of(trace, snapshot, Evidence()) for snapshot in trace.log.tops]
+        looks_back = Plan(contract).earlier.signals
+        return replace(evidence, moments=Signal(moments, _ONLY_AROUND_CALLS)) if looks_back else evidence
+    try:
+        with shared_browser.stage() as stage:
+            return in_background(_Reading(evidence, trace, contract, Rebuilder(trace, stage)).read())
+    except BrowserError as error:
+        return _with_look(evidence, without_page(f"the page in the trace could not be rebuilt: {error}"))
+
+
+class _Reading:
+    def __init__(self, evidence: Evidence, trace: Trace, contract: Contract, rebuilder: Rebuilder) -> None:
+        self._evidence, self._trace, self._contract, self._rebuilder = evidence, trace, contract, rebuilder
+        self._plan = Plan(contract)
+        self._network = evidence.network.so_far or Network()
+        self._is_ignored = contract.scope(evidence).writes.rule.is_ignored
+
+    async def read(self) -> Evidence:
+        evidence, last = self._evidence, self._trace.log.tops[-1]
+        evidence = await self._with_earlier_looks(replace(evidence, before=await self._before()))
+        if why := trace_endings.why_outdated(self._trace, self._network, self._is_ignored):
+            return _with_look(evidence, without_page(why))
+        call = next((call.method for call in self._trace.log.calls if call.callId == last.callId), "")
+        remark = f"the page is that of the trace's last snapshot, taken after the driver's {quote(call, 40)}"
+        evidence = replace(evidence, remarks=[remark])
+        seen = self._unless_rendering(await self._rebuilder.look(last, self._plan, Depth()))
+        # As on a live page, only a failure is worth a survey, which says what was there instead.
+        if seen.found and judge(self._contract, _with_look(evidence, seen)).verdict is FAILED:
+            seen = self._unless_rendering(await self._rebuilder.look(last, self._plan, Depth(survey=True)))
+        return _with_look(evidence, seen)
+
+    async def _before(self) -> Evidence | None:
+        """None where tracing began on a blank page, or where the driver only looked at one."""
+        log = self._trace.log
+        first = log.tops[0]
+        has_acted = any(row.type == "input" for row in log.rows) or any(
+            one.frameUrl != first.frameUrl or self._rebuilder.document_of(one) > first.timestamp for one in log.tops
+        )
+        if first.frameUrl == "about:blank" or first.is_after_its_call or not has_acted:
+            return None
+        seen = await self._rebuilder.look(first, self._plan, Depth())
+        start = Evidence("trace", Signal(first.frameUrl), network=Signal(Network()), interventions=Signal([]))
+        loads = [one for one in self._trace.loads_of(first) if (one.clock or 0) <= first.timestamp]
+        if loads and loads[-1].response:
+            start = replace(start, document=Signal(Document(loads[-1].request.url, loads[-1].response.status)))
+        return _with_look(start, seen)
+
+    async def _with_earlier_looks(self, evidence: Evidence) -> Evidence:
+        earlier, has_journal = self._plan.earlier, "journal" in self._plan.signals
+        if not (earlier.signals or earlier.queries or has_journal):
+            return evidence
+        plan = Plan(self._contract, earlier._replace(signals=self._plan.signals & {"journal"}))
+        if has_journal:
+            plan = Plan(self._contract, plan.needs._replace(queries=(*earlier.queries, *self._plan.needs.queries)))
+        looks = await self._at_each(partial(self._rebuilder.look, plan=plan, depth=Depth()))
+        moments = [
+            _moment_of(self._trace, snapshot, seen, self._rebuilder.document_of(snapshot)) for snapshot, seen in looks
+        ]
+        views = [view for snapshot, seen in looks for view in self._views_of(snapshot, seen)]
+        passwords = [*evidence.passwords, *dict.fromkeys(one for _, seen in looks for one in seen.passwords)]
+        evidence = replace(
+            evidence, passwords=passwords, journal=evidence.journal.map(lambda one: replace(one, views=views))
+        )
+        return replace(evidence, moments=Signal(moments, _ONLY_AROUND_CALLS)) if earlier != Needs() else evidence
+
+    async def _at_each(self, look: Callable[[Snapshot], Awaitable[Evidence]]) -> list[tuple[Snapshot, Evidence]]:
+        """Most snapshots are just like the one before."""
+        looks: list[tuple[Snapshot, Evidence]] = []
+        left = MOST_SNAPSHOTS
+        for snapshot in self._trace.log.tops:
+            if looks and self._is_same(snapshot, looks[-1][0]):
+                looks.append((snapshot, looks[-1][1]))
+            else:
+                left -= 1
+                looks.append((snapshot, await look(snapshot) if left >= 0 else without_page(_TOO_MANY)))
+        return looks
+
+    def _is_same(self, one: Snapshot, other: Snapshot) -> bool:
+        try:
+            pages = [self._trace.log.page_at(each, self._trace.attachment) for each in (one, other)]
+        except SnapshotError:
+            return False
+        return pages[0] == pages[1] and (one.viewport, one.frameUrl) == (other.viewport, other.frameUrl)
+
+    def _views_of(self, snapshot: Snapshot, seen: Evidence) -> list[PageView]:
+        at, document = self._trace.log.seconds(snapshot.timestamp), self._rebuilder.document_of(snapshot)
+        views = (seen.journal.so_far or Journal()).views
+        return [replace(view, at=at, document=document, url=snapshot.frameUrl) for view in views]
+
+    def _unless_rendering(self, seen: Evidence) -> Evidence:
+        """A page that has just got a reply, and is as it was before that, may be about to change."""
+        tops, replied = self._trace.log.tops, trace_endings.last_reply(self._trace, self._network, self._is_ignored)
+        earlier = [one for one in tops if replied and one.timestamp < replied and one.pageId == tops[-1].pageId]
+        if replied is None or not earlier:
+            return seen
+        why = "the page got a reply just before the trace's last snapshot, and may not have shown it yet"
+        found = {key: answer.with_gap(why) for key, answer in seen.found.items()}
+        return (
+            replace(seen, found=found, survey=seen.survey.with_gap(why))
+            if self._is_same(earlier[-1], tops[-1])
+            else seen
+        )
+
+
+def _with_look(evidence: Evidence, seen: Evidence) -> Evidence:
+    of_the_page = {name: getattr(seen, name) for name in ("title", "found", "survey", "signs", "width")}
+    return replace(evidence, **of_the_page, passwords=[*evidence.passwords, *seen.passwords])
+
+
+def _moment_of(trace: Trace, snapshot: Snapshot, seen: Evidence, document: float = 0) -> Moment:
+    is_read = seen.survey == NOT_CAPTURED["survey"] or not seen.survey.is_absent
+    return Moment(
+        trace.log.seconds(snapshot.timestamp),
+        list(dict.fromkeys(one.pageId for one in trace.log.tops)).index(snapshot.pageId) + 1000 * round(document),
+        {key: found for key, answer in seen.found.items() if (found := answer.so_far)},
+        snapshot.frameUrl,
+        seen.title.whole,
+        is_whole=is_read and not any(answer.gap for answer in seen.found.values()),
+        is_before=snapshot is trace.log.tops[0] and not snapshot.is_after_its_call,
+    )

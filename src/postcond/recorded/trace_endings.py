@@ -1,0 +1,82 @@
+"""Whether the last snapshot of a trace shows how the run ended. A page goes on after the driver's last call."""
+
+from collections.abc import Callable, Iterator
+
+from postcond._util.text import quote
+from postcond.evidence import Network
+from postcond.recorded.entries import Entry, content_name
+from postcond.recorded.snapshots import Snapshot
+from postcond.recorded.trace import Trace
+
+RENDERING_MILLISECONDS = 100
+"""A page that has got a reply is given this long to show it."""
+
+_DATA = ("fetch", "xhr", "eventsource", None)
+_CHANGE_THE_PAGE = ("document", "script", "stylesheet", *_DATA)
+
+
+def why_outdated(trace: Trace, network: Network, is_ignored: Callable[[str], bool]) -> str | None:
+    """Why the page may have come to show anything else after the last snapshot."""
+    last = trace.log.tops[-1]
+    if not last.is_after_its_call:
+        return "the trace has no snapshot after the driver's last call"
+    events = [row for row in trace.log.rows if row.type == "event"]
+    closed = {row.params.get("pageId") for row in events if row.method == "pageClosed"}
+    if last.pageId in closed and {one.pageId for one in trace.log.tops} - closed:
+        return "the trace's last snapshot is of a tab that was then closed"
+    for entry in _news(trace, last, is_ignored):
+        if (ended := _end_of(entry)) is None or ended > last.timestamp:
+            return f"{_shown(entry)} ended after the trace's last snapshot, or not at all"
+    at = trace.log.seconds(last.timestamp)
+    messages = [one for one in network.messages if not one.only_reads]
+    earlier = [(one.direction, one.body) for one in messages if (one.at or 0) <= at]
+    if any((one.at or 0) > at and (one.body is None or (one.direction, one.body) not in earlier) for one in messages):
+        return "a socket carried something new after the trace's last snapshot"
+    return None
+
+
+def last_reply(trace: Trace, network: Network, is_ignored: Callable[[str], bool]) -> float | None:
+    """When the page last got data, by the trace's clock, if that was just before the last snapshot."""
+    last = trace.log.tops[-1]
+    ends = [_end_of(entry) or 0 for entry in _news(trace, last, is_ignored) if entry.type != "document"]
+    ends += [(one.at - trace.log.seconds(0)) * 1000 for one in network.messages if one.at and not one.only_reads]
+    return max((end for end in ends if 0 <= last.timestamp - end < RENDERING_MILLISECONDS), default=None)
+
+
+def _news(trace: Trace, last: Snapshot, is_ignored: Callable[[str], bool]) -> Iterator[Entry]:
+    """The requests that could change the page. A poll that brought what it had brought before could not."""
+    acted = max((call.startTime for call in trace.log.calls if "selector" in call.params), default=0)
+    answered: dict[tuple[str, str], Entry] = {}
+    latest = {(one.clock, one.request.method, one.request.url): one for one in trace.entries}.values()
+    for entry in (one for one in latest if one.pageref in (None, last.pageId) and not one.is_the_drivers):
+        request, began, ended = entry.request, entry.clock or 0, _end_of(entry)
+        if entry.type not in _CHANGE_THE_PAGE or not request.url.startswith("http") or is_ignored(request.url):
+            continue
+        if entry.type is None and b'"image' in bytes(request.headers):
+            continue  # older formats do not say what asked for it
+        key = request.method, request.url.partition("?")[0]
+        before = answered.get(key)
+        if ended is not None and ended <= last.timestamp:
+            answered[key] = entry
+        is_poll = (
+            before is not None and entry.type in _DATA and _is_same_reply(entry, before) and request.method == "GET"
+        )
+        is_held_open = ended is None and request.method == "GET" and entry.type in _DATA and began < acted - 1000
+        if began >= (trace.log.began or 0) and not is_poll and not is_held_open:
+            yield entry
+
+
+def _is_same_reply(one: Entry, other: Entry) -> bool:
+    """A trace names a body after its content."""
+    if one.response is None or other.response is None or one.response.status != other.response.status:
+        return False
+    return content_name(one.response) == content_name(other.response)
+
+
+def _end_of(entry: Entry) -> float | None:
+    has_ended = entry.response and ((entry.response.status or 0) > 0 or entry.response.failure)
+    return (entry.clock or 0) + max(entry.time or 0, 0) if has_ended else None
+
+
+def _shown(entry: Entry) -> str:
+    return f"{quote(entry.request.method)[1:-1]} {quote(entry.request.url, 200)}"

@@ -1,0 +1,137 @@
+"""A run that was kept, and contracts that were written after it."""
+
+import json
+
+import pytest
+import zstandard
+from support import cli
+from support.ledger import edit, fill
+
+import postcond
+from postcond.gates import Gate
+
+PAID = {"row": {"where": {"Invoice": "RE-17"}, "has": {"Status": "Paid"}}}
+
+
+@pytest.fixture
+def kept(page, ledger, tmp_path):
+    def keep(act, name="run", **options):
+        page.goto(f"{ledger.url}/invoices")
+        with postcond.observe(page, keep=tmp_path / name, timeout=0.3, **options):
+            act(page)
+        return tmp_path / name
+
+    return keep
+
+
+def verdicts(folder, *checks):
+    receipt = postcond.check_recording({"expect": list(checks)}, run=folder)
+    return [finding.verdict.value for finding in receipt.findings[: len(checks)]]
+
+
+def all_text_in(folder):
+    packed = (folder / "evidence.json.zst").read_bytes()
+    return (zstandard.decompress(packed) + b"".join(path.read_bytes() for path in folder.glob("*.json"))).decode()
+
+
+def test_any_later_contract(kept):
+    folder = kept(lambda page: (edit(page, amount="130.50"), page.wait_for_timeout(200), page.reload()))
+    right = [
+        PAID,
+        {"row": {"count": 3}},
+        {"row": {"where": {"Amount": 130.5}, "within": {"role": "main"}}},
+        {"field": {"label": "Σ", "value": {"$changed_by": 2}}},
+        {"heading": "Invoices"},
+        {"request": {"method": "POST", "url": "/invoices/17", "body": {"amount": "130.50"}}},
+        {"seen": {"text": "Saved."}},
+        {"steps": [{"heading": "Invoice RE-17"}, {"text": "Saved."}]},
+    ]
+    assert verdicts(folder, *right) == ["verified"] * len(right)
+    wrong = [
+        {"row": {"where": {"Invoice": "RE-18"}, "has": {"Status": "Paid"}}},
+        {"row": {"where": {"Invoice": "RE-17"}, "within": {"role": "banner"}}},
+        {"field": {"label": "Σ", "value": 1}},
+        {"text": "Saved."},
+        {"seen": {"text": "Never"}},
+        {"request": {"method": "POST", "url": "/invoices/17", "body": {"amount": "1"}}},
+    ]
+    assert verdicts(folder, *wrong) == ["failed"] * len(wrong)
+    assert verdicts(folder, {"after_reload": PAID}, {"cookie": {"name": "id"}}) == ["unresolved"] * 2
+    assert postcond.check_recording({"expect": [PAID]}, run=folder).verdict == "verified"
+    assert postcond.check_recording({"expect": [right[4]]}, run=folder).diagnosis.cause == "already_held"
+    assert sum(path.stat().st_size for path in folder.iterdir()) < 200_000
+
+
+def test_a_later_task_with_no_contract(kept):
+    folder = kept(edit)
+    causes = [postcond.check_recording(run=folder, values=["RE-17", one]).diagnosis.cause for one in ("Paid", "Void")]
+    assert causes == ["not_contradicted", "wrong_value"]
+
+
+def test_the_effects_are_in_the_order_of_time(kept):
+    folder = kept(edit, screenshot=True)
+    effects = json.loads((folder / "effects.json").read_text())
+    kinds = [one["kind"] for one in effects["effects"]]
+    assert kinds[:8] == ["page", "pressed", "page", "entered", "pressed", "wrote", "page", "message"]
+    assert (effects["effects"][5]["fate"], effects["screenshots"][-1]["at"]) == ("accepted", None)
+    assert all((folder / one["file"]).read_bytes().startswith(b"\x89PNG") for one in effects["screenshots"])
+
+
+def test_its_own_contract_gives_the_live_verdict(page, ledger, tmp_path):
+    contract = {"expect": [{"after_reload": PAID}]}
+    page.goto(f"{ledger.url}/invoices")
+    with postcond.watch(page, contract, keep=tmp_path / "run") as step:
+        edit(page)
+    assert step.receipt.verdict == postcond.check_recording(contract, run=tmp_path / "run").verdict == "verified"
+    assert step.receipt.evidence.journal is None
+    with pytest.raises(postcond.InputError, match="holds a kept run already"):
+        postcond.check(page, contract, keep=tmp_path / "run")
+
+
+SECRETS = """<h1>Keys</h1><table><tr><th>Name<th>API key<tr><td>Build<td>k-7719-aqua</table>
+<dl><dt>Client secret<dd>s-5521-teal</dl><label>Password <input type=password></label><p id=echo></p>
+<button onclick="echo.textContent = 'Hello ' + document.querySelector('input').value;
+fetch('/in', { method: 'POST', body: JSON.stringify({ w: document.querySelector('input').value, note: 'Plain words',
+sid: localStorage.sid }) })">Go</button><script>localStorage.sid = 'Zx81Kq7Lm2Vb9Tn4Rw6Y'</script>"""
+
+
+def test_secrets_are_masked_in_every_file(page, site, tmp_path):
+    site.reply("POST /in", {"access_token": "t-3306-lime"})
+    page.goto(site.page("/", SECRETS))
+    with Gate(page, keep=tmp_path / "run", prompt="Sign in with hunter2-plum.") as gate:
+        page.fill("input", "hunter2-plum")
+        page.click("button")
+        gate.claim("I used hunter2-plum.")
+    text = all_text_in(tmp_path / "run")
+    secrets = ("hunter2-plum", "k-7719-aqua", "s-5521-teal", "t-3306-lime", "Zx81Kq7Lm2Vb9Tn4Rw6Y")
+    assert ([one for one in secrets if one in text], "Plain words" in text) == ([], True)
+
+
+def test_a_gates_runs_are_graded_again(page, ledger, tmp_path):
+    for number, act in enumerate((fill, edit), 1):
+        page.goto(f"{ledger.url}/invoices")
+        options = {"keep": tmp_path / f"runs/{number}", "output": tmp_path / "live.jsonl", "timeout": 0.2}
+        with Gate(page, {"expect": [{"heading": "Wrong"}]}, task="pay", refusals=0, **options) as gate:
+            act(page)
+            gate.claim("Done.")
+        assert (gate.record.outcome, gate.record.folder) == ("failed", f"runs/{number}")
+    (tmp_path / "pay.json").write_text(json.dumps({"id": "pay", "prompt": "Pay RE-17.", "expect": [PAID]}))
+    cli("grade", tmp_path / "pay.json", tmp_path / "runs", "-o", tmp_path / "out.jsonl")
+    rows = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
+    assert [(row["claim"], row["outcome"]) for row in rows] == [("success", "failed"), ("success", "verified")]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda packed: packed[:-40], "not a whole kept run"),
+        (lambda _: b"words", "not a whole kept run"),
+        (lambda _: zstandard.compress(b'{"postcond": 2}'), "has format 2"),
+        (lambda _: zstandard.compress(bytes(257 << 20), 1), "limit of 256 MiB"),
+    ],
+)
+def test_a_broken_folder_names_its_cause(kept, spoil, cause):
+    file = kept(lambda page: None) / "evidence.json.zst"
+    file.write_bytes(spoil(file.read_bytes()))
+    with pytest.raises(postcond.InputError, match=cause):
+        verdicts(file.parent, PAID)

@@ -1,0 +1,235 @@
+"""The page inside a Playwright trace: what is rebuilt, and what becomes a gap."""
+
+import json
+import zipfile
+
+import pytest
+from support import cli
+from support.ledger import edit, fill
+
+import postcond
+from postcond.offline.browser import shared_browser
+
+PAID = {"row": {"where": {"Invoice": "RE-17"}, "has": {"Status": "Paid"}}}
+
+
+@pytest.fixture
+def traced(page, tmp_path):
+    def record(act, name="trace.zip"):
+        page.context.tracing.start(snapshots=True)
+        act(page)
+        page.context.tracing.stop(path=tmp_path / name)
+        return tmp_path / name
+
+    return record
+
+
+def receipt_of(trace, *checks, **more):
+    return postcond.check_recording({"expect": list(checks), **more}, trace=trace)
+
+
+def verdicts(trace, *checks):
+    return [finding.verdict.value for finding in receipt_of(trace, *checks).findings[: len(checks)]]
+
+
+def shown(url, *then):
+    return lambda page: (page.goto(url), *(act(page) for act in then), page.wait_for_timeout(150))
+
+
+def test_a_run_is_graded_on_its_last_snapshot(traced, ledger):
+    right, unsent = (traced(shown(f"{ledger.url}/invoices", act), f"{act.__name__}.zip") for act in (edit, fill))
+    receipt = receipt_of(right, PAID, {"heading": "Invoices"}, {"title": "Invoices"}, {"text": "Saved."})
+    assert receipt.verdict == "verified"
+    assert "last snapshot" in receipt.notes[-1] + receipt.notes[0]
+    assert verdicts(unsent, PAID, {"field": {"label": "Status", "value": "Paid"}}) == ["failed", "verified"]
+    assert "Invoice RE-17" in str(receipt_of(unsent, {"heading": "Invoices"}))
+
+
+STATEFUL = """<!doctype html><link rel=stylesheet href=/look.css><style id=inline></style><h1>Desk</h1>
+<p class=linked>By a linked sheet<p class=imported>By an imported sheet<p class=inserted>By an inserted rule
+<p class=adopted>By an adopted sheet<p class=changed>By a changed sheet<p class=fades-in>Faded in
+<div id=host></div><x-ready><b>Defined</b></x-ready><iframe srcdoc="<p>In a frame"></iframe>
+<label>Name <input id=who></label><label><input type=checkbox id=tick> Urgent</label>
+<label>Size <select><option>S<option>M</select></label><svg><text y=20>Drawn</text></svg>
+<div id=menu>Menu<p>Hovered</div><p id=nested></p><script>
+inline.sheet.insertRule(".inserted { display: none }");
+const sheet = new CSSStyleSheet(); sheet.replaceSync(".adopted { opacity: 0 }"); document.adoptedStyleSheets = [sheet];
+host.attachShadow({ mode: "open" }).innerHTML = "<style>i { display: none }</style><h2>Shadowed</h2><i>Hidden inside";
+nested.append(Object.assign(document.createElement("div"), { textContent: "Not as a parser would nest it" }));
+customElements.define("x-ready", class extends HTMLElement {
+  constructor() { super(); this.attachShadow({ mode: "open" }).innerHTML = "<slot>"; } });
+onload = () => document.styleSheets[0].insertRule(".changed { visibility: hidden }", 1);
+</script>"""
+LOOK = """@import "more.css"; .linked { display: none } x-ready:not(:defined), #menu:not(:hover) p { display: none }
+.fades-in { animation: in 50ms } @keyframes in { from { opacity: 0 } }"""
+
+
+def test_styles_and_state_are_put_back(traced, site):
+    site.reply("/look.css", LOOK, headers={"Content-Type": "text/css"})
+    site.reply("/more.css", ".imported { display: none }", headers={"Content-Type": "text/css"})
+
+    def act(page):
+        page.fill("#who", "Ada")
+        page.check("#tick")
+        page.select_option("select", "M")
+        page.hover("#menu")
+
+    trace = traced(shown(site.page("/", STATEFUL), act))
+    hidden = [f"By {one}" for one in ("a linked sheet", "an imported sheet", "an inserted rule", "an adopted sheet")]
+    hidden += ["By a changed sheet", "Hidden inside"]
+    assert verdicts(trace, *({"text": text} for text in hidden)) == ["failed"] * 6
+    there = [{"text": text} for text in ("Faded in", "Defined", "In a frame", "Drawn", "Hovered")]
+    there += [{"heading": "Shadowed"}, {"selector": "#nested > div"}]
+    there += [{"field": {"label": name, "value": value}} for name, value in (("Name", "Ada"), ("Size", "M"))]
+    there += [{"element": {"role": "checkbox", "name": "Urgent", "checked": True}}]
+    assert verdicts(trace, *there) == ["verified"] * len(there)
+    assert verdicts(trace, {"element": {"role": "checkbox", "focused": False}}) == ["unresolved"]
+
+
+def test_a_modal_dialog_covers_the_page(traced, site):
+    page = "<p>Deleted</p><dialog>Sure?</dialog><script>document.querySelector('dialog').showModal()</script>"
+    assert verdicts(traced(shown(site.page("/", page))), {"text": "Deleted"}, {"text": "Sure?"}) == [
+        "failed",
+        "verified",
+    ]
+
+
+CLOSED = """<h1>Desk</h1><x-toast>{}</x-toast><script>customElements.define("x-toast", class extends HTMLElement {{
+constructor() {{ super(); this.attachShadow({{ mode: "closed" }}).innerHTML = "<p>Not saved"; }} }})</script>"""
+LATE = """<p id=said>Saved</p><button onclick="fetch('/slow').then(() => said.textContent = 'Not saved')">Go</button>"""
+
+
+@pytest.mark.parametrize("loss", ["an empty host", "a host with content", "a style sheet", "a late reply"])
+def test_what_was_lost_is_neither_a_pass_nor_a_failure(traced, site, page, loss):
+    if loss == "a style sheet":
+        site.reply("/look.css", "p { display: none }", headers={"Content-Type": "text/css"})
+        page.goto(site.page("/", "<link rel=stylesheet href=/look.css><p>Saved"))
+        trace, cause = traced(lambda page: page.wait_for_timeout(1)), "look.css"
+    elif loss == "a late reply":
+        site.reply("/slow", {}, delay=1)
+        trace, cause = traced(lambda page: (page.goto(site.page("/", LATE)), page.click("button"))), "/slow"
+    else:
+        trace = traced(shown(site.page("/", CLOSED.format("Saved" * (loss == "a host with content")))))
+        cause = "closed shadow root"
+    receipt = receipt_of(trace, {"text": "Saved"}, {"text": "Not saved"}, {"not": {"text": "Not saved"}})
+    assert [(one.verdict, cause in str(one)) for one in receipt.findings[:3]] == [("unresolved", True)] * 3
+
+
+def test_a_poll_that_brings_nothing_new_is_no_gap(traced, site, page):
+    site.reply("/poll", {"unread": 0})
+    url = site.page("/", "<p>Saved<script>setInterval(() => fetch('/poll'), 300)</script>")
+
+    def act(page):
+        shown(url, lambda page: page.wait_for_timeout(500))(page)
+        with page.expect_response("**/poll") as reply:
+            pass
+        reply.value.finished()
+
+    assert verdicts(traced(act), {"text": "Saved"}) == ["verified"]
+
+
+def test_looking_back(traced, ledger):
+    trace = traced(shown(f"{ledger.url}/invoices", edit, lambda page: page.reload()))
+    form, saved = {"heading": "Invoice RE-17"}, {"text": "Saved."}
+    checks = [{"seen": saved}, {"steps": [form, saved]}, saved, {"seen": {"text": "Never"}}, {"steps": [saved, form]}]
+    assert verdicts(trace, *checks) == ["verified", "verified", "failed", "unresolved", "unresolved"]
+    assert receipt_of(trace, PAID, abort_if=[{"text": "Never"}]).verdict == "verified"
+    assert receipt_of(trace, PAID, abort_if=[saved]).verdict == "failed"
+
+
+def test_what_held_when_tracing_began_is_not_the_runs_doing(traced, ledger, page):
+    page.goto(f"{ledger.url}/invoices")
+    trace = traced(edit)
+    assert receipt_of(trace, PAID).verdict == "verified"
+    assert receipt_of(trace, {"heading": "Invoices"}).diagnosis.cause == "already_held"
+    effects = postcond.check_recording(trace=trace, writes=True).effects
+    assert "RE-17, Status: from 'Open' to 'Paid'" in str(effects)
+
+
+def test_nothing_runs_and_nothing_is_asked_for(traced, site, tmp_path):
+    trace = traced(shown(site.page("/", "<p id=said>As recorded")))
+    ran = "document.getElementById('said').textContent = 'Ran'"
+    added = [
+        ["SCRIPT", {}, ran],
+        ["svg", {"onload": ran}, ["script", {}, ran]],
+        ["IMG", {"src": f"{site.url}/pixel", "onerror": ran}],
+        ["IFRAME", {"src": f"{site.url}/framed", "srcdoc": f"<script>parent.{ran}</script>", "width": "1"}],
+        ["LINK", {"rel": "prefetch", "href": f"{site.url}/ahead"}],
+        ["META", {"name": "viewport", "http-equiv": "refresh", "content": f"0;url={site.url}/away"}],
+    ]
+    tree = ["HTML", {}, ["BODY", {}, ["P", {"id": "said"}, "As recorded"], *added]]
+    asked = len(site.received)
+    assert verdicts(with_last_tree(trace, tmp_path, tree), {"text": "As recorded"}) == ["verified"]
+    assert len(site.received) == asked
+
+
+def with_last_tree(trace, folder, tree):
+    with zipfile.ZipFile(trace) as old, zipfile.ZipFile(folder / "changed.zip", "w") as new:
+        for name in old.namelist():
+            content = old.read(name)
+            if name.endswith(".trace"):
+                rows = [json.loads(line) for line in content.splitlines()]
+                next(row for row in reversed(rows) if "snapshot" in row)["snapshot"]["html"] = tree
+                content = "".join(f"{json.dumps(row)}\n" for row in rows)
+            new.writestr(name, content)
+    return folder / "changed.zip"
+
+
+@pytest.mark.parametrize(
+    ("tree", "cause"),
+    [
+        ([[900, 0]], "refers to one that is missing"),
+        (["HTML", {}, [[1, 9000]]], "is damaged"),
+        (["HTML", {}, 7], "is damaged"),
+        (["HTML", {}, *["x"] * 500_000], "limit of 500,000 nodes"),
+    ],
+)
+def test_a_damaged_snapshot_names_its_cause(traced, site, tmp_path, tree, cause):
+    trace = with_last_tree(traced(shown(site.page("/", "<p>Saved"))), tmp_path, tree)
+    [finding] = receipt_of(trace, {"text": "Saved"}).findings
+    assert (finding.verdict, cause in finding.observed) == ("unresolved", True)
+
+
+def test_with_no_browser_only_the_page_is_unresolved(traced, ledger, monkeypatch):
+    trace = traced(shown(f"{ledger.url}/invoices", edit))
+    shared_browser.close()
+    monkeypatch.setenv("POSTCOND_BROWSER", "no-such-browser")
+    receipt = receipt_of(trace, PAID, {"url": "/invoices"})
+    assert [one.verdict for one in receipt.findings] == ["unresolved", "verified"]
+    assert "no browser" in receipt.findings[0].observed
+
+
+DRIVERS_OWN = {
+    "script": lambda page: page.evaluate("document.body.append('Saved')"),
+    "content": lambda page: page.set_content("<p>Saved"),
+    "reply": lambda page: (
+        page.route("**/*", lambda route: route.fulfill(content_type="text/html", body="Saved")),
+        page.reload(),
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", DRIVERS_OWN)
+def test_what_the_driver_did_itself(traced, site, kind):
+    trace = traced(shown(site.page("/", "<p>Draft</p>"), DRIVERS_OWN[kind]))
+    others = [one for one in DRIVERS_OWN if one != kind]
+    checks = [{"text": "Saved"}, {"hands_off": True}, {"hands_off": [kind]}, {"hands_off": others}]
+    assert verdicts(trace, *checks) == ["verified", "failed", "failed", "verified"]
+    assert any(note.startswith("the driver ") for note in receipt_of(trace, checks[0]).notes)
+
+
+def test_reading_texts_is_no_script_of_the_drivers(traced, site, page):
+    read = (lambda page: page.locator("p").all_inner_texts(), lambda page: page.locator("p").all_text_contents())
+    assert verdicts(traced(shown(site.page("/", "<p>Draft"), *read)), {"hands_off": True}) == ["verified"]
+    assert postcond.check(page, {"expect": [{"hands_off": True}]}, timeout=0).verdict == "unresolved"
+
+
+def test_grade_gives_a_row_for_each_trace_however_broken(traced, ledger, tmp_path):
+    (tmp_path / "pay.json").write_text(json.dumps({"id": "pay", "prompt": "Pay RE-17.", "expect": [PAID]}))
+    whole = traced(shown(f"{ledger.url}/invoices", edit), "runs/pay/1/trace.zip").read_bytes()
+    (tmp_path / "runs/pay/2").mkdir()
+    (tmp_path / "runs/pay/2/trace.zip").write_bytes(whole[: len(whole) // 2])
+    cli("grade", tmp_path / "pay.json", tmp_path / "runs", "-o", tmp_path / "out.jsonl")
+    first, second = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
+    assert (first["outcome"], first["prompt"], first["folder"]) == ("verified", "Pay RE-17.", "runs/pay/1")
+    assert (second["outcome"], "not a whole zip" in second["reason"]) == ("unresolved", True)
