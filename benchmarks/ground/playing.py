@@ -45,10 +45,12 @@ def launched():
 
 
 @contextmanager
-def prepared(browser, module, app, task, way):
+def prepared(browser, module, app, task, way, is_traced=False):
     """A fresh tab on a freshly reset application, where the agent starts."""
     app.reset()
     with browser.new_context(viewport=WINDOW, locale=module.LANGUAGE) as context:
+        if is_traced:
+            context.tracing.start(snapshots=True)
         page = context.new_page()
         page.set_default_timeout(30_000)
         (way.prepare or task.prepare)(app, page)

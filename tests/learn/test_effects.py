@@ -168,6 +168,61 @@ def test_a_state_that_a_switch_sets_need_not_be_sent_in_words(page, site):
     assert run.receipt.diagnosis.cause == "not_contradicted"
 
 
+PAYMENTS = """<h1>Payments</h1><ol>{}</ol><button id=add>Add</button><label>Note <input id=note></label><script>
+const send = (method, query = "") => fetch("/api/payments" + query, {{ method, body: note.value }}).then(() => location.reload());
+document.querySelectorAll("li button").forEach((one) => one.onclick = () => send("DELETE", "?token=" + one.value));
+add.onclick = () => send("PUT");</script>"""
+
+
+@pytest.fixture
+def payments(page, site):
+    """Gives a function that opens a list of two payments to one firm. An id says nothing that could be pinned."""
+    notes = []
+
+    def listing(handler):
+        items = (f"<li class=pay><b>Freight line</b> <i>{one}</i> <button value={one}>X</button>" for one in notes)
+        handler.answer(PAYMENTS.format("".join(items)), headers={"Content-Type": "text/html"})
+
+    def change(handler):
+        notes.append(handler.body.decode()) if handler.command == "PUT" else notes.remove(handler.path.split("=")[1])
+        handler.answer("{}", headers={"Content-Type": "application/json"})
+
+    def start():
+        notes[:] = ["Shelves", "Tables"]
+        page.goto(f"{site.url}/")
+
+    site.route("/", listing)
+    site.route("/api/payments", change)
+    return start
+
+
+def add_payment(page):
+    page.fill("#note", "Lamps")
+    press(page, "#add")
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        pytest.param(
+            lambda page: press(page, "[value=Shelves]"), lambda page: press(page, "[value=Tables]"), id="its twin"
+        ),
+        pytest.param(add_payment, lambda page: (add_payment(page), add_payment(page)), id="added twice by PUT"),
+    ],
+)
+def test_records_that_open_with_the_same_words(page, payments, right, wrong):
+    def verdict(act):
+        payments()
+        with postcond.watch(page, lesson.draft.contract, timeout=0.3) as step:
+            act(page)
+        return step.receipt.verdict
+
+    payments()
+    with postcond.learn_step(page) as lesson:
+        right(page)
+    assert (verdict(right), verdict(wrong)) == ("verified", "failed")
+
+
 def test_a_download(page, site):
     site.reply("/export", "a,b", headers={"Content-Disposition": "attachment; filename=report-2026-12-25.csv"})
     page.goto(site.page("/", "<h1>Reports</h1><a href=/export>Export</a>"))

@@ -5,6 +5,7 @@ from urllib.parse import parse_qs
 
 import pytest
 
+import postcond
 from postcond.gates import Gate
 
 PAID = {"row": {"where": {"Invoice": "RE-17"}, "has": {"Status": "Paid"}}}
@@ -204,3 +205,19 @@ def test_a_row_that_a_fresh_load_asks_for_late_is_not_gone(one_tab, site):
     late = "setTimeout(async () => t.insertRow().innerHTML = await (await fetch('/rows')).text(), 700)"
     one_tab.show(f"<table id=t><tr><th>Invoice<th>Status</table><script>{late}</script>")
     assert one_tab.check({"after_reload": {"not": PAID}}, timeout=1).verdict != "verified"
+
+
+SHORT_LIST = """<h1>Parts</h1><table><tr><th>Part<th>State<tr><td>P-17<td>{}<tr><td>P-18<td>Open</table>
+<button onclick="panel.hidden = false">Edit</button><form id=panel hidden method=post action=/parts>
+<label>Price <input name=price value=19.90></label><button>Save</button></form>"""
+
+
+@pytest.mark.parametrize(("listed", "verdict"), [("Open", "unresolved"), ("19.90", "failed"), ("23.50", "verified")])
+def test_a_list_that_has_no_place_for_the_value_does_not_deny_it(page, site, listed, verdict):
+    page.goto(site.page("/", SHORT_LIST.format("Open" if listed == "Open" else "19.90")))
+    site.reply("POST /parts", status=303, headers={"Location": site.page("/", SHORT_LIST.format(listed))})
+    with postcond.watch(page, {"expect": [{"saved": ["P-17", "23.50"]}]}, timeout=0.3) as step:
+        page.click("text=Edit")
+        page.fill("input", "23.50")
+        page.click("text=Save")
+    assert step.receipt.verdict == verdict

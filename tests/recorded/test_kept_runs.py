@@ -5,7 +5,7 @@ import json
 import pytest
 import zstandard
 from support import cli
-from support.ledger import edit, fill
+from support.ledger import edit
 
 import postcond
 from postcond.gates import Gate
@@ -108,14 +108,16 @@ def test_secrets_are_masked_in_every_file(page, site, tmp_path):
 
 
 def test_a_gates_runs_are_graded_again(page, ledger, tmp_path):
-    for number, act in enumerate((fill, edit), 1):
+    for number, act in enumerate((lambda page: edit(page, 18), edit), 1):
         page.goto(f"{ledger.url}/invoices")
         options = {"keep": tmp_path / f"runs/{number}", "output": tmp_path / "live.jsonl", "timeout": 0.2}
         with Gate(page, {"expect": [{"heading": "Wrong"}]}, task="pay", refusals=0, **options) as gate:
             act(page)
             gate.claim("Done.")
         assert (gate.record.outcome, gate.record.folder) == ("failed", f"runs/{number}")
-    (tmp_path / "pay.json").write_text(json.dumps({"id": "pay", "prompt": "Pay RE-17.", "expect": [PAID]}))
+    (tmp_path / "pay.json").write_text(
+        json.dumps({"postcond": 1, "id": "pay", "prompt": "Pay RE-17.", "contract": {"expect": [PAID]}})
+    )
     cli("grade", tmp_path / "pay.json", tmp_path / "runs", "-o", tmp_path / "out.jsonl")
     rows = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
     assert [(row["claim"], row["outcome"]) for row in rows] == [("success", "failed"), ("success", "verified")]

@@ -41,7 +41,8 @@ def test_a_run_is_graded_on_its_last_snapshot(traced, ledger):
     receipt = receipt_of(right, PAID, {"heading": "Invoices"}, {"title": "Invoices"}, {"text": "Saved."})
     assert receipt.verdict == "verified"
     assert "last snapshot" in receipt.notes[-1] + receipt.notes[0]
-    assert verdicts(unsent, PAID, {"field": {"label": "Status", "value": "Paid"}}) == ["failed", "verified"]
+    assert verdicts(unsent, PAID, {"field": {"label": "Status", "value": "Paid"}}) == ["unresolved", "verified"]
+    assert verdicts(right, {"row": {"where": {"Invoice": "RE-18"}, "has": {"Status": "Paid"}}}) == ["failed"]
     assert "Invoice RE-17" in str(receipt_of(unsent, {"heading": "Invoices"}))
 
 
@@ -117,13 +118,14 @@ def test_what_was_lost_is_neither_a_pass_nor_a_failure(traced, site, page, loss)
 
 def test_a_poll_that_brings_nothing_new_is_no_gap(traced, site, page):
     site.reply("/poll", {"unread": 0})
-    url = site.page("/", "<p>Saved<script>setInterval(() => fetch('/poll'), 300)</script>")
+    url = site.page(
+        "/", "<p>Saved<script>setInterval(() => fetch('/poll').then((reply) => reply.text()), 300)</script>"
+    )
 
     def act(page):
-        shown(url, lambda page: page.wait_for_timeout(500))(page)
-        with page.expect_response("**/poll") as reply:
+        shown(url, lambda page: page.wait_for_timeout(800))(page)
+        with page.expect_response("**/poll"):
             pass
-        reply.value.finished()
 
     assert verdicts(traced(act), {"text": "Saved"}) == ["verified"]
 
@@ -139,7 +141,7 @@ def test_looking_back(traced, ledger):
 
 def test_what_held_when_tracing_began_is_not_the_runs_doing(traced, ledger, page):
     page.goto(f"{ledger.url}/invoices")
-    trace = traced(edit)
+    trace = traced(lambda page: (edit(page), page.wait_for_timeout(0)))
     assert receipt_of(trace, PAID).verdict == "verified"
     assert receipt_of(trace, {"heading": "Invoices"}).diagnosis.cause == "already_held"
     effects = postcond.check_recording(trace=trace, writes=True).effects
@@ -225,7 +227,9 @@ def test_reading_texts_is_no_script_of_the_drivers(traced, site, page):
 
 
 def test_grade_gives_a_row_for_each_trace_however_broken(traced, ledger, tmp_path):
-    (tmp_path / "pay.json").write_text(json.dumps({"id": "pay", "prompt": "Pay RE-17.", "expect": [PAID]}))
+    (tmp_path / "pay.json").write_text(
+        json.dumps({"postcond": 1, "id": "pay", "prompt": "Pay RE-17.", "contract": {"expect": [PAID]}})
+    )
     whole = traced(shown(f"{ledger.url}/invoices", edit), "runs/pay/1/trace.zip").read_bytes()
     (tmp_path / "runs/pay/2").mkdir()
     (tmp_path / "runs/pay/2/trace.zip").write_bytes(whole[: len(whole) // 2])

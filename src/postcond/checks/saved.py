@@ -24,8 +24,9 @@ from postcond.checks.base.reloaded import (
 )
 from postcond.checks.base.seen_values import Outcome
 from postcond.effects import landings
+from postcond.effects.carrying import has_value, is_figure
 from postcond.effects.fates import Fate
-from postcond.evidence import Evidence, Mention, SeenMessage, SeenRequest, SeenValue
+from postcond.evidence import Evidence, Mention, SeenMessage, SeenRequest, SeenValue, Survey
 from postcond.evidence.bodies import leaves_of
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, holds
 from postcond.matching.mentions import in_one_record, is_stated, search_words
@@ -150,10 +151,39 @@ class Saved(Check):
         names = [place for place in range(len(self.wanted)) if not self._is_new(place, scope)]
         verdict, says = in_one_record(self.wanted, found.mentions if found else [], names)
         doubt = self._may_be_an_echo(page, scope) if verdict is VERIFIED else gap or why_incomplete(page)
+        doubt = doubt or (self._why_it_may_not_be_listed(page, scope) if verdict is FAILED else None)
         observed = with_blocked(f"{lead} {says}" + (f", but {doubt}" if doubt else ""), page)
         if doubt or verdict is UNRESOLVED:
             return Outcome(UNRESOLVED, observed, Cause.NOT_STORED)
         return Outcome(verdict, observed, Cause.NOT_STORED)
+
+    def _why_it_may_not_be_listed(self, page: Evidence, scope: Scope) -> str | None:
+        """A list shows only some of a record's fields. That it lacks a value counts if it would have shown it."""
+        shown = {one.wanted for one in self._mentions_in(page) if self._is_stated_at(one)}
+        lacking = [place for place in range(len(self.wanted)) if place not in shown]
+        in_the_tab = {one.wanted for one in self._mentions_in(scope.evidence) if not one.value.is_typed}
+        if not shown or not lacking or self._unsent(scope) or not all(self._is_new(one, scope) for one in lacking):
+            return None
+        if page.loaded_from == scope.evidence.url.whole and in_the_tab.intersection(lacking):
+            return None
+        entries = [
+            one for one in scope.evidence.entered for place in lacking if self._entered_as(self.wanted[place], [one])
+        ]
+        if replaced := [one.replaced for one in entries if one.replaced.strip()]:
+            survey = page.survey.so_far or Survey()
+            texts = [*(one.text for one in survey.passages), *(text for one in survey.elements for text in one.values)]
+            if any(has_value(text, value) for text in texts for value in replaced):
+                return None
+            return (
+                "it does not show the old value either" if page.survey.so_far else "it was not read for the old value"
+            )
+        # A figure may be on a page by chance.
+        is_there = any(self._is_new(one, scope) and not is_figure(str(self.wanted[one])) for one in shown)
+        return "it shows the rest of what was entered" if is_there else None
+
+    def _is_stated_at(self, mention: Mention) -> bool:
+        verdict = is_stated(self.wanted[mention.wanted], mention.value, mention.language)
+        return mention.value.sight != "hidden" and verdict is not FAILED
 
     def _may_be_an_echo(self, page: Evidence, scope: Scope) -> str | None:
         """A page may show a value that it has from its own address, or from a draft in the browser's storage."""

@@ -139,6 +139,8 @@ class SeenValue(Data):
     is_typed: bool = False
     """It stands in a form control that can be edited."""
     secret: bool = False
+    replaced: str = ""
+    """For what was entered, the value that its control held before."""
 
 
 class SeenTable(Data):

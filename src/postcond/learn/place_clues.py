@@ -42,6 +42,9 @@ def _places(action: Action, before: PageView | None, after: PageView, is_fresh: 
     if any(place.values for place in found):
         # Whatever else has changed meanwhile is not the point, unless it is the state of the same record.
         return [place for place in found if place.values or place.record or place.clue.kind == "value"]
+    if action.values:
+        # An item that has come or gone, and has none of the values, may be any part of the page.
+        found = [place for place in found if not place.counts or place.is_exact]
     return found or (list(_in_other_words(action, before, after)) if before else [])
 
 
@@ -126,7 +129,8 @@ def _in_other_words(action: Action, before: PageView, after: PageView) -> Iterat
     named = [
         text
         for text in gone
-        if text in action.names[:_MOST_NAMES_TRIED] or any(has_value(one, text) for one in cleared)
+        if (text in action.names[:_MOST_NAMES_TRIED] and not action.values)
+        or any(has_value(one, text) for one in cleared)
     ]
     for text in named[:1] or gone[: 0 if action.values else 1]:
         yield EffectPlace(

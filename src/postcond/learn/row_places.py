@@ -136,7 +136,12 @@ def _of_item(action: Action, row: RowDifference, view: PageView) -> Iterator[Eff
     record = named({"selector": selector}) if is_apart else {"selector": selector, "text": name}
     shown = {"element": record}
     if row.new is None:
-        yield EffectPlace(clue(f"gone:{name}", "The record that was removed is gone.", {"not": shown}), counts=True)
+        # Other records may open with the same words, as two payments to one firm do. The first that holds is kept.
+        others = [text for text in texts if text != name and is_name(text) and len(text) <= LONGEST_TEXT]
+        around = [{"selector": selector, "text": text} for text in filter(action.lasts, others)]
+        also = [{"element": named(one) if is_apart else one} for one in around]
+        for one in (shown, *also[:_MOST_TEXTS_OF_AN_ITEM]):
+            yield EffectPlace(clue(f"gone:{name}", "The record that was removed is gone.", {"not": one}), counts=True)
         return
     if name not in (row.old or ()):
         once = clue(f"once:{name}", _ONCE, {"element": record | {"count": 1}})

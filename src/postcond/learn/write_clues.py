@@ -92,7 +92,10 @@ def _would_add_again(sent: SeenRequest, action: Action) -> bool:
     """To set a value again does no harm. A form that sets one comes filled in, and makes no new record."""
     is_filled_in = bool(action.entries) and all(one.earlier and not one.is_part for one in action.entries)
     makes_a_record = bool(action.page.generated) or any(change.kind == "added" for change in action.timeline.changes)
-    return sent.method == "POST" and (makes_a_record or not is_filled_in)
+    is_of_one_record = sent.method == "DELETE" or bool(re.search(r"/[^/]*\d[^/]*/?$", sent.url.partition("?")[0]))
+    # By its method a PUT is safe to repeat, but some sites add a record with it.
+    is_post = sent.method == "POST"
+    return (makes_a_record and (is_post or not is_of_one_record)) or (is_post and not is_filled_in)
 
 
 def _by_any_route(slot: str, target: Written, kind: Fields) -> Iterator[Clue]:
@@ -175,7 +178,11 @@ def _entered(leaves: Sequence[tuple[Path, Any]], action: Action) -> Fields:
             # A text that is saved again with more in it still has these words, so that counts as twice.
             text = normalise(entry.text)
             words = text if len(text) <= _LONGEST_PINNED else text[:_LONGEST_PINNED].rpartition(" ")[0]
-            found |= {path: {"$contains": words} for path, leaf in leaves if words and words in normalise(str(leaf))}
+            holding = {path: whole for path, leaf in leaves if words and words in (whole := normalise(str(leaf)))}
+            # The rest of a short text may be all that says which record was edited.
+            found |= {
+                path: {"$contains": whole if _names_it(whole, action) else words} for path, whole in holding.items()
+            }
             continue
         is_param = any(is_value(entry.text, value) for value in action.params.values())
         # A choice is sent as its id, which a parameter cannot give.
@@ -189,6 +196,11 @@ def _entered(leaves: Sequence[tuple[Path, Any]], action: Action) -> Fields:
             elif entry.text in str(leaf):
                 found[path] = {"$contains": entry.text}
     return found
+
+
+def _names_it(text: str, action: Action) -> bool:
+    is_named_elsewhere = any(_query(one.sent, action) for one in action.writes if isinstance(one.sent, SeenRequest))
+    return len(text) <= _LONGEST_PINNED and not is_named_elsewhere and not action.params and not action.is_secret(text)
 
 
 def _is_among(matcher: Any, proved: Collection[str], action: Action) -> bool:

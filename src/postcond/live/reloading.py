@@ -139,6 +139,8 @@ class Reloader:
                 and started - quiet_since > QUIET_SECONDS
             )
             order = Done() if is_given_up else settling.after(summary)
+            if is_given_up and look.evidence.survey.is_absent:
+                look = await observer.look(Depth(survey=True), until + _PATIENCE, until)
             if isinstance(order, Done):
                 timing = Timing(False, round(time.monotonic() - began, 3), self._limits.hold, 0, *order[:3])
                 return replace(look.evidence, timing=timing)

@@ -123,7 +123,9 @@ def read_evidence(path: Path) -> Evidence:
             raise InputError(f"this unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20} MiB")
         evidence = _decoded(content, _EvidenceFile).evidence.as_evidence()
     entries = (evidence.journal.so_far or Journal()).entries
-    return replace(evidence, entered=[SeenValue(one.texts, is_typed=one.is_typed) for one in entries])
+    return replace(
+        evidence, entered=[SeenValue(one.texts, is_typed=one.is_typed, replaced=one.earlier) for one in entries]
+    )
 
 
 def read_effects(path: Path) -> EffectsFile:

@@ -11,6 +11,7 @@ from postcond.recorded.trace import Trace
 RENDERING_MILLISECONDS = 100
 """A page that has got a reply is given this long to show it."""
 
+_END_WITH_A_WAIT = "end the run with a call that waits for the page"
 _DATA = ("fetch", "xhr", "eventsource", None)
 _CHANGE_THE_PAGE = ("document", "script", "stylesheet", *_DATA)
 
@@ -18,15 +19,15 @@ _CHANGE_THE_PAGE = ("document", "script", "stylesheet", *_DATA)
 def why_outdated(trace: Trace, network: Network, is_ignored: Callable[[str], bool]) -> str | None:
     """Why the page may have come to show anything else after the last snapshot."""
     last = trace.log.tops[-1]
-    if not last.is_after_its_call:
-        return "the trace has no snapshot after the driver's last call"
     events = [row for row in trace.log.rows if row.type == "event"]
     closed = {row.params.get("pageId") for row in events if row.method == "pageClosed"}
     if last.pageId in closed and {one.pageId for one in trace.log.tops} - closed:
         return "the trace's last snapshot is of a tab that was then closed"
     for entry in _news(trace, last, is_ignored):
         if (ended := _end_of(entry)) is None or ended > last.timestamp:
-            return f"{_shown(entry)} ended after the trace's last snapshot, or not at all"
+            return f"{_shown(entry)} ended after the trace's last snapshot, or not at all; {_END_WITH_A_WAIT}"
+    if not last.is_after_its_call:
+        return f"the trace has no snapshot after the driver's last call; {_END_WITH_A_WAIT}"
     at = trace.log.seconds(last.timestamp)
     messages = [one for one in network.messages if not one.only_reads]
     earlier = [(one.direction, one.body) for one in messages if (one.at or 0) <= at]
@@ -46,7 +47,7 @@ def last_reply(trace: Trace, network: Network, is_ignored: Callable[[str], bool]
 def _news(trace: Trace, last: Snapshot, is_ignored: Callable[[str], bool]) -> Iterator[Entry]:
     """The requests that could change the page. A poll that brought what it had brought before could not."""
     acted = max((call.startTime for call in trace.log.calls if "selector" in call.params), default=0)
-    answered: dict[tuple[str, str], Entry] = {}
+    answered: dict[tuple[str, str], list[Entry]] = {}
     latest = {(one.clock, one.request.method, one.request.url): one for one in trace.entries}.values()
     for entry in (one for one in latest if one.pageref in (None, last.pageId) and not one.is_the_drivers):
         request, began, ended = entry.request, entry.clock or 0, _end_of(entry)
@@ -54,13 +55,13 @@ def _news(trace: Trace, last: Snapshot, is_ignored: Callable[[str], bool]) -> It
             continue
         if entry.type is None and b'"image' in bytes(request.headers):
             continue  # older formats do not say what asked for it
-        key = request.method, request.url.partition("?")[0]
-        before = answered.get(key)
+        earlier = answered.setdefault((request.method, request.url.partition("?")[0]), [])
+        # The reply to one that was under way when tracing stopped is not known, so the two before it have to do.
+        is_recorded = entry.response is not None and content_name(entry.response) is not None
+        replies = [*earlier[-1:], entry] if is_recorded else earlier[-2:]
+        is_poll = request.method == "GET" and entry.type in _DATA and len(replies) == 2 and _is_same_reply(*replies)
         if ended is not None and ended <= last.timestamp:
-            answered[key] = entry
-        is_poll = (
-            before is not None and entry.type in _DATA and _is_same_reply(entry, before) and request.method == "GET"
-        )
+            earlier.append(entry)
         is_held_open = ended is None and request.method == "GET" and entry.type in _DATA and began < acted - 1000
         if began >= (trace.log.began or 0) and not is_poll and not is_held_open:
             yield entry

@@ -6,6 +6,8 @@ import { isSecret } from "./secrets.js";
 import { squash } from "./text.js";
 import { forget, isMatch } from "./tree.js";
 
+const LONGEST_REPLACED = 200;
+
 /** A choice is known by its label, and is sent as its value. */
 export function textsEntered(control) {
   if (isMatch(control, "input:is([type=checkbox i], [type=radio i])")) {
@@ -18,6 +20,15 @@ export function textsEntered(control) {
 /** Reports each control's latest value, from the first time that it holds one of the words. */
 export function watchEntries(words, signal, report) {
   const ids = new WeakMap();
+  const earlier = new WeakMap();
+  const labelOf = (control) => isMatch(control, "select") ? control.selectedOptions[0]?.label : valuesOf(control)[0];
+  function focused(event) {
+    const [control] = event.composedPath();
+    const isWorded = control instanceof Element &&
+      isMatch(control, "select, textarea, input:not([type=checkbox i], [type=radio i])");
+    if (isWorded && !earlier.has(control) && !isSecret(control)) earlier.set(control, labelOf(control));
+    forget();
+  }
   function entered(event) {
     const [control] = event.composedPath();
     try {
@@ -27,10 +38,17 @@ export function watchEntries(words, signal, report) {
       if (!isAsked && !ids.has(control)) return;
       if (!ids.has(control)) ids.set(control, String(Math.random()));
       const isTyped = !isMatch(control, "select, [type=checkbox i], [type=radio i]");
-      report(JSON.stringify({ id: ids.get(control), entry: { texts: isAsked ? all : [], is_typed: isTyped } }));
+      // A driver can set a control that has never had the focus.
+      const held = earlier.get(control) ?? control.querySelector("option[selected]")?.label;
+      const replaced = held?.length < LONGEST_REPLACED ? held.toWellFormed() : "";
+      report(
+        JSON.stringify({ id: ids.get(control), entry: { texts: isAsked ? all : [], is_typed: isTyped, replaced } }),
+      );
     } finally {
       forget();
     }
   }
-  for (const name of ["input", "change"]) addEventListener(name, entered, { capture: true, passive: true, signal });
+  const options = { capture: true, passive: true, signal };
+  for (const name of ["input", "change"]) addEventListener(name, entered, options);
+  addEventListener("focusin", focused, options);
 }

@@ -6,7 +6,7 @@ const SVG = "http://www.w3.org/2000/svg";
 const NAMESPACES = { svg: SVG, math: "http://www.w3.org/1998/Math/MathML" };
 const HOLD_HTML = /^(foreignObject|desc|title|annotation-xml)$/;
 const NEVER_MADE = /^(script|meta)$/i;
-const NEVER_SET = /^(on|__playwright|autofocus$|autoplay$|srcdoc$|integrity$|ping$)/i;
+const NEVER_SET = /^(on|__playwright|http-equiv$|autofocus$|autoplay$|srcdoc$|integrity$|ping$)/i;
 const LOADING_MILLISECONDS = 5000;
 
 /** The building of one page. What it could not put back is in `losses`. */
