@@ -39,6 +39,7 @@ ORDER = """<title>Order 42 - Mug shop</title><nav><a href=/ aria-current=page>Or
 <tr><td>RE-18<td>Open<td>80.00</table></main>
 <script src=/app.js></script>"""
 WRONG = """<h1>Sign in</h1><input type=password><script>fetch("/x", {method: "PUT"})</script>"""
+CHECKS_OF_A_PAGE = [block for block in examples("docs/checks.md", "yaml") if block.heading != "app"]
 
 
 @pytest.fixture
@@ -53,7 +54,7 @@ def shop(site):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("block", examples("docs/checks.md", "yaml"), ids=lambda block: block.heading)
+@pytest.mark.parametrize("block", CHECKS_OF_A_PAGE, ids=lambda block: block.heading)
 def test_each_check_holds_on_the_right_page_and_not_on_a_wrong_one(block, page, shop, tmp_path):
     text = f"postcond: 1\nsite: {shop.url}\nallow_already_held: true\nexpect:\n{block.code}"
     jsonschema.validate(YAML(typ="safe").load(text), schema())

@@ -5,6 +5,7 @@ from postcond.checks.all_any_not import All as All
 from postcond.checks.all_any_not import Any as Any
 from postcond.checks.all_any_not import Not as Not
 from postcond.checks.answer import Answer as Answer
+from postcond.checks.app import App as App
 from postcond.checks.base import Check as Check
 from postcond.checks.clear_of import ClearOf as ClearOf
 from postcond.checks.column_list import Column as Column

@@ -11,7 +11,7 @@ from postcond.checks.base.dom import NAMED_PAGE, Match, SightCheck, refuse_ambig
 from postcond.evidence import Found, SeenElement, Sight, Survey
 from postcond.evidence.verdict import FAILED, UNRESOLVED, Verdict, every, holds, some
 from postcond.matching.nearest import closest
-from postcond.matching.phrases import is_phrase
+from postcond.matching.phrases import is_phrase, literals
 from postcond.matching.queries import STATES, ElementQuery, PageQuery
 from postcond.matching.roles import FALSE_UNLESS_STATED, MAY_HAVE
 from postcond.matching.values import Spec, describe, match
@@ -154,6 +154,15 @@ class Element(SightCheck):
         if self.within:
             around = (every(v for _, v in self.within.aspects(outer)) for outer in element.within)
             yield "within", some(around)
+
+    def _has_its_subject(self, found: Found) -> bool:
+        picking = ("role", "name", "within")
+        meant = [
+            e for e in found.elements if all(v is not FAILED for aspect, v in self.aspects(e) if aspect in picking)
+        ]
+        # A row may share its name with others that lie out of view, and differ from them only in its text.
+        is_named = len(literals(self.name) or ()) == 1 and self.text is None and self.reads is None
+        return is_named and self.role is not None and [one.sight for one in meant] == ["shown"]
 
     def _cause(self, found: Found) -> Cause:
         for element in (element for element in found.elements if element.sight == "shown"):

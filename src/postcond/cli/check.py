@@ -28,6 +28,7 @@ def declare(parser: Parser) -> None:
     parser.value("--har", "FILE", "The run's requests.", type=Path)
     parser.value("--trace", "FILE", "Its Playwright trace.zip.", type=Path)
     parser.value("--run", "FOLDER", "Its run folder, as `keep` writes one.", type=Path)
+    parser.value("--screen", "FILE", "A phone's element tree, from Appium or WebDriverAgent.", type=Path)
     parser.value("--events", "FILE", "Its event log.", type=Path)
     parser.event_fields()
     parser.value("--answer", "TEXT", "What the agent gave as its result.")
@@ -49,11 +50,11 @@ def declare(parser: Parser) -> None:
 
 def run(args: Args) -> int:
     """Print the receipt. The exit code is its verdict's."""
-    files = {"har": args.har, "trace": args.trace, "events": args.events, "run": args.run}
+    files = {"har": args.har, "trace": args.trace, "events": args.events, "run": args.run, "screen": args.screen}
     has_recording = any(files.values()) or args.answer is not None
     pages = 3 - [args.cdp, args.open, args.from_receipt].count(None)
     if pages > 1 or not (pages or has_recording):
-        recorded = "with or in place of it, any of --har, --trace, --run, --events and --answer"
+        recorded = "with or in place of it, any of --har, --trace, --run, --screen, --events and --answer"
         raise InputError(f"give one source of evidence: --cdp ENDPOINT, --open URL or --from-receipt FILE; {recorded}")
     if args.tab is not None and args.cdp is None:
         raise InputError("--tab goes with --cdp")
@@ -86,7 +87,7 @@ def _live(contract: Contract, args: Args) -> Receipt:
     options |= Options(screenshot=args.screenshot, save_baselines=args.save_baselines)
     options |= Options(survey=args.output is not None or args.json)
     options |= Options(answer=args.answer, events=args.events)
-    if args.har or args.trace or args.run or args.event_name or args.event_payload:
+    if args.har or args.trace or args.run or args.screen or args.event_name or args.event_payload:
         raise InputError("a live page combines with --answer and --events only; save its receipt, then --from-receipt")
     if args.open is not None:
         return watching.open_and_check(common.address_of(args.open), contract, **options)

@@ -248,6 +248,8 @@ class Survey(Data):
     tables: list[SurveyedTable] | None = None
     """None, like `fields`, unless the survey was a thorough one."""
     fields: list[SurveyedField] | None = None
+    platform: str = ""
+    """`ios` or `android` for a phone's screen, whose tree states less than a page does."""
 
 
 class Document(Data):

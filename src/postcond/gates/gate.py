@@ -17,6 +17,8 @@ from postcond.evidence import Evidence, absent
 from postcond.gates.claims import REFUSALS, Claims, Decision, Names
 from postcond.gates.finishing import MALFORMED, read_arguments
 from postcond.gates.following import Following
+from postcond.gates.phone import PhoneFollowing
+from postcond.live.backends.appium import Phone, is_phone
 from postcond.live.backends.registry import AsyncTarget, Target, backend_for, key_of
 from postcond.live.blocking import Bridge
 from postcond.live.observer import Caller
@@ -65,8 +67,12 @@ class _GateRun:
         self.claims = Claims.new(options.get("refusals", REFUSALS), self.contract.name or self.contract.source, names)
         self._target, self._is_async = target, is_async
         tab = options.get("tab")
-        backend = backend_for(target, tab, is_async=is_async)
-        self._following = Following(self.contract, watching, caller, key_of(tab or target), backend)
+        self._following: Following | PhoneFollowing
+        if is_phone(target):
+            self._following = PhoneFollowing(self.contract, watching, caller, Phone(target))
+        else:
+            backend = backend_for(target, tab, is_async=is_async)
+            self._following = Following(self.contract, watching, caller, key_of(tab or target), backend)
         self._store = RecordStore(Path(output)) if (output := options.get("output")) else None
         self._folder = Path(folder) if (folder := options.get("keep")) else None
         self._has_begun = self._was_malformed = False
@@ -99,11 +105,16 @@ class _GateRun:
 
     def follow(self, tab: object) -> Coroutine[Any, Any, object]:
         """Not a coroutine itself: a sync driver is asked for its tab on the caller's own stack."""
+        following = self._following
+        if isinstance(following, PhoneFollowing) or is_phone(tab):
+            if tab is not self._target:
+                raise TypeError("a gate stays with the phone or the browser that it began on")
+            return self._in_turn(lambda: asyncio.sleep(0))
         if isinstance(tab, str) != isinstance(self._target, str):
             raise TypeError("a gate on a CDP endpoint follows a tab's id, and any other gate follows a page or driver")
         target, name = (self._target, tab) if isinstance(tab, str) else (tab, None)
         key, backend = key_of(tab), backend_for(target, name, is_async=self._is_async)
-        return self._in_turn(lambda: self._guarded(lambda: self._following.move(key, backend)))
+        return self._in_turn(lambda: self._guarded(lambda: following.move(key, backend)))
 
     async def step(self) -> bool:
         async def work() -> bool:

@@ -12,9 +12,10 @@ from postcond._util.decoding import text_of
 from postcond._util.errors import InputError
 from postcond._util.files import is_stream
 from postcond.evidence.verdict import UNRESOLVED
-from postcond.grading.catalogue import RecordedRun
+from postcond.grading.gradable import RecordedRun
 from postcond.recorded import kept
 from postcond.recorded.recording import FILE_KINDS
+from postcond.recorded.screens.tree import is_json_screen, is_other_xml
 from postcond.runs import folders, importers
 from postcond.runs.importers import FinishTool, RunLog, webpagebench
 from postcond.runs.importers.documents import at
@@ -94,6 +95,7 @@ def _under(
         name: path
         for name, path in files.items()
         if not any(name == one.name and path.resolve() == one for one in skip)
+        and (name in _BY_NAME or not (name.lower().endswith(".xml") and is_other_xml(path)))
     }
     kinds = [_kind_and_stem(name)[0] for name in files]
     names = below or (folder.resolve().name,)
@@ -167,6 +169,8 @@ def read_run(found: FoundRun, finish: FinishTool) -> tuple[RecordedRun, str | No
             record = records[0]
         elif at(log.document, "verdict"):
             files.setdefault("receipt", path)
+        elif is_json_screen(path):
+            files.setdefault("screen", path)
         elif len(files) == 1:
             files["events"] = path
     if "facts" in files:

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
-from postcond._util.text import quote
 from postcond.evidence import EventLog, Evidence, Network, Reply, Resource, SeenTab, Signal, SuppliedValue, absent
 from postcond.evidence.journal import Journal
 from postcond.evidence.model import NOT_CAPTURED, answer_signal
@@ -22,7 +21,7 @@ from postcond.live.errors import BrowserError, Gone
 from postcond.live.options import Options
 from postcond.live.other_tabs import OtherTabs
 from postcond.live.plan import Plan
-from postcond.live.readback import as_supplied, origins_of, read_back
+from postcond.live.readback import origins_of, read_back, supplied_by
 from postcond.live.settling import LookSummary
 from postcond.live.tab import TabState
 from postcond.live.transits import transits
@@ -284,15 +283,8 @@ class Observer:
         replies = dict(zip(urls, await together(*reads), strict=True))
         functions = self._options.get("supply", {})
         names = dict.fromkeys(name for name in self._plan.needs.functions if name in functions)
-        supplied = {name: await self._supplied(functions[name]) for name in names}
+        supplied = {name: await supplied_by(self._caller(functions[name])) for name in names}
         return _ServerSide(replies, supplied, time.monotonic() - started)
-
-    async def _supplied(self, function: Callable[[], object]) -> Signal[SuppliedValue]:
-        try:
-            value = await self._caller(function)
-        except Exception as error:  # noqa: BLE001 - the caller's database being down is an outage, not our bug
-            return absent(f"the function raised {type(error).__name__}: {quote(str(error))}")
-        return as_supplied(value)
 
     async def _with_pixels(self, evidence: Evidence, width: float) -> Evidence:
         try:

@@ -8,8 +8,7 @@ from postcond.contract.no_contract import stand_in
 from postcond.effects.report import Effects
 from postcond.live.backends.registry import AsyncTarget, Target
 from postcond.live.options import Options
-from postcond.live.step import Verification
-from postcond.live.watching import Step, verification_of, watch, watch_async
+from postcond.live.watching import AnyVerification, Step, verification_of, watch, watch_async
 
 
 class ObservedRun(Step):
@@ -23,16 +22,16 @@ class ObservedRun(Step):
     @property
     def answer(self) -> str | None:
         """What the agent gave as its result. Set it before the `with` block ends."""
-        return self._watch.observer.answer
+        return self._watch.answer
 
     @answer.setter
     def answer(self, answer: object) -> None:
         if self._watch.last_receipt is not None:
             raise RuntimeError("the run has been judged; set its answer inside the `with` block")
-        self._watch.observer.answer = None if answer is None else str(answer)
+        self._watch.answer = None if answer is None else str(answer)
 
     @property
-    def _watch(self) -> Verification:
+    def _watch(self) -> AnyVerification:
         assert self._verification
         return self._verification
 

@@ -6,7 +6,7 @@ unseen, and could change the browser's cookies and cache.
 
 import asyncio
 import hashlib
-from collections.abc import Collection
+from collections.abc import Awaitable, Collection
 from typing import Any
 
 import msgspec
@@ -69,6 +69,15 @@ async def _follow(
             return Signal(Reply(url, answer.status, body, hashlib.sha256(answer.content).hexdigest()))
         url = answer.headers["location"]
     return absent(f"it was redirected more than {MOST_REDIRECTS} times")
+
+
+async def supplied_by(value: Awaitable[object]) -> Signal[SuppliedValue]:
+    """What a call of the caller's function gives."""
+    try:
+        result = await value
+    except Exception as error:  # noqa: BLE001 - the caller's database being down is an outage, not our bug
+        return absent(f"the function raised {type(error).__name__}: {quote(str(error))}")
+    return as_supplied(result)
 
 
 def as_supplied(value: object) -> Signal[SuppliedValue]:

@@ -66,6 +66,15 @@ class Verification:
         self._began = time.monotonic()
         self._looks = 0
 
+    @property
+    def answer(self) -> str | None:
+        """What the agent gave as its result, which may come only after watching has begun."""
+        return self.observer.answer
+
+    @answer.setter
+    def answer(self, answer: str | None) -> None:
+        self.observer.answer = answer
+
     async def begin(self, amend: Amend | None = None) -> None:
         """Start recording, and take the look that tells whether the contract already holds."""
         self._watched = True

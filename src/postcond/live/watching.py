@@ -5,14 +5,17 @@ import inspect
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
-from typing import Unpack
+from typing import TypeAlias, Unpack
 
 from postcond.contract import ContractLike, load
 from postcond.evidence import Evidence
+from postcond.live.backends.appium import Phone, is_phone
 from postcond.live.backends.registry import AsyncTarget, Target, backend_for
 from postcond.live.blocking import Bridge
 from postcond.live.errors import Gone
+from postcond.live.observer import Caller
 from postcond.live.options import Options
+from postcond.live.phone import PhoneVerification
 from postcond.live.step import Verification
 from postcond.receipt import Receipt, issue
 from postcond.recorded.kept import make_room
@@ -21,11 +24,13 @@ FUNCTION_SECONDS = 30
 
 _MOST_FOR_STARTING = 1.0
 
+AnyVerification: TypeAlias = Verification | PhoneVerification
+
 
 class Step:
     """One watched action."""
 
-    def __init__(self, verification: Verification | None = None) -> None:
+    def __init__(self, verification: AnyVerification | None = None) -> None:
         self._verification = verification
 
     @property
@@ -40,24 +45,30 @@ class Step:
         return bool(self.receipt)
 
 
-def verification_of(step: Step) -> Verification:
+def verification_of(step: Step) -> AnyVerification:
     """What watches the step, and has its evidence unmasked."""
     verification = step._verification  # noqa: SLF001 - a public attribute would hand secrets to whoever logs a step
     assert verification
     return verification
 
 
-def _blocking(target: Target, contract: ContractLike, options: Options) -> tuple[Verification, Bridge]:
-    backend = backend_for(target, options.get("tab"), is_async=False)
+def _verification(
+    target: object, contract: ContractLike, options: Options, caller: Caller, *, is_async: bool
+) -> AnyVerification:
+    way = Phone(target) if is_phone(target) else backend_for(target, options.get("tab"), is_async=is_async)
     make_room(options.get("keep"))
+    if isinstance(way, Phone):
+        return PhoneVerification(way, load(contract), options, caller)
+    return Verification(way, load(contract), options, caller)
+
+
+def _blocking(target: Target, contract: ContractLike, options: Options) -> tuple[AnyVerification, Bridge]:
     bridge = Bridge(target, has_errands=bool(options.get("supply")))
-    return Verification(backend, load(contract), options, bridge.call), bridge
+    return _verification(target, contract, options, bridge.call, is_async=False), bridge
 
 
-def _awaitable(target: AsyncTarget, contract: ContractLike, options: Options) -> Verification:
-    backend = backend_for(target, options.get("tab"), is_async=True)
-    make_room(options.get("keep"))
-    return Verification(backend, load(contract), options, call)
+def _awaitable(target: AsyncTarget, contract: ContractLike, options: Options) -> AnyVerification:
+    return _verification(target, contract, options, call, is_async=True)
 
 
 async def call(function: Callable[[], object]) -> object:
@@ -120,6 +131,7 @@ async def load_afresh_async(
 def visit(endpoint: str, url: str, contract: ContractLike, spent: float = 0, **options: Unpack[Options]) -> Receipt:
     """Load an address in the only tab of a browser of our own, and check the page."""
     verification, bridge = _blocking(endpoint, contract, options)
+    assert isinstance(verification, Verification)
     try:
         bridge.run(verification.open(url, spent))
     except BaseException:

@@ -12,8 +12,9 @@ import msgspec
 from postcond._util.text import is_partial, normalise
 from postcond.evidence import Evidence, Found, Passage, SeenElement, Signal, Survey, absent
 from postcond.evidence.page import SurveyedField, SurveyedTable
+from postcond.evidence.screen import NOT_ON_A_SCREEN, SCROLLS
 from postcond.evidence.verdict import FAILED
-from postcond.matching import outline, surveyed_values
+from postcond.matching import outline, screen_limits, surveyed_values
 from postcond.matching.phrases import literals
 from postcond.matching.queries import ElementQuery, PageQuery
 from postcond.matching.roles import UNSURVEYED
@@ -38,12 +39,22 @@ def found_for(query: PageQuery, evidence: Evidence) -> Signal[Found]:
         return evidence.signs.map(Found)
     if query.text is not None:
         return Signal(Found(passages=find_phrase(query.text, survey.passages)), gap)
+    if survey.platform and (why := _beyond_a_screen(query, survey.platform)):
+        return absent(why)
     if query.element and _can_answer(query.element, survey):
         return _find_elements(query.element, survey, gap)
     values = surveyed_values.find(query, survey, gap, evidence.signs.so_far or ())
     if values is not None and (query.within is None or _can_answer(query.within, survey)):
         return _placed(values, query.within, survey)
     return absent("the page was not read for this check, and its survey cannot tell")
+
+
+def _beyond_a_screen(query: PageQuery, platform: str) -> str | None:
+    if not (query.element or query.labels):
+        return NOT_ON_A_SCREEN
+    outermost = query.element or query.within
+    reasons = (screen_limits.unanswerable(part, platform) for part in (outermost.chain() if outermost else ()))
+    return next(filter(None, reasons), None)
 
 
 def _placed(values: surveyed_values.Values, within: ElementQuery | None, survey: Survey) -> Signal[Found]:
@@ -53,8 +64,8 @@ def _placed(values: surveyed_values.Values, within: ElementQuery | None, survey:
     def elements_around(source: SurveyedTable | SurveyedField) -> list[SeenElement]:
         candidates = places.elements if places else []
         if source.node is None:
-            outer = [survey.elements[index].box for index in around(source.parent, survey)]
-            return [one for one in candidates if one.box in outer]
+            outer = [_identity(survey.elements[index]) for index in around(source.parent, survey)]
+            return [one for one in candidates if _identity(one) in outer]
         nodes = set(outline.upwards(source.node, survey.nodes))
         return [one for one in candidates if one.node in nodes]
 
@@ -63,8 +74,16 @@ def _placed(values: surveyed_values.Values, within: ElementQuery | None, survey:
     return Signal(Found(tables=tables, fields=fields, labels=values.labels), gap)
 
 
+def _identity(element: SeenElement) -> tuple[object, ...]:
+    """What tells an element from the others where there are no nodes. A row and a view over it may share a box."""
+    return element.box, element.role, element.names, element.parent
+
+
 def _find_elements(query: ElementQuery, survey: Survey, gap: str | None) -> Signal[Found]:
-    gap = gap or next((why for part in query.chain() for why in _blind_spots(part, survey)), None)
+    blind_spots = screen_limits.blind_spots if survey.platform else _blind_spots
+    # A check may overlook that a screen scrolls, so that gap must not hide another.
+    if gap in (None, SCROLLS):
+        gap = next((why for part in query.chain() for why in blind_spots(part, survey)), gap)
     if selectors := [part.selector for part in query.chain() if part.selector]:
         survey, has_blanks = outline.as_elements(survey, selectors)
         if query.selector in has_blanks and query.text is None and not query.role:

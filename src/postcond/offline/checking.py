@@ -14,6 +14,7 @@ from postcond.receipt import Receipt, issue
 from postcond.recorded.events import EventFields
 from postcond.recorded.network import KeptParts
 from postcond.recorded.recording import FILE_KINDS, combined
+from postcond.recorded.screens.surveying import with_answers
 from postcond.recorded.trace import open_trace
 
 File: TypeAlias = str | os.PathLike[str] | None
@@ -31,12 +32,15 @@ def evidence_for(
         if receipt.contract_sha256 == contract.sha256:
             del wanted["kept"]
             parts["receipt"] = receipt.evidence.as_evidence()
-    if "trace" in wanted and not {"kept", "receipt"} & files.keys():
+    if "trace" in wanted and not {"kept", "receipt", "screen"} & files.keys():
         from postcond.offline.trace_pages import with_pages  # late: it brings in all that a browser takes
 
         with open_trace(wanted.pop("trace")) as trace:
             parts["trace"] = with_pages(trace.evidence(kept), trace, contract)
-    return combined(parts | {kind: FILE_KINDS[kind].read(path, kept, fields) for kind, path in wanted.items()})
+    parts |= {kind: FILE_KINDS[kind].read(path, kept, fields) for kind, path in wanted.items()}
+    if screen := parts.get("screen"):
+        parts["screen"] = with_answers(screen, contract.needs.queries)
+    return combined(parts)
 
 
 def files_in(folder: Path) -> dict[str, Path]:
@@ -68,6 +72,7 @@ def check_recording(
     events: File = None,
     receipt: File = None,
     run: File = None,
+    screen: File = None,
     answer: str | None = None,
     event_name: str | None = None,
     event_payload: str | None = None,
@@ -80,10 +85,13 @@ def check_recording(
     With no contract it is judged as `observe` judges a live one, by `task`, `writes` and `values`.
     """
     contract = given_or_stand_in(contract, task, writes, values)
-    given = {"har": har, "trace": trace, "events": events, "receipt": receipt}
+    given = {"har": har, "trace": trace, "events": events, "receipt": receipt, "screen": screen}
     files = {kind: Path(file) for kind, file in given.items() if file is not None}
     files = files if run is None else files_in(Path(run)) | files
     if not files and answer is None:
-        raise InputError("give some evidence: a HAR file, a trace, an event log, a receipt, a run folder or an answer")
+        kinds = "a HAR file, a trace, an event log, a receipt, a run folder, a screen or an answer"
+        raise InputError(f"give some evidence: {kinds}")
+    if screen is not None and {"kept", "receipt"} & files.keys():
+        raise InputError("a receipt or a kept run has its own page; give either that or the screen")
     evidence = evidence_for(contract, files, EventFields(event_name, event_payload), has_answer=answer is not None)
     return issue(contract, evidence if answer is None else evidence.replacing(answer=Signal(answer)))

@@ -6,6 +6,7 @@ from postcond.contract import Contract
 from postcond.effects.document import has_left_its_document
 from postcond.effects.fates import Fate, Write
 from postcond.evidence import SeenMessage
+from postcond.evidence.screen import NOT_ON_A_SCREEN
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED
 from postcond.matching.values import match
 from postcond.matching.vocabulary.replies import BLOCKED
@@ -55,7 +56,8 @@ def unseen_write(contract: Contract, scope: Scope) -> Finding:
     (network, gap), timing = scope.evidence.network.read(), scope.evidence.timing
     # A check after the fact does not claim to have seen the action, and says so in a note.
     was_watched = timing.watched if timing else bool(network and network.requests)
-    if contract.active_guards.failed_write:
+    # Nor does a watch of a phone, whose requests nobody can see.
+    if contract.active_guards.failed_write and gap != NOT_ON_A_SCREEN:
         # Messages that were not recorded are in doubt as any without an answer: if they may be all that was done.
         if network and not scope.writes.accepted and _rests_on_writes(contract):
             # Live, a socket that may be missing is one that a script was seen to name. A recording only has a worker.

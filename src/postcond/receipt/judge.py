@@ -14,6 +14,7 @@ from postcond.checks.base.references import captured_in
 from postcond.contract import Contract
 from postcond.effects.fates import Fate
 from postcond.evidence import Evidence, Signal, Verdict
+from postcond.evidence.screen import OUT_OF_VIEW
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, every, negate
 from postcond.receipt import guards
 
@@ -136,6 +137,8 @@ def _before(contract: Contract, evidence: Evidence) -> Finding:
     # What the page had not rendered was not shown, so showing it now is a change.
     rendered = {key: Signal(found) for key, one in before.found.items() if (found := one.so_far) and found.unrendered}
     before = msgspec.structs.replace(before, found=before.found | rendered)
+    if before.survey.gap in OUT_OF_VIEW:
+        before = msgspec.structs.replace(before, survey=Signal(before.survey.so_far))
     # Nothing had changed yet, so it is its own look before.
     scope = dataclasses.replace(contract.scope(msgspec.structs.replace(before, before=before)), is_before=True)
     findings = findings_in_turn(contract.expect, scope)

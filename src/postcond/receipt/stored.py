@@ -89,6 +89,7 @@ class StoredSurvey(Data):
     other_names: list[str] | None = None
     tables: list[SurveyedTable] | None = None
     fields: list[SurveyedField] | None = None
+    platform: Ours[str] = ""
 
 
 class StoredNetwork(Data):

@@ -13,6 +13,8 @@ from postcond.recorded.events import USUAL_FIELDS, EventFields, read_events
 from postcond.recorded.har import read_har
 from postcond.recorded.kept import EVIDENCE, RECEIPT, read_evidence
 from postcond.recorded.network import KeptParts
+from postcond.recorded.screens.surveying import evidence_of
+from postcond.recorded.screens.tree import read_tree
 from postcond.recorded.trace import open_trace
 
 _NO_PAGE = "these files do not hold the page; a trace, a kept run, a receipt or a screen does"
@@ -47,6 +49,10 @@ def _kept_run(path: Path, *_: object) -> Evidence:
     return read_evidence(path)
 
 
+def _screen(path: Path, *_: object) -> Evidence:
+    return evidence_of(read_tree(path))
+
+
 def _har(path: Path, kept: KeptParts | None, _: object) -> Evidence | None:
     return Evidence("har", network=read_har(path, kept)) if kept else None
 
@@ -58,6 +64,7 @@ def _events(path: Path, _: object, fields: EventFields) -> Evidence:
 FILE_KINDS: Mapping[str, FileKind] = {
     "kept": FileKind(_kept_run, (EVIDENCE,)),
     "receipt": FileKind(_receipt, (RECEIPT,)),
+    "screen": FileKind(_screen, ("screen.xml", "screen.json"), (".xml", ".screen.json")),
     "trace": FileKind(_trace, ("trace.zip",), (".zip",)),
     "har": FileKind(_har, ("network.har",), (".har", ".har.zip")),
     "events": FileKind(_events, ("events.jsonl", "events.json"), (".jsonl", ".ndjson", ".db")),

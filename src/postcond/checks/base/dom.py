@@ -14,6 +14,7 @@ import msgspec
 from postcond._util.text import MASKED, is_partial, listing, normalise, quote
 from postcond.checks.base import Cause, Check, Finding, Needs, Scope, WrongState
 from postcond.evidence import Evidence, Found, Passage, SeenElement, Sight, Survey
+from postcond.evidence.screen import SCROLLS, UNMARKED
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict
 from postcond.matching.phrases import is_ambiguous
 from postcond.matching.queries import PageQuery
@@ -88,6 +89,9 @@ class SightCheck(DomCheck):
         if found is None:
             return self._unseen(gap, scope)
         count = getattr(self, "count", None)
+        may_overlook_scrolling = gap == SCROLLS and count is None and not scope.negated
+        if (may_overlook_scrolling and self._has_its_subject(found)) or (scope.is_before and gap in UNMARKED):
+            gap = None
         wanted = {"$min": 1} if count is None else count
         matches = [match for match in self._matches(found) if match.verdict is not FAILED]
         shown = _surely_shown(matches)
@@ -114,6 +118,10 @@ class SightCheck(DomCheck):
             return self._finding(verdict, "none shown")
         observed, nearest = self._instead(found, scope.evidence.survey.so_far)
         return self._finding(verdict, observed, nearest=nearest, cause=self._cause(found))
+
+    def _has_its_subject(self, found: Found) -> bool:
+        """Whether the one thing that it asks about is in view, so that the rest of a phone's screen does not matter."""
+        return False
 
     def _cause(self, found: Found) -> Cause | None:
         """Why no match is shown, as far as the check can tell."""

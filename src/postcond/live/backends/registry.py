@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class Driver(Protocol):
-    """A Selenium driver."""
+    """A Selenium or an Appium driver."""
 
     @property
     def current_window_handle(self) -> str: ...
@@ -24,11 +24,11 @@ AsyncTarget: TypeAlias = "AsyncPage | Driver | str"
 
 BACKENDS: dict[str, Callable[[object, str | None, bool], Backend | None]] = {
     "a Playwright page": playwright.backend_for,
-    "a Selenium driver": selenium.backend_for,
+    "a Selenium or Appium driver": selenium.backend_for,
     "a CDP endpoint": endpoint.backend_for,
 }
 """Each kind of target. Its function gets the target, `tab=` and whether the caller is async, and gives None for a
-target of another kind."""
+target of another kind. A phone has no tab, and so no backend: see `appium.is_phone`."""
 
 
 def backend_for(target: object, tab: str | None, *, is_async: bool) -> Backend:

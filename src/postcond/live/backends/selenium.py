@@ -3,6 +3,7 @@
 Either way the connection is our own, so the driver's commands never wait behind a look.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 from postcond._util.errors import InputError
@@ -30,6 +31,15 @@ def window_of(driver: Any) -> str | None:
         return None
 
 
+def browser_address(capabilities: Mapping[str, Any]) -> str | None:
+    """Where the session's browser takes a connection of our own, if it does."""
+    if capabilities.get("browserName") == "firefox":
+        return address if isinstance(address := capabilities.get("webSocketUrl"), str) else None
+    addresses = (capabilities.get(key, {}).get("debuggerAddress") for key in _CHROMIUM)
+    # A grid passes the protocol through, since its browser's own address is on another machine.
+    return next(filter(None, (capabilities.get("se:cdp"), *addresses)), None)
+
+
 class _Lost(Endpoint):
     async def new_session(self) -> Session:
         raise Gone("the driver's window or browser was closed")
@@ -43,14 +53,10 @@ def backend_for(driver: Any, tab: str | None, is_async: bool) -> Backend | None:
         raise InputError("tab= is for a CDP endpoint; a driver stands for the window that it is in")
     capabilities = driver.capabilities
     browser = capabilities.get("browserName")
-    addresses = (capabilities.get(key, {}).get("debuggerAddress") for key in _CHROMIUM)
-    # A grid passes the protocol through, since its browser's own address is on another machine.
-    address = capabilities.get("se:cdp") or next(filter(None, addresses), None)
-    if browser == "firefox":
-        address = capabilities.get("webSocketUrl")
-        if not isinstance(address, str):
-            raise InputError("postcond reads Firefox through WebDriver BiDi; start it with options.enable_bidi = True")
-    elif not address:
+    address = browser_address(capabilities)
+    if not address and browser == "firefox":
+        raise InputError("postcond reads Firefox through WebDriver BiDi; start it with options.enable_bidi = True")
+    if not address:
         raise InputError(
             f"postcond reads Selenium drivers of Chrome, Chromium, Edge and Firefox, and this is {browser}"
         )

@@ -1,0 +1,17 @@
+"""The gaps of a phone's screen that a check or the judge treats in a way of its own. Receipts store these words."""
+
+SCROLLS = "the screen scrolls, and only the part in view is known"
+BEHIND_A_DIALOG = "a dialog or a menu is open, and the tree leaves out what is behind it"
+BLANK_SCREEN = "the screen has no text and no named element"
+
+OUT_OF_VIEW = frozenset({SCROLLS, BEHIND_A_DIALOG, BLANK_SCREEN})
+"""What these leave out was not shown, so showing it later is a change."""
+
+UNMARKED_ROLE = "the screen has those words, and does not say what role they have"
+UNMARKED_STATE = "the screen does not always say which elements are in that state"
+
+UNMARKED = frozenset({UNMARKED_ROLE, UNMARKED_STATE})
+"""What the tree did not mark before an action and marks after it has changed, as when a row becomes a title."""
+
+NOT_ON_A_SCREEN = "a phone's screen cannot tell this"
+"""The gap of each signal that only a browser gives."""

@@ -1,0 +1,148 @@
+"""What UiAutomator2's attributes mean. `resource-id` is read only to know the platform's own title bars and dialogs."""
+
+import re
+
+from postcond.evidence import Signal, absent
+from postcond.evidence.screen import BEHIND_A_DIALOG, SCROLLS
+from postcond.recorded.screens.parts import CHECKABLE, CUT_BY_THE_DRIVER, TYPED_IN, Part, Screen, password
+from postcond.recorded.screens.tree import Widget
+
+_ROLES = {
+    **dict.fromkeys(("EditText", "AutoCompleteTextView"), "textbox"),
+    **dict.fromkeys(("Switch", "SwitchCompat", "SwitchMaterial", "ToggleButton"), "switch"),
+    **dict.fromkeys(("RecyclerView", "ListView", "GridView"), "list"),
+    **dict.fromkeys(("SeekBar", "RatingBar"), "slider"),
+    "CheckBox": "checkbox",
+    "RadioButton": "radio",
+    "Spinner": "combobox",
+    "NumberPicker": "spinbutton",
+    "ProgressBar": "progressbar",
+    "Toast": "status",
+    "Toolbar": "toolbar",
+    "TabWidget": "tablist",
+    "$Tab": "tab",
+    "Button": "button",
+}
+"""By the end of the class's name, and the first that fits."""
+_TOOLBARS = frozenset({"action_bar", "toolbar"})
+_DIALOGS = frozenset({"parentPanel", "design_bottom_sheet"})
+_STATE_OF_A_SWITCH = re.compile(r"(?:^| )(?:ON|OFF)$|^(?:On|Off)$")
+_USUAL_MAX_DEPTH = 70
+_SHARE_OF_A_FULL_WINDOW = 0.75
+_WIDEST_BARE_SWITCH = 1.8
+"""Width over height. One that is no wider has no room for a label."""
+
+
+def interpret(root: Widget) -> Screen:
+    windows = [one for one in root.children if one.kind != "Toast"]
+    part = Part(root.kind, root.box, "shown", children=[_part(one, None) for one in root.children])
+    dialogs = [one for one in part.walk() if one.role == "dialog"]
+    is_partial = bool(dialogs) or (bool(windows) and all(_is_small(one, root) for one in windows))
+    if dialogs:
+        in_front = set(dialogs[-1].walk())
+        for one in part.walk():
+            if one not in in_front and one.sight == "shown" and one.role != "status":
+                one.sight, one.why = "covered", "it is behind a dialog"
+    gap = BEHIND_A_DIALOG if is_partial else SCROLLS if any(map(_scrolls, root.walk())) else None
+    packages = {next(filter(None, (one.get("package") for one in window.walk())), "") for window in windows} - {""}
+    why = "this screen has windows of several apps" if packages else "this screen names no package"
+    app = Signal(packages.pop()) if len(packages) == 1 else absent(why)
+    return Screen(part, app, CUT_BY_THE_DRIVER if root.depth >= _USUAL_MAX_DEPTH else gap)
+
+
+def _id(widget: Widget) -> str:
+    return widget.get("resource-id").rpartition("/")[2]
+
+
+def _is_small(window: Widget, root: Widget) -> bool:
+    if not window.box or not root.box:
+        return False
+    return window.box[2] * window.box[3] < _SHARE_OF_A_FULL_WINDOW * root.box[2] * root.box[3]
+
+
+def _scrolls(widget: Widget) -> bool:
+    if widget.flag("scrollable") or widget.kind == "WebView":
+        return True
+    # Under a collapsing title bar, a list says that it does not scroll although its last row is cut off.
+    if widget.kind.endswith("ScrollView"):
+        contents = [one for one in widget.walk() if not one.children and one is not widget]
+    else:
+        contents = widget.children if _role_by_class(widget) == "list" else []
+    box = widget.box
+    return box is not None and any(one.box and one.box[1] + one.box[3] >= box[1] + box[3] for one in contents)
+
+
+def _role_by_class(widget: Widget) -> str | None:
+    return next((role for ending, role in _ROLES.items() if widget.kind.endswith(ending)), None)
+
+
+def _role(widget: Widget, outer: Part | None) -> str | None:
+    role, name = _role_by_class(widget), _id(widget)
+    if widget.flag("password"):
+        return "textbox"
+    if widget.flag("checkable") and role not in CHECKABLE:
+        return "checkbox"
+    if role:
+        return role
+    if name in _DIALOGS or name in _TOOLBARS:
+        return "dialog" if name in _DIALOGS else "toolbar"
+    is_plain = bool(widget.get("text")) and not widget.flag("clickable")
+    is_title = name == "alertTitle" or (is_plain and outer and outer.role == "toolbar" and not _has_heading(outer))
+    if widget.flag("heading") or is_title or (name == "collapsing_toolbar" and widget.get("content-desc")):
+        return "heading"
+    if any(_id(child).startswith("navigation_bar_item_icon") for child in widget.children) and not name.startswith(
+        "navigation_bar_item"
+    ):
+        return "tab"
+    if outer and outer.role == "list":
+        return "listitem"
+    return "button" if widget.flag("clickable") else "img" if widget.kind.endswith("ImageView") else None
+
+
+def _has_heading(toolbar: Part) -> bool:
+    """A second text in a title bar is its subtitle."""
+    return any(one.role == "heading" for one in toolbar.children)
+
+
+def _part(widget: Widget, outer: Part | None) -> Part:
+    is_shown = widget.flag("displayed") is not False
+    role, text = _role(widget, outer), widget.get("text")
+    part = Part(widget.kind, widget.box, "shown" if is_shown else "hidden", None if is_shown else "it is not displayed")
+    part.role, part.label, part.selected = role, widget.get("content-desc"), widget.flag("selected")
+    part.enabled, part.focused = widget.flag("enabled") is not False, bool(widget.flag("focused"))
+    part.invalid = bool(widget.flag("content-invalid") or widget.get("error"))
+    part.is_row = bool(widget.flag("clickable") or (outer and outer.role == "list"))
+    for child in widget.children:
+        part.children.append(_part(child, part))
+    if role in TYPED_IN:
+        _note_typing(part, widget)
+    elif role in ("slider", "progressbar"):
+        part.value = text or None
+    elif role == "switch":
+        # Before Android 11 a switch's text is its state, or ends in it, and that is not painted.
+        is_bare = widget.box is not None and widget.box[2] < _WIDEST_BARE_SWITCH * widget.box[3]
+        part.text = "" if is_bare else _STATE_OF_A_SWITCH.sub("", text)
+        part.maybe_text = text if widget.kind == "ToggleButton" and not part.text else ""
+    else:
+        part.text = text or (part.label if _id(widget) == "collapsing_toolbar" else "")
+        # Flutter gives painted words only as a description.
+        part.maybe_text = part.label if not part.text and "Image" not in widget.kind else ""
+    if role in CHECKABLE:
+        part.checked = widget.flag("checked")
+        if part.checked is None and is_shown:
+            part.sight, part.why = "unknown", "the source gives it no state"
+    elif role in ("combobox", "spinbutton"):
+        inner = [one for child in part.children for one in child.walk()]
+        part.value = next(filter(None, [*(one.value for one in inner), text, *(one.text for one in inner)]), "")
+    return part
+
+
+def _note_typing(part: Part, widget: Widget) -> None:
+    text, part.placeholder = widget.get("text"), widget.get("hint")
+    # An empty field reports its hint as its text.
+    is_hint = widget.flag("showing-hint")
+    if is_hint or (is_hint is None and text in (part.placeholder, part.label)):
+        text, part.placeholder = "", part.placeholder or text
+    part.is_secret = bool(widget.flag("password"))
+    part.value = password(text) if part.is_secret else text
+    part.maybe_text = widget.get("error")

@@ -1,0 +1,62 @@
+"""A screen in terms that iOS and Android share."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from postcond._util.text import MASKED
+from postcond.evidence import Box, Sight, Signal
+
+CUT_BY_THE_DRIVER = "the tree is as deep as the driver's usual snapshotMaxDepth, so its deepest parts may be missing"
+
+TYPED_IN = frozenset({"textbox", "searchbox"})
+WITH_A_VALUE = TYPED_IN | {"combobox", "slider", "spinbutton"}
+CHECKABLE = frozenset({"switch", "checkbox", "radio"})
+CONTROLS = WITH_A_VALUE | CHECKABLE
+
+_DOTS = frozenset("•●∙")
+
+
+@dataclass(eq=False)
+class Part:
+    """What a person would make of one widget."""
+
+    kind: str
+    box: Box | None
+    sight: Sight
+    why: str | None = None
+    role: str | None = None
+    label: str = ""
+    """What a screen reader calls it. An identifier is never that."""
+    text: str = ""
+    """The words that it paints."""
+    maybe_text: str = ""
+    """Words that it may paint, or may only have for a screen reader."""
+    value: str | None = None
+    placeholder: str = ""
+    is_secret: bool = False
+    is_row: bool = False
+    enabled: bool = True
+    focused: bool = False
+    invalid: bool = False
+    checked: bool | None = None
+    selected: bool | None = None
+    children: "list[Part]" = field(default_factory=list)
+
+    def walk(self) -> "Iterator[Part]":
+        """This part and all inside it, in reading order."""
+        waiting = [self]
+        while waiting:
+            yield (part := waiting.pop())
+            waiting += reversed(part.children)
+
+
+class Screen(NamedTuple):
+    root: Part
+    app: Signal[str]
+    gap: str | None
+
+
+def password(shown: str) -> str:
+    """Dots stand for a value that is not known, and must not be compared with one."""
+    return MASKED if _DOTS.intersection(shown) or set(shown) == {"*"} else shown
