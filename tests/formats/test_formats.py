@@ -13,6 +13,7 @@ from support.serving import Served
 
 import postcond
 from postcond.gates import RunRecord
+from postcond.recorded.kept import read_effects
 from postcond.runs.tasks import load_task
 
 
@@ -43,7 +44,7 @@ def test_a_task_and_a_run_folder():
     assert (task.max_steps, task.timeout, task.setup, task.teardown) == (20, 300, ["echo", "up"], "echo down")
     cli("grade", "task.yaml", "runs", "-o", "again.jsonl")
     stored, again = (json.loads(Path(name).read_text().splitlines()[-1]) for name in ("records.jsonl", "again.jsonl"))
-    assert again | {"stamp": None} == stored | {"stamp": None}
+    assert {key: again[key] for key in stored} | {"stamp": None} == stored | {"stamp": None}
     assert again["outcome"] == "verified"
 
 
@@ -121,3 +122,11 @@ def test_the_writes_of_a_receipt_of_format_1_get_their_fates(last, verdict):
     stored["evidence"]["network"]["requests"] += [post | {"status": 503}, post | {"status": 303}, landing]
     Path("more.json").write_text(json.dumps(stored))
     assert postcond.Receipt.load("more.json").judge().verdict == verdict
+
+
+def test_a_kept_run():
+    folder = Path(__file__).with_name("kept-v1")
+    paid = {"row": {"where": {"Invoice": "RE-17"}, "has": {"Status": "Paid"}}}
+    sent = {"request": {"method": "POST", "url": "/invoices/17", "body": {"status": "1"}}}
+    assert postcond.check_recording({"expect": [paid, sent, {"seen": {"heading": "Invoice RE-17"}}]}, run=folder)
+    assert "wrote" in [one.kind for one in read_effects(folder / "effects.json").effects]

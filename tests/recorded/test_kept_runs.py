@@ -42,6 +42,7 @@ def test_any_later_contract(kept):
         {"row": {"where": {"Amount": 130.5}, "within": {"role": "main"}}},
         {"field": {"label": "Σ", "value": {"$changed_by": 2}}},
         {"heading": "Invoices"},
+        {"element": {"selector": "a", "reads": "RE-17", "within": {"selector": "tr", "text": "Paid"}}},
         {"request": {"method": "POST", "url": "/invoices/17", "body": {"amount": "130.50"}}},
         {"seen": {"text": "Saved."}},
         {"steps": [{"heading": "Invoice RE-17"}, {"text": "Saved."}]},
@@ -52,6 +53,7 @@ def test_any_later_contract(kept):
         {"row": {"where": {"Invoice": "RE-17"}, "within": {"role": "banner"}}},
         {"field": {"label": "Σ", "value": 1}},
         {"text": "Saved."},
+        {"element": {"selector": "tr", "reads": "RE-17"}},
         {"seen": {"text": "Never"}},
         {"request": {"method": "POST", "url": "/invoices/17", "body": {"amount": "1"}}},
     ]
@@ -105,6 +107,15 @@ def test_secrets_are_masked_in_every_file(page, site, tmp_path):
     text = all_text_in(tmp_path / "run")
     secrets = ("hunter2-plum", "k-7719-aqua", "s-5521-teal", "t-3306-lime", "Zx81Kq7Lm2Vb9Tn4Rw6Y")
     assert ([one for one in secrets if one in text], "Plain words" in text) == ([], True)
+
+
+def test_a_contract_that_holds_a_secret_keeps_its_verdict(page, site, tmp_path):
+    contract = {"expect": [{"field": {"label": "Password", "value": "hunter2-plum"}}]}
+    page.goto(site.page("/", SECRETS))
+    with postcond.watch(page, contract, keep=tmp_path / "run"):
+        page.fill("input", "hunter2-plum")
+    assert postcond.check_recording(contract, run=tmp_path / "run").verdict == "verified"
+    assert "hunter2-plum" not in all_text_in(tmp_path / "run")
 
 
 def test_a_gates_runs_are_graded_again(page, ledger, tmp_path):

@@ -95,17 +95,23 @@ def test_a_modal_dialog_covers_the_page(traced, site):
     ]
 
 
+# As if its script came from a file, which a trace does not keep.
 CLOSED = """<h1>Desk</h1><x-toast>{}</x-toast><script>customElements.define("x-toast", class extends HTMLElement {{
-constructor() {{ super(); this.attachShadow({{ mode: "closed" }}).innerHTML = "<p>Not saved"; }} }})</script>"""
+constructor() {{ super(); this.attachShadow({{ mode: "clo" + "sed" }}).innerHTML = "<p>Not saved"; }} }})</script>"""
 LATE = """<p id=said>Saved</p><button onclick="fetch('/slow').then(() => said.textContent = 'Not saved')">Go</button>"""
 
 
-@pytest.mark.parametrize("loss", ["an empty host", "a host with content", "a style sheet", "a late reply"])
+@pytest.mark.parametrize(
+    "loss", ["an empty host", "a host with content", "its source", "a style sheet", "a late reply"]
+)
 def test_what_was_lost_is_neither_a_pass_nor_a_failure(traced, site, page, loss):
     if loss == "a style sheet":
         site.reply("/look.css", "p { display: none }", headers={"Content-Type": "text/css"})
         page.goto(site.page("/", "<link rel=stylesheet href=/look.css><p>Saved"))
         trace, cause = traced(lambda page: page.wait_for_timeout(1)), "look.css"
+    elif loss == "its source":
+        page = "<p>Saved<div><template shadowrootmode=closed>Not saved</template></div>"
+        trace, cause = traced(shown(site.page("/", page))), "closed shadow root"
     elif loss == "a late reply":
         site.reply("/slow", {}, delay=1)
         trace, cause = traced(lambda page: (page.goto(site.page("/", LATE)), page.click("button"))), "/slow"
@@ -128,6 +134,21 @@ def test_a_poll_that_brings_nothing_new_is_no_gap(traced, site, page):
             pass
 
     assert verdicts(traced(act), {"text": "Saved"}) == ["verified"]
+
+
+def test_a_chunk_has_its_own_messages_on_a_socket_that_was_open_before(site, page, tmp_path):
+    site.websocket("/talk", lambda text, send: send(f"got {text}"))
+    talking = """<input><button onclick="socket.send(document.querySelector('input').value)">Send</button><p id=said>
+    <script>socket = new WebSocket("/talk"); socket.onmessage = ({ data }) => said.append(data)</script>"""
+    page.context.tracing.start(snapshots=True)
+    page.goto(site.page("/", talking))
+    page.wait_for_function("socket.readyState === 1")
+    for words in ("earlier", "later"):
+        page.context.tracing.start_chunk()
+        page.fill("input", words), page.click("button"), page.wait_for_selector(f"text=got {words}")
+    page.context.tracing.stop_chunk(path=tmp_path / "trace.zip")
+    sent = ({"socket": {"sent": words}} for words in ("later", "earlier"))
+    assert verdicts(tmp_path / "trace.zip", *sent) == ["verified", "failed"]
 
 
 def test_looking_back(traced, ledger):

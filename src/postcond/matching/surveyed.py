@@ -18,7 +18,7 @@ from postcond.matching import outline, screen_limits, surveyed_values
 from postcond.matching.phrases import literals
 from postcond.matching.queries import ElementQuery, PageQuery
 from postcond.matching.roles import UNSURVEYED
-from postcond.matching.surveyed_text import find_phrase
+from postcond.matching.surveyed_text import find_phrase, words_in
 from postcond.matching.values import Spec, match
 from postcond.matching.words import plain
 
@@ -57,7 +57,7 @@ def _beyond_a_screen(query: PageQuery, platform: str) -> str | None:
     return next(filter(None, reasons), None)
 
 
-def _placed(values: surveyed_values.Values, within: ElementQuery | None, survey: Survey) -> Signal[Found]:
+def _placed(values: surveyed_values.SurveyedValues, within: ElementQuery | None, survey: Survey) -> Signal[Found]:
     """The tables and fields, each with the elements around it that `within` might mean."""
     places, gap = _find_elements(within, survey, values.gap).read() if within else (Found(), values.gap)
 
@@ -80,6 +80,8 @@ def _identity(element: SeenElement) -> tuple[object, ...]:
 
 
 def _find_elements(query: ElementQuery, survey: Survey, gap: str | None) -> Signal[Found]:
+    # Where the survey was cut short, an element may have more words than it holds.
+    query = query._replace(is_read_whole=query.is_read_whole and gap is None)
     blind_spots = screen_limits.blind_spots if survey.platform else _blind_spots
     # A check may overlook that a screen scrolls, so that gap must not hide another.
     if gap in (None, SCROLLS):
@@ -195,6 +197,8 @@ def _described(query: ElementQuery, index: int, survey: Survey, inside: Mapping[
     element = survey.elements[index]
     if query.text is not None:
         element = msgspec.structs.replace(element, passages=find_phrase(query.text, inside[index]))
+    if query.is_read_whole:
+        element = msgspec.structs.replace(element, reads=words_in(inside[index]))
     if query.within:
         outer = (i for i in around(element.parent, survey) if _is_of_kind(query.within, i, survey))
         element = msgspec.structs.replace(element, within=[_described(query.within, i, survey, inside) for i in outer])

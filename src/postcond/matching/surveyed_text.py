@@ -82,3 +82,10 @@ class _Flow:
 
     def _shares_its_block(self, first: int, last: int) -> bool:
         return bisect_right(self.starts, last) > bisect_right(self.starts, first)
+
+
+def words_in(passages: Sequence[Passage]) -> list[str]:
+    """All that these passages say, one after another: as written, and as rendered."""
+    spellings = ([one.readings[min(way, len(one.readings) - 1)] for one in passages] for way in (0, 1))
+    joined = ("".join(text if before.strip() else f" {text}" for before, text, _ in one) for one in spellings)
+    return list(dict.fromkeys(map(normalise, joined)))

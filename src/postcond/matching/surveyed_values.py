@@ -16,7 +16,7 @@ LONGEST_LABEL = 60
 _MOST_LABELS = 40
 
 
-class Values(NamedTuple):
+class SurveyedValues(NamedTuple):
     """Each answer with what it was made from."""
 
     gap: str | None
@@ -25,7 +25,7 @@ class Values(NamedTuple):
     labels: list[str] = []
 
 
-def find(query: PageQuery, survey: Survey, gap: str | None, signs: Sequence[SeenElement]) -> Values | None:
+def find(query: PageQuery, survey: Survey, gap: str | None, signs: Sequence[SeenElement]) -> SurveyedValues | None:
     """None if the survey does not have what is asked for."""
     if query.table:
         return None if survey.tables is None else _tables(query.table, survey, gap, signs)
@@ -39,7 +39,7 @@ def _key_of(text: str) -> str:
     return "".join(kept) or normalise(text)
 
 
-def _fields(labels: Sequence[str], surveyed: Sequence[SurveyedField], gap: str | None) -> Values:
+def _fields(labels: Sequence[str], surveyed: Sequence[SurveyedField], gap: str | None) -> SurveyedValues:
     keys = set(map(_key_of, labels))
     named = [one for one in surveyed if _key_of(one.label) in keys]
     chosen = [one for one in named if one.value.texts] or named[:1]
@@ -47,20 +47,22 @@ def _fields(labels: Sequence[str], surveyed: Sequence[SurveyedField], gap: str |
         gap = gap or "the survey has no label as long as that"
     likely = (one.label for one in surveyed if one.value.is_typed or one.label.endswith((":", "：")))
     others = [] if chosen else list(dict.fromkeys(label.rstrip(":： ") for label in likely))[:_MOST_LABELS]
-    return Values(gap, fields=[(SeenField(one.label, one.value, one.language), one) for one in chosen], labels=others)
+    return SurveyedValues(
+        gap, fields=[(SeenField(one.label, one.value, one.language), one) for one in chosen], labels=others
+    )
 
 
-def _tables(query: TableQuery, survey: Survey, gap: str | None, signs: Sequence[SeenElement]) -> Values:
+def _tables(query: TableQuery, survey: Survey, gap: str | None, signs: Sequence[SeenElement]) -> SurveyedValues:
     sources = [one for one in survey.tables or () if query.is_list != bool(one.columns)]
     if query.is_list:
-        return Values(gap, [(SeenTable(rows=one.rows, language=one.language), one) for one in sources])
+        return SurveyedValues(gap, [(SeenTable(rows=one.rows, language=one.language), one) for one in sources])
     tables = [(table, one) for one in sources if (table := _read(query, one))]
     meant = [one for table, one in tables if not table.missing]
     if not meant and query.columns and all(find_phrase(name, survey.passages) for name in query.columns):
         gap = gap or "those headers are shown, in what is not marked up as a table"
     if any(len(one.rows) <= 1 for one in meant) and any(one.sign == "loading" for one in signs):
         gap = gap or "the page shows that it is still loading"
-    return Values(gap, tables)
+    return SurveyedValues(gap, tables)
 
 
 def _read(query: TableQuery, table: SurveyedTable) -> SeenTable | None:

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from postcond.live.backends.cdp.stage import NO_NETWORK, Stage
+from postcond.live.backends.cdp.rebuilding_tab import NO_NETWORK, RebuildingTab
 from postcond.live.blocking import in_background
 from postcond.live.launch import launched
 
@@ -22,25 +22,25 @@ class _SharedBrowser:
     def forget(self) -> None:
         self._lock = threading.RLock()
         self._running = ExitStack()
-        self._stage: Stage | None = None
+        self._tab: RebuildingTab | None = None
         self._runs = 0
         self._timer: threading.Timer | None = None
 
     @contextmanager
-    def stage(self) -> Iterator[Stage]:
+    def tab(self) -> Iterator[RebuildingTab]:
         """Its tab, for one caller at a time. Raises Gone if there is no browser."""
         with self._lock:
             if self._timer:
                 self._timer.cancel()
             if self._runs >= MOST_RUNS:
                 self.close()
-            if self._stage is None:
-                stage = Stage(self._running.enter_context(launched(*NO_NETWORK)).endpoint)
-                self._running.callback(lambda: in_background(stage.close()))
-                self._stage = stage
+            if self._tab is None:
+                tab = RebuildingTab(self._running.enter_context(launched(*NO_NETWORK)).endpoint)
+                self._running.callback(lambda: in_background(tab.close()))
+                self._tab = tab
             self._runs += 1
             try:
-                yield self._stage
+                yield self._tab
             except BaseException:
                 # A page that has hung or crashed it must not spoil the next run.
                 self.close()
@@ -51,7 +51,7 @@ class _SharedBrowser:
 
     def close(self) -> None:
         with self._lock:
-            self._stage, self._runs = None, 0
+            self._tab, self._runs = None, 0
             self._running.close()
 
 

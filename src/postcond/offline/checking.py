@@ -6,11 +6,14 @@ from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
+from msgspec.structs import replace
+
 from postcond._util.errors import InputError
 from postcond.contract import Contract, ContractLike
 from postcond.contract.no_contract import given_or_stand_in
 from postcond.evidence import Evidence, SeenRequest, Signal
 from postcond.receipt import Receipt, issue
+from postcond.receipt.judge import judge
 from postcond.recorded.events import EventFields
 from postcond.recorded.network import KeptParts
 from postcond.recorded.recording import FILE_KINDS, combined
@@ -31,7 +34,7 @@ def evidence_for(
         receipt = Receipt.load(wanted.pop("receipt"))
         if receipt.contract_sha256 == contract.sha256:
             del wanted["kept"]
-            parts["receipt"] = receipt.evidence.as_evidence()
+            parts["receipt"] = _evidence_of(receipt)
     if "trace" in wanted and not {"kept", "receipt", "screen"} & files.keys():
         from postcond.offline.trace_pages import with_pages  # late: it brings in all that a browser takes
 
@@ -41,6 +44,15 @@ def evidence_for(
     if screen := parts.get("screen"):
         parts["screen"] = with_answers(screen, contract.needs.queries)
     return combined(parts)
+
+
+def _evidence_of(receipt: Receipt) -> Evidence:
+    """For the contract as it was given. If that holds a secret, the receipt's answers are to the masked one."""
+    evidence = receipt.evidence.as_evidence()
+    if receipt.contract.sha256 == receipt.contract_sha256:
+        return evidence
+    verdicts = {place: finding.verdict for place, finding in judge(receipt.contract, evidence).by_place.items()}
+    return replace(evidence, sealed=verdicts, asked_by=receipt.contract_sha256)
 
 
 def files_in(folder: Path) -> dict[str, Path]:

@@ -1,6 +1,7 @@
 """One snapshot of a trace, put in a browser and looked at as a live page is. What it has lost becomes a gap."""
 
 import asyncio
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeVar
 
@@ -12,7 +13,7 @@ from postcond.evidence import Evidence, Found, Signal, Survey, absent
 from postcond.evidence.network import REDIRECTS
 from postcond.evidence.page import Box
 from postcond.live.backends.base import Message
-from postcond.live.backends.cdp.stage import Served, Stage, Window
+from postcond.live.backends.cdp.rebuilding_tab import RebuildingTab, Served, Window
 from postcond.live.dom import Depth, look_at_dom
 from postcond.live.errors import BrowserError
 from postcond.live.frames import sighted_in
@@ -20,12 +21,13 @@ from postcond.live.plan import Plan
 from postcond.live.tab import TabState
 from postcond.matching.queries import PageQuery
 from postcond.recorded.entries import Entry, content_name, pairs
-from postcond.recorded.snapshots import RecordedPage, Snapshot, SnapshotError
+from postcond.recorded.snapshots import RecordedPage, Snapshot, SnapshotError, TraceRow
 from postcond.recorded.trace import Trace
 
 PAGE_SECONDS = 30
 
 _LARGEST_WINDOW = 10_000
+_CLOSED_ROOT = re.compile(rb"""shadowrootmode=["']?closed|attachShadow\(\s*\{\s*mode:\s*["'`]closed""")
 
 _Seen = TypeVar("_Seen", Found, Survey)
 
@@ -42,12 +44,13 @@ class _Setting(NamedTuple):
 class Rebuilder:
     """Looks at the snapshots of one trace."""
 
-    def __init__(self, trace: Trace, stage: Stage) -> None:
-        self._trace, self._stage, self._tab = trace, stage, TabState.of(stage)
+    def __init__(self, trace: Trace, tab: RebuildingTab) -> None:
+        self._trace, self._tab, self._state = trace, tab, TabState.of(tab)
         self._setting: _Setting | None = None
         self._shown: tuple[RecordedPage, Message | None] | None = None
         self._until = 0.0
         self._missing_sheets: list[str] = []
+        self._sources: dict[str, bool] = {}
         self._loaded: dict[str, list[Entry]] = {}
         for entry in (one for one in trace.entries if one.request.method == "GET" and not one.is_the_drivers):
             self._loaded.setdefault(entry.request.url.partition("#")[0], []).append(entry)
@@ -63,6 +66,8 @@ class Rebuilder:
             page = self._trace.log.page_at(snapshot, self._trace.attachment)
         except SnapshotError as error:
             return without_page(str(error))
+        if self._makes_a_closed_root(page, snapshot):
+            return without_page("the page's source makes a closed shadow root, which a trace does not hold")
         try:
             async with asyncio.timeout(PAGE_SECONDS):
                 losses = await self._show(snapshot, page)
@@ -70,9 +75,11 @@ class Rebuilder:
                     return without_page("the page in the trace did not finish loading")
                 if why := self._why_unlike(losses):
                     return without_page(why)
-                seen = (await look_at_dom(self._tab, plan, depth)).evidence
+                seen = (await look_at_dom(self._state, plan, depth)).evidence
         except TimeoutError:
             raise BrowserError(f"the page in the trace was not rebuilt and read within {PAGE_SECONDS} s") from None
+        # The browser marks a field only once the user has been at its form.
+        losses = losses | {"invalid": losses["invalid"] and bool(self._inputs_until(snapshot))}
         found = {
             asked.key: _answer_despite(losses, asked.query, seen.found[asked.key])
             for asked in plan.queries
@@ -83,17 +90,28 @@ class Rebuilder:
         survey = seen.survey.with_gap(gap).map(lambda one: _with_hosts_in_doubt(one, losses))
         return replace(seen, found=found, survey=survey, signs=seen.signs.with_gap(gap))
 
+    def _makes_a_closed_root(self, page: RecordedPage, snapshot: Snapshot) -> bool:
+        """A plain element may have one too. Of the page's scripts, only those in its own source are recorded."""
+        documents = (one for one in self._trace.entries if one.type == "document" and one.frame in page.frames)
+        latest = {one.frame: one.response for one in documents if (one.clock or 0) <= snapshot.timestamp}
+        return any(self._has_closed_root(content_name(reply)) for reply in latest.values() if reply)
+
+    def _has_closed_root(self, name: str | None) -> bool:
+        if name and name not in self._sources:
+            self._sources[name] = bool(_CLOSED_ROOT.search(self._trace.attachment(name) or b""))
+        return self._sources.get(name or "", False)
+
     async def _show(self, snapshot: Snapshot, page: RecordedPage) -> Message | None:
         setting = _Setting(snapshot.pageId, self.document_of(snapshot), self._window_of(snapshot), page.sheets)
         self._until = snapshot.timestamp
         if setting != self._setting:
             self._setting, self._shown, self._missing_sheets = setting, None, []
-            await self._tab.ready()
-            await self._stage.clear(setting.window, self._serve)
+            await self._state.ready()
+            await self._tab.clear(setting.window, self._serve)
         if self._shown is None or self._shown[0] != page:
-            self._shown = page, await self._stage.show(page.frames, snapshot.frameUrl.partition("#")[2])
+            self._shown = page, await self._tab.show(page.frames, snapshot.frameUrl.partition("#")[2])
         if point := self._hovered(snapshot):
-            await self._stage.point_at(point.get("x", 0), point.get("y", 0))
+            await self._tab.point_at(point.get("x", 0), point.get("y", 0))
             self._setting = None
         return self._shown[1]
 
@@ -103,13 +121,16 @@ class Rebuilder:
         is_dark, is_mobile = any(one.colorScheme == "dark" for one in options), any(one.isMobile for one in options)
         return Window(width, height, snapshot.doctype is not None, is_dark, is_mobile)
 
+    def _inputs_until(self, snapshot: Snapshot) -> list[tuple[TraceRow, TraceRow]]:
+        """The driver's clicks and keys in its document, each after its call."""
+        log, since = self._trace.log, self.document_of(snapshot)
+        calls = {call.callId: call for call in log.calls if since < call.startTime <= snapshot.timestamp}
+        return [(calls[row.callId], row) for row in log.rows if row.type == "input" and row.callId in calls]
+
     def _hovered(self, snapshot: Snapshot) -> dict[str, float] | None:
         """Where the mouse is, if the driver last moved it only to hover there."""
-        log = self._trace.log
-        calls = {call.callId: call for call in log.calls if call.startTime <= snapshot.timestamp}
-        moves = [row for row in log.rows if row.type == "input" and row.point and row.callId in calls]
-        is_hover = moves and calls[moves[-1].callId].method in ("hover", "mouseMove")
-        return moves[-1].point if is_hover and calls[moves[-1].callId].startTime > self.document_of(snapshot) else None
+        moves = [(call.method, row.point) for call, row in self._inputs_until(snapshot) if row.point]
+        return moves[-1][1] if moves and moves[-1][0] in ("hover", "mouseMove") else None
 
     def _serve(self, url: str, is_a_sheet: bool) -> Served | None:
         assert self._setting
@@ -145,7 +166,7 @@ class Rebuilder:
             return f"the trace lacks the style sheet {quote(url, 200)}; start tracing before the page is loaded"
         for host in (host for host in losses["hosts"] if host["box"] is None):
             return _may_have_a_root(host)
-        return None
+        return "a trace does not say which of the open dialogs lies on top" if losses["layers"] > 1 else None
 
 
 def without_page(why: str) -> Evidence:
@@ -167,7 +188,11 @@ def _blind_spots(losses: Message) -> Iterator[str]:
 
 def _answer_despite(losses: Message, query: PageQuery, answer: Signal[Found]) -> Signal[Found]:
     outermost = query.element or query.within
-    states = {state for part in (outermost.chain() if outermost else ()) for state in part.states}
+    states = {
+        state: wanted for part in (outermost.chain() if outermost else ()) for state, wanted in part.states.items()
+    }
+    if states.get("checked") == "mixed":
+        return absent("a trace does not say whether a box is partly checked")
     if "focused" in states:
         return absent("a trace does not say which element has the focus")
     gap = next(_blind_spots(losses), None)

@@ -44,13 +44,13 @@ def with_pages(evidence: Evidence, trace: Trace, contract: Contract) -> Evidence
         looks_back = Plan(contract).earlier.signals
         return replace(evidence, moments=Signal(moments, _ONLY_AROUND_CALLS)) if looks_back else evidence
     try:
-        with shared_browser.stage() as stage:
-            return in_background(_Reading(evidence, trace, contract, Rebuilder(trace, stage)).read())
+        with shared_browser.tab() as tab:
+            return in_background(_TraceReading(evidence, trace, contract, Rebuilder(trace, tab)).read())
     except BrowserError as error:
         return _with_look(evidence, without_page(f"the page in the trace could not be rebuilt: {error}"))
 
 
-class _Reading:
+class _TraceReading:
     def __init__(self, evidence: Evidence, trace: Trace, contract: Contract, rebuilder: Rebuilder) -> None:
         self._evidence, self._trace, self._contract, self._rebuilder = evidence, trace, contract, rebuilder
         self._plan = Plan(contract)

@@ -24,7 +24,7 @@ from postcond._util.files import write_atomically
 from postcond._util.text import to_json
 from postcond.contract import Contract
 from postcond.effects.carrying import has_value
-from postcond.effects.chronicle import Happening, chronicle
+from postcond.effects.chronicle import Occurrence, chronicle
 from postcond.effects.condensing import condensed
 from postcond.effects.retries import with_retries_noted
 from postcond.effects.timeline import Timeline
@@ -63,7 +63,7 @@ class Screenshot(Struct):
 class EffectsFile(_Versioned):
     """The keys of `effects.json`."""
 
-    effects: list[Happening]
+    effects: list[Occurrence]
     screenshots: list[Screenshot] = []
 
 

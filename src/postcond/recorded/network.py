@@ -38,16 +38,19 @@ def network_of(
     recorded: dict[object, Recorded] = {}
     sockets: list[Entry] = []
     gap, is_empty = None, True
+    began = 0.0  # a socket that an earlier run opened has that run's messages too
     for number, entry in enumerate(entries):
         if isinstance(entry, str):
             gap = gap or f"{name} is damaged: {entry}"
             continue
         is_empty = is_empty and not entry.request.url.startswith(("http:", "https:"))
-        # A test's own `request.post()` is not something that the page did.
-        if (since is not None and (entry.clock or since) < since) or (kept.follows_writes and entry.is_the_drivers):
-            continue
+        is_earlier = since is not None and (entry.clock or since) < since
         if entry.request.url.startswith(("ws:", "wss:")):
             sockets.append(entry)
+            if is_earlier and since and entry.clock and (opened := _seconds(entry.startedDateTime)):
+                began = opened + (since - entry.clock) / 1000
+        elif is_earlier or (kept.follows_writes and entry.is_the_drivers):
+            continue  # a test's own `request.post()` is not something that the page did
         elif entry.request.url.startswith(("http:", "https:")):
             # A trace writes an entry again when it learns more about it.
             key = (entry.clock, entry.request.method, entry.request.url) if entry.clock else number
@@ -57,7 +60,7 @@ def network_of(
     ordered = _with_pages(_as_begun(list(recorded.values())))
     if not kept.follows_writes:
         return Signal(Network([one.request for one in ordered]), gap)
-    messages, unrecorded = socket_messages(sockets, ordered, attachment)
+    messages, unrecorded = socket_messages(sockets, ordered, attachment, began)
     requests, missed = followed_to_their_ends(ordered, attachment)
     # An application whose pages send messages themselves is taken to have no second socket in its worker.
     pages_talk = any(one.direction == "sent" and not one.only_reads for one in messages)

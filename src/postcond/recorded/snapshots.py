@@ -65,7 +65,7 @@ class _Options(Struct):
     isMobile: bool | None = None
 
 
-class Row(Struct):
+class TraceRow(Struct):
     """A line of a `.trace` file, of any type."""
 
     type: str = ""
@@ -91,14 +91,14 @@ class RecordedPage(NamedTuple):
     """The linked style sheets that a script had changed, by their address."""
 
 
-_read_row = typed_reader(Row)
+_read_row = typed_reader(TraceRow)
 
 
 class TraceLog:
     """What the driver did, and the snapshots around that."""
 
     def __init__(self, lines: Iterable[bytes]) -> None:
-        self.rows: list[Row] = []
+        self.rows: list[TraceRow] = []
         self.is_whole = True
         self._frames: dict[str, list[Snapshot]] = {}
         self._nodes: dict[Snapshot, list[Tree]] = {}
@@ -125,11 +125,11 @@ class TraceLog:
         return sorted((one for one in self._places if one.isMainFrame), key=lambda one: one.timestamp)
 
     @cached_property
-    def calls(self) -> list[Row]:
+    def calls(self) -> list[TraceRow]:
         return [row for row in self.rows if row.type == "before"]
 
     @cached_property
-    def openings(self) -> list[Row]:
+    def openings(self) -> list[TraceRow]:
         """The first row for each of the browser's profiles. Playwright Test adds one of its own."""
         return [row for row in self.rows if row.type == "context-options" and row.origin != "testRunner"]
 
@@ -155,6 +155,8 @@ class TraceLog:
             for snapshot in waiting:
                 inner: list[str] = []
                 tree = self._resolved(self._written(snapshot), snapshot, left, inner)
+                if tree[0].lower() not in ("html", "svg"):
+                    raise SnapshotError("a snapshot in the trace is damaged")
                 page.frames[snapshot.frameId] = {"tree": tree, "doctype": snapshot.doctype}
                 page.sheets.update(self._changed_sheets(snapshot, attachment))
                 taken = (self._taken_with(top, frame) for frame in inner if frame not in page.frames)

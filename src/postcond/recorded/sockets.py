@@ -18,9 +18,9 @@ _TEXT_FRAME = 1
 
 
 def socket_messages(
-    sockets: Sequence[Entry], requests: Sequence[Recorded], attachment: Attachments
+    sockets: Sequence[Entry], requests: Sequence[Recorded], attachment: Attachments, since: float
 ) -> tuple[list[SeenMessage], int]:
-    """The messages in order of time, and how many sockets have none on record.
+    """The messages from `since` on, in order of time, and how many sockets have none on record.
 
     A request that only carries messages is marked as no write of its own.
     """
@@ -34,6 +34,7 @@ def socket_messages(
     for one in requests:
         if carries_messages(one.request.url):
             messages += _polled(one, numbers.setdefault(session_of(one.request.url), len(numbers)), attachment)
+    messages = [message for message in messages if (message.at or since) >= since]
     conversation = Conversation()
     for message in sorted(messages, key=lambda message: message.at or 0):
         conversation.add(message)

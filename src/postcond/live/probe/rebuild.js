@@ -13,7 +13,7 @@ const LOADING_MILLISECONDS = 5000;
 class Rebuilder {
   constructor(frames) {
     this.frames = frames;
-    this.losses = { frames: 0, sheets: [], unused: [], hosts: [], fading: false, invalid: false };
+    this.losses = { frames: 0, layers: 0, sheets: [], unused: [], hosts: [], fading: false, invalid: false };
     this.loads = [];
     this.roots = [];
     // What has to wait until a node is in its document, or until the page is laid out.
@@ -77,6 +77,7 @@ class Rebuilder {
     if (state("checked") !== undefined) element.checked = state("checked") === "true";
     if (state("selected") !== undefined) this.onceAttached.push(() => element.selected = state("selected") === "true");
     if (state("popover_open")) this.onceAttached.push(() => element.showPopover());
+    this.losses.layers += Boolean(state("popover_open")) || state("dialog_open") === "modal";
     if (state("dialog_open")) {
       this.onceAttached.push(() => state("dialog_open") === "modal" ? element.showModal() : element.open = true);
     }

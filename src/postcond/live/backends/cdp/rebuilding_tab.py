@@ -41,7 +41,7 @@ Server = Callable[[str, bool], Served | None]
 """Given an address and whether a style sheet is wanted. None if nothing is recorded."""
 
 
-class Stage(Endpoint):
+class RebuildingTab(Endpoint):
     """The only tab of a browser that was started with `NO_NETWORK`."""
 
     name = "trace"
