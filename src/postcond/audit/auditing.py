@@ -1,20 +1,23 @@
 """The whole audit: every group's measures, and whether one group's error says anything about another's."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from postcond._util.decoding import value_of
-from postcond._util.text import cut
+from postcond._util.text import counted, cut
 from postcond.audit.columns import FACTS, plain
 from postcond.audit.database import Cell, ReadOptions, RunTable, opened
+from postcond.audit.labels import Opinion, PersonLabel, consensus
 from postcond.audit.measures import Facts, Measures, measure, said_done_claims
+from postcond.audit.places import place_of
+from postcond.evidence import Verdict
+from postcond.runs.importers.documents import objects
 
 VERSION = 1
 MOST_IN_A_MATRIX = 60
@@ -56,6 +59,20 @@ class Disputed(Struct):
     answer: str | None
     reason: str | None
     findings: list[dict[str, Any]]
+    prompt: str | None
+    place: Path | None
+    """Its folder or file."""
+
+
+class People(Struct):
+    """What people said of some of the runs. No other figure of an audit depends on it."""
+
+    runs: int
+    by: list[str]
+    table: dict[str, dict[str, int]]
+    """Runs by their outcome, then by their label."""
+    from_random_samples: int
+    seeds: list[int]
 
 
 class Audit(Struct):
@@ -71,6 +88,7 @@ class Audit(Struct):
     flags: list[str]
     notes: list[str]
     disputed: list[Disputed]
+    people: People | None = None
 
 
 def audit(
@@ -84,38 +102,63 @@ def audit(
 ) -> Audit:
     """Measure the runs under these paths, in all and by group. `width` asks for an estimate of the success rate."""
     by = list(dict.fromkeys(map(plain, by)))
-    with opened(paths, list(dict.fromkeys(("framework", "model", _NOT_CONTRADICTED, *by))), reading) as store:
+    with opened(paths, fields_to_count(by), reading) as store:
         store.require(by)
-
-        def measured(fields: Sequence[str], width: float | None) -> list[Measures]:
-            groups: defaultdict[tuple[str | None, ...], Counter[Facts]] = defaultdict(Counter)
-            watched: Counter[tuple[str | None, ...]] = Counter()
-            for cell, runs in store.cells.items():
-                groups[_key(store, cell, fields)][cell[1:]] += runs
-                [mark] = _key(store, cell, [_NOT_CONTRADICTED])
-                watched[_key(store, cell, fields)] += runs * (
-                    cell.outcome == "unresolved" and plain(mark) in ("true", "1")
-                )
-            ordered = sorted(groups, key=lambda key: [(value is None, value or "") for value in key])
-            return [
-                replace(
-                    measure(dict(zip(fields, key, strict=True)), groups[key], counts_admitted, width),
-                    not_contradicted=watched[key],
-                )
-                for key in ordered
-            ]
-
-        groups = measured(by, width) if by else []
-        disputed = _disputed(store, by, groups, counts_admitted) if lists_disputed else []
-        signs = _signs(measured(["framework", "model"], None))
-        [total] = measured([], width)
-        return Audit(
-            VERSION, by, counts_admitted, total, groups, _transfer(groups), signs, store.flags, store.notes, disputed
-        )
+        result = audit_of(store.cells, by, counts_admitted, width)
+        labels = store.people_labels()
+        outcomes = store.outcomes_of(labels) if labels else {}
+        if strays := len(labels) - len(outcomes):
+            store.notes.append(f"left out, as not among these runs: the labels of {counted(strays, 'run')}")
+        disputed = _disputed(store, by, result.groups, counts_admitted) if lists_disputed else []
+        people = labelled_by_people(labels, outcomes)
+        return replace(result, flags=store.flags, notes=store.notes, disputed=disputed, people=people)
 
 
-def _key(store: RunTable, cell: Cell, fields: Sequence[str]) -> tuple[str | None, ...]:
-    return tuple(getattr(cell, field) if field in FACTS else cell.labels[store.labels.index(field)] for field in fields)
+def fields_to_count(by: Sequence[str]) -> list[str]:
+    """The fields that an audit by these has to keep apart."""
+    return list(dict.fromkeys(("framework", "model", _NOT_CONTRADICTED, *by)))
+
+
+def audit_of(cells: Mapping[Cell, int], by: Sequence[str], counts_admitted: bool, width: float | None) -> Audit:
+    """From counts whose labels are `fields_to_count(by)`. There has to be a run."""
+    labels = fields_to_count(by)
+
+    def measured(fields: Sequence[str], width: float | None) -> list[Measures]:
+        groups: defaultdict[tuple[str | None, ...], Counter[Facts]] = defaultdict(Counter)
+        watched: Counter[tuple[str | None, ...]] = Counter()
+        for cell, runs in cells.items():
+            groups[key := _key(labels, cell, fields)][cell[1:]] += runs
+            [mark] = _key(labels, cell, [_NOT_CONTRADICTED])
+            watched[key] += runs * (cell.outcome == "unresolved" and mark is not None and plain(mark) in ("true", "1"))
+        ordered = sorted(groups, key=lambda key: [(value is None, value or "") for value in key])
+        return [
+            replace(
+                measure(dict(zip(fields, key, strict=True)), groups[key], counts_admitted, width),
+                not_contradicted=watched[key],
+            )
+            for key in ordered
+        ]
+
+    groups = measured(by, width) if by else []
+    signs = _signs(measured(["framework", "model"], None))
+    [total] = measured([], width)
+    return Audit(VERSION, list(by), counts_admitted, total, groups, _transfer(groups), signs, [], [], [])
+
+
+def labelled_by_people(labels: Mapping[str, Sequence[PersonLabel]], outcomes: Mapping[str, str]) -> People | None:
+    """`outcomes` has those of the labelled runs that are to be counted."""
+    if not outcomes:
+        return None
+    table = {verdict.value: dict.fromkeys((*map(str, Opinion), "split"), 0) for verdict in Verdict}
+    for run, outcome in outcomes.items():
+        table[outcome][consensus(labels[run])] += 1
+    names = sorted({label.by for run in outcomes for label in labels[run]})
+    drawn = [seeds for run in outcomes if (seeds := {label.sample.seed for label in labels[run] if label.sample})]
+    return People(len(outcomes), names, table, len(drawn), sorted(set[int]().union(*drawn)))
+
+
+def _key(labels: Sequence[str], cell: Cell, fields: Sequence[str]) -> tuple[str | None, ...]:
+    return tuple(getattr(cell, field) if field in FACTS else cell.labels[labels.index(field)] for field in fields)
 
 
 def _transfer(groups: Sequence[Measures]) -> Transfer | None:
@@ -151,9 +194,11 @@ def _disputed(store: RunTable, by: Sequence[str], groups: Sequence[Measures], co
     disputed = []
     for cell, row in store.runs_with(pairs, max(1, MOST_DISPUTED // (2 * parts))):
         findings = []
-        with suppress(msgspec.DecodeError):
+        with suppress(ValueError):
             findings = value_of(row["findings"] or "[]", any_depth=True)
-        answer, reason = (row[field] and cut(row[field], 1_000) for field in ("answer", "reason"))
-        group = places.get(_key(store, cell, by), 0)
-        disputed.append(Disputed(group, row["run"], row["task"], *cell[1:], answer, reason, findings[:10]))
+        answer, reason, prompt = (row[field] and cut(row[field], 1_000) for field in ("answer", "reason", "prompt"))
+        findings = objects(findings)[:10]
+        place = place_of(row["home"], row["folder"])
+        group = places.get(_key(store.labels, cell, by), 0)
+        disputed.append(Disputed(group, row["run"], row["task"], *cell[1:], answer, reason, findings, prompt, place))
     return disputed

@@ -6,7 +6,7 @@ share, costs another.
 
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from itertools import islice
@@ -18,15 +18,20 @@ import duckdb
 from postcond._util.errors import InputError
 from postcond._util.text import listing, normalise, quote
 from postcond.audit.columns import FACTS, MISSING, Columns, plain
-from postcond.audit.sources import Scan, Sources
+from postcond.audit.labels import PersonLabel, standing_labels
+from postcond.audit.places import GivenPaths, place_of
+from postcond.audit.sources import KnownRun, Scan, Sources
 from postcond.runs.importers import FinishTool
 from postcond.runs.importers.logs import written_lines
-from postcond.runs.record import VERSION, newer_version
+from postcond.runs.record import FIELDS, VERSION, newer_version
 
 _MEMORY_LIMIT = "640MB"
 _MOST_THREADS = 4
 """Each thread that scans JSON takes about 100 MB of that, and DuckDB would start one for every core."""
-_DETAILS = ("task", "answer", "reason", "findings")
+_DETAILS = ("task", "answer", "reason", "findings", "prompt", "folder")
+_NESTED = ("findings", "refused_claims")
+_MOST_COLUMNS = 60
+_RUN_ID = "coalesce(nullif(run, ''), file || ':' || ordinal)"
 _FACTS = ", ".join(f"f_{field}" for field in FACTS)
 
 
@@ -36,6 +41,10 @@ class ReadOptions(NamedTuple):
     maps: Sequence[str] = ()
     finish: FinishTool = FinishTool()
     encoding: str | None = None
+    label_files: Sequence[Path] = ()
+    """People's labels, besides those among and beside the paths."""
+    given: GivenPaths | None = None
+    """For the viewer, which keeps to these paths and shows every column."""
 
 
 class Cell(NamedTuple):
@@ -48,7 +57,8 @@ class Cell(NamedTuple):
     outcome: str
 
 
-def _text(value: str) -> str:
+def sql_text(value: str) -> str:
+    """A text as an SQL literal."""
     return "'" + value.replace("\0", "").replace("'", "''") + "'"
 
 
@@ -56,15 +66,24 @@ def _name(column: str) -> str:
     return '"' + column.replace('"', '""') + '"'
 
 
-def _label(value: str | None) -> str | None:
+def group_value(value: str | None) -> str | None:
+    """A cell as runs are grouped by it."""
     return value and (normalise(value) or None)
 
 
 class RunTable:
-    """Counts the runs when it is made. `cells` has how many there are of each kind."""
+    """Counts the runs when it is made. `cells` has how many there are of each kind.
+
+    With `first`, every column of a single run is read, up to a limit and these fields first.
+    """
 
     def __init__(
-        self, database: duckdb.DuckDBPyConnection, sources: Sources, columns: Columns, labels: Sequence[str]
+        self,
+        database: duckdb.DuckDBPyConnection,
+        sources: Sources,
+        columns: Columns,
+        labels: Sequence[str],
+        first: Sequence[str] = (),
     ) -> None:
         self.notes, self.flags, self.labels = sources.notes, sources.flags, labels
         self.cells: Counter[Cell] = Counter()
@@ -72,14 +91,54 @@ class RunTable:
         self._keys = ", ".join(f"l{place}" for place in range(len(labels)))
         self._words: dict[str, dict[str, str]] = {field: {} for field in FACTS}
         self._is_joined = False
+        self._joined_rows = 0
         for scan in sources.scans:
             if scan.kind == "parquet":
                 with _naming(scan):
                     scan.header = [
-                        row[0] for row in self._query(f"DESCRIBE FROM read_parquet({_text(str(scan.file))})")
+                        row[0] for row in self._query(f"DESCRIBE FROM read_parquet({sql_text(str(scan.file))})")
                     ]
                 sources.headers.update(scan.header)
+        self._wanted_first = first
         self._count()
+        if sources.waiting and sources.add_waiting(*self._known_runs()):
+            self._count()
+        sources.note_passed_over()
+        if self._joined_rows:
+            self.notes.append(f"{self._joined_rows:,} rows were joined with another file's by run id")
+
+    def _known_runs(self) -> tuple[set[Path], dict[str, KnownRun]]:
+        """The folders that the rows so far name, and their runs by id."""
+        judged = "f_outcome <> 'unresolved' OR d_reason IS NOT NULL"
+        sql = f"SELECT run, {judged}, home, d_folder FROM ({self._detailed()})" if self.cells else None
+        runs = [
+            (run, KnownRun(is_judged, place_of(*way))) for run, is_judged, *way in (self._query(sql) if sql else ())
+        ]
+        return {known.place for _, known in runs if known.place}, dict(runs)
+
+    def people_labels(self, *more: Path) -> dict[str, list[PersonLabel]]:
+        """Read now, from the files that were found and from those of `more` that exist."""
+        files = self._sources.label_files | {path.resolve(): path for path in more if path.exists()}
+        return standing_labels(files.values(), self._sources.files)
+
+    def outcomes_of(self, runs: Collection[str]) -> dict[str, str]:
+        """Of those of these ids that there are."""
+        wanted = f"SELECT unnest([{', '.join(map(sql_text, runs))}]::VARCHAR[])"
+        return dict(
+            self._query(
+                f"SELECT {_RUN_ID} AS id, f_outcome FROM ({self._detailed()}) WHERE id IN ({wanted}) AND NOT is_count"
+            )
+        )
+
+    def as_table(self, name: str) -> tuple[duckdb.DuckDBPyConnection, dict[str, str]]:
+        """Copy every row into a table, to be asked many questions. Also gives the column of each field.
+
+        Beside those, a row has `id`, `file`, `ordinal`, `runs`, `is_count`, and `home`, the file that names its folder.
+        """
+        self._query(f"CREATE TABLE {name} AS SELECT {_RUN_ID} AS id, * FROM ({self._detailed()})")
+        columns = {field: alias for alias, field in self._details.items()}
+        columns |= {label: f"l{place}" for place, label in enumerate(self.labels)}
+        return self._database, columns | {field: f"f_{field}" for field in FACTS}
 
     def require(self, fields: Sequence[str]) -> None:
         """Refuse a field that no file has: every run would fall in one group, as if that were a finding."""
@@ -104,12 +163,24 @@ class RunTable:
     def _query(self, sql: str) -> list[tuple[Any, ...]]:
         return self._database.execute(sql).fetchall()
 
+    @property
+    def _details(self) -> dict[str, str]:
+        """The further fields that are read of single runs, by their columns."""
+        details = {f"d_{field}": field for field in _DETAILS}
+        if not self._wanted_first:
+            return details
+        names = (plain(name) for scan in self._sources.scans for name in scan.header)
+        taken = {"", "postcond", "run", *FACTS, *_DETAILS, *self.labels}
+        fields = [one for one in dict.fromkeys((*self._wanted_first, *sorted(names))) if one not in taken]
+        fields = [field for field in fields if "." not in field and field[0] != "@"][:_MOST_COLUMNS]
+        return details | {f"x{place}": field for place, field in enumerate(fields)}
+
     def _select(self, scan: Scan, *, in_detail: bool = False) -> str:
         """Every file's rows under the same names, as text."""
         columns = Columns() if scan.kind == "rewritten" else self._columns
         wanted = {"run": "run", "version": "postcond", **{f"f_{field}": field for field in FACTS}}
         wanted |= {f"l{place}": label for place, label in enumerate(self.labels)}
-        wanted |= {f"d_{field}": field for field in _DETAILS} if in_detail else {}
+        wanted |= self._details if in_detail else {}
         if scan.kind == "rewritten":
             wanted |= {"file": "@file", "ordinal": "@row", "runs": "@runs"}
         # A field of JSON Lines may first turn up long after the rows that were sampled.
@@ -124,18 +195,22 @@ class RunTable:
             values |= {"runs": f"coalesce({values['runs']}::BIGINT, 1)", "ordinal": f"{values['ordinal']}::BIGINT"}
         else:
             values |= {
-                "file": _text(scan.name.encode(errors="replace").decode()),
+                "file": sql_text(scan.name.encode(errors="replace").decode()),
                 "runs": "1::BIGINT",
                 "is_count": "false",
             }
             values["ordinal"] = "row_number() OVER ()" if in_detail else "0::BIGINT"
+        if in_detail:
+            values["home"] = f"CASE WHEN {values['d_folder']} IS NOT NULL THEN {values['file']} END"
         if scan.kind == "parquet":
-            table = f"read_parquet({_text(str(scan.file))}, hive_partitioning = false)"
+            nested = (alias for alias, field in wanted.items() if field in _NESTED and found[alias])
+            values |= {alias: f"TRY_CAST({_name(found[alias][0])} AS JSON)::VARCHAR" for alias in nested}
+            table = f"read_parquet({sql_text(str(scan.file))}, hive_partitioning = false)"
         else:
             types = ", ".join(
-                f"{_text(name)}: 'VARCHAR'" for name in sorted({n for names in found.values() for n in names})
+                f"{sql_text(name)}: 'VARCHAR'" for name in sorted({n for names in found.values() for n in names})
             )
-            table = f"read_ndjson({_text(str(scan.file))}, columns = {{{types}}}, hive_partitioning = false)"
+            table = f"read_ndjson({sql_text(str(scan.file))}, columns = {{{types}}}, hive_partitioning = false)"
         return f"SELECT {', '.join(f'{value} AS {alias}' for alias, value in sorted(values.items()))} FROM {table}"
 
     def _count(self) -> None:
@@ -145,7 +220,8 @@ class RunTable:
         """
         grouped = f"{self._keys}, {_FACTS}, version"
         raw: list[tuple[Any, ...]] = []
-        self._query("CREATE TABLE ids (hashes UBIGINT[])")
+        self.cells, self._is_joined, self._joined_rows = Counter(), False, 0
+        self._query("CREATE OR REPLACE TABLE ids (hashes UBIGINT[])")
         pending = sorted(self._sources.scans, key=lambda scan: scan.kind == "rewritten")
         while pending:
             scan = pending.pop(0)
@@ -176,7 +252,7 @@ class RunTable:
         for *labels, claim, source, stop, outcome, _, runs in raw:
             words = zip(FACTS, (claim, source, stop, outcome), strict=True)
             facts = [word if repeats else self._words[field][word or ""] for field, word in words]
-            self.cells[Cell(tuple(map(_label, labels)), *facts)] += int(runs)
+            self.cells[Cell(tuple(map(group_value, labels)), *facts)] += int(runs)
 
     def _learn_words(self, scan: Scan, cells: Sequence[tuple[Any, ...]]) -> None:
         for place, field in enumerate(FACTS, len(self.labels)):
@@ -204,7 +280,9 @@ class RunTable:
             return "FROM joined"
 
         def translated(field: str) -> str:
-            cases = " ".join(f"WHEN {_text(word)} THEN {_text(value)}" for word, value in self._words[field].items())
+            cases = " ".join(
+                f"WHEN {sql_text(word)} THEN {sql_text(value)}" for word, value in self._words[field].items()
+            )
             return f"CASE coalesce(f_{field}, '') {cases} END AS f_{field}"
 
         rows = " UNION ALL ".join(self._select(scan, in_detail=True) for scan in self._sources.scans)
@@ -212,7 +290,7 @@ class RunTable:
 
     def _join(self) -> None:
         """Two files may each tell part of one run. Two rows that both give its outcome are a duplicate."""
-        self._query(f"CREATE TABLE detailed AS {self._detailed()}")
+        self._query(f"CREATE OR REPLACE TABLE detailed AS {self._detailed()}")
         graded = "f_outcome <> 'unresolved'"
         disagree = "count(DISTINCT nullif(f_claim, 'unknown')) > 1"
         for run, places in self._query(
@@ -222,35 +300,34 @@ class RunTable:
         ):
             first, second = (self._where(*place) for place in places[:2])
             raise InputError(f"{second}: the run id {quote(run)} is a duplicate; it is also at {first}")
-        texts = ["file", "ordinal", *self._keys.split(", "), *(f"d_{field}" for field in _DETAILS)]
+        texts = ["file", "ordinal", "home", *self._keys.split(", "), *self._details]
         merged = [f"first({name} ORDER BY {graded} DESC, file) FILTER ({name} IS NOT NULL) AS {name}" for name in texts]
         merged += [
             f"coalesce(max(nullif(f_{field}, '{none}')), '{none}') AS f_{field}" for field, none in MISSING.items()
         ]
         self._query(
-            f"CREATE TABLE joined AS SELECT run, 1 AS runs, false AS is_count, {', '.join(merged)}"
+            f"CREATE OR REPLACE TABLE joined AS SELECT run, 1 AS runs, false AS is_count, {', '.join(merged)}"
             " FROM detailed WHERE run <> '' GROUP BY run"
             " UNION ALL BY NAME FROM detailed WHERE run IS NULL OR run = ''"
         )
         self._is_joined = True
-        [(joined,)] = self._query("SELECT (SELECT count(*) FROM detailed) - (SELECT count(*) FROM joined)")
-        self.notes.append(f"{joined:,} rows were joined with another file's by run id")
+        [(self._joined_rows,)] = self._query("SELECT (SELECT count(*) FROM detailed) - (SELECT count(*) FROM joined)")
 
     def runs_with(self, pairs: Sequence[tuple[str, str]], most: int) -> Iterator[tuple[Cell, dict[str, Any]]]:
         """The first runs of each group that have one of these claims and outcomes. A row of counts is no run."""
         wanted = " OR ".join(f"(f_claim = '{claim}' AND f_outcome = '{outcome}')" for claim, outcome in pairs)
         details = ", ".join(f"d_{field}" for field in _DETAILS)
         rows = self._query(
-            f"SELECT {self._keys}, {_FACTS}, run, file, ordinal, {details} FROM ({self._detailed()})"
+            f"SELECT {self._keys}, {_FACTS}, {_RUN_ID}, home, {details} FROM ({self._detailed()})"
             f" WHERE ({wanted}) AND NOT is_count"
             f" QUALIFY row_number() OVER (PARTITION BY {self._keys}, f_outcome ORDER BY file, ordinal) <= {most}"
             " ORDER BY file, ordinal"
         )
         width = len(self.labels)
         for row in rows:
-            run, file, ordinal, *more = row[width + len(FACTS) :]
-            cell = Cell(tuple(map(_label, row[:width])), *row[width : width + len(FACTS)])
-            yield cell, {"run": run or f"{file}:{ordinal}", **dict(zip(_DETAILS, more, strict=True))}
+            run, home, *more = row[width + len(FACTS) :]
+            cell = Cell(tuple(map(group_value, row[:width])), *row[width : width + len(FACTS)])
+            yield cell, {"run": run, "home": home, **dict(zip(_DETAILS, more, strict=True))}
 
 
 @contextmanager
@@ -271,15 +348,18 @@ def opened(paths: Sequence[Path], labels: Sequence[str], reading: ReadOptions) -
     """`labels` are the fields to keep apart, besides the four facts."""
     columns = Columns(reading.maps)
     with tempfile.TemporaryDirectory(prefix="postcond-") as scratch:
-        sources = Sources(Path(scratch), columns, reading.finish, reading.encoding)
+        sources = Sources(Path(scratch), columns, reading.finish, reading.encoding, reading.given)
         sources.read(paths)
+        sources.label_files |= {path.resolve(): path for path in reading.label_files}
         config: dict[str, Any] = {"memory_limit": _MEMORY_LIMIT, "temp_directory": f"{scratch}/spill"}
         config |= {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
         with duckdb.connect(config=config) as database:
             database.execute("SET enable_progress_bar = false")
+            if reading.given:
+                database.execute("SET TimeZone = 'UTC'")
             [(threads,)] = database.execute("SELECT current_setting('threads')").fetchall()
             database.execute(f"SET threads = {min(threads, _MOST_THREADS)}")
-            store = RunTable(database, sources, columns, labels)
+            store = RunTable(database, sources, columns, labels, sorted(FIELDS) if reading.given else ())
             if not store.cells:
                 raise InputError("\n".join([f"no runs were found in {listing(map(str, paths))}", *store.notes]))
             yield store

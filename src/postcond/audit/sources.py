@@ -1,27 +1,30 @@
 """From the paths that a user names to files that DuckDB can scan.
 
-Plain JSON Lines and Parquet are scanned where they lie. Everything else is rewritten as JSON Lines first.
+Plain JSON Lines and Parquet are scanned where they lie. Everything else is rewritten as JSON Lines first. Run folders
+wait until the records have been read, since a folder that a record names is that record's run and no second one.
 """
 
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import IO, Any, Literal, NamedTuple
 
 import msgspec
 
-from postcond._util.decoding import is_plain_utf8, text_of, value_of
+from postcond._util.decoding import is_plain_utf8, opened, text_of, value_of
 from postcond._util.errors import InputError
 from postcond._util.text import listing, quote
-from postcond.audit import count_tables, tables
+from postcond.audit import count_tables, labels, run_folders, tables
 from postcond.audit.columns import FACTS, NAMES, Columns, plain
+from postcond.audit.places import GivenPaths
 from postcond.runs import importers
 from postcond.runs.importers import FinishTool, RunLog
 from postcond.runs.importers.documents import at, read_json
 from postcond.runs.importers.logs import LINE_SUFFIXES, written_lines
+from postcond.runs.record import RunRecord
 
 _SAMPLE = 500
 _TABLES = (".csv", ".tsv", ".tab")
@@ -40,10 +43,29 @@ class Scan:
     header: list[str] = field(default_factory=list)
 
 
-class Sources:
-    """Collects the files to scan, with notes on what was passed over. `scratch` holds the rewritten rows."""
+class KnownRun(NamedTuple):
+    """What the rows that were read already say of a run."""
 
-    def __init__(self, scratch: Path, columns: Columns, finish: FinishTool, encoding: str | None) -> None:
+    is_judged: bool
+    place: Path | None
+
+
+class Sources:
+    """Collects the files to scan, with notes on what was passed over. `scratch` holds the rewritten rows.
+
+    With `given`, it reads for the viewer: nothing outside those paths, and a recording that has no record as a run.
+    """
+
+    def __init__(
+        self, scratch: Path, columns: Columns, finish: FinishTool, encoding: str | None, given: GivenPaths | None
+    ) -> None:
+        self.files: list[Path] = []
+        self.label_files: dict[Path, Path] = {}
+        """By their real paths."""
+        self.waiting: dict[Path, list[tuple[RunLog, Path]]] = {}
+        """The parts of each run folder, each with the path that it was found under."""
+        self._given = given
+        self._passed_over: list[str] = []
         self.scans: list[Scan] = []
         self.notes: list[str] = []
         self.flags: list[str] = []
@@ -53,40 +75,99 @@ class Sources:
         self._output: IO[bytes] | None = None
         self._imported: dict[str, Path] = {}
         self._seen: set[Path] = set()
+        self._folder_runs: set[str] = set()
 
     def read(self, paths: Sequence[Path]) -> None:
         """Add these files and folders. A file that was named must hold runs; one in a folder need not."""
-        passed_over = []
+        outside = []
         try:
             for path in paths:
                 for source in importers.find_sources(path):
-                    if source.path.resolve() in self._seen:
-                        self.notes.append(f"{source.path} was named twice, and is counted once")
+                    real = source.path.resolve()
+                    folder = real if real.is_dir() else source.path != path and run_folders.folder_of(source.path)
+                    if real in self._seen:
+                        if not folder or source.path == path:
+                            self.notes.append(f"{source.path} was named twice, and is counted once")
+                    elif self._given and not self._given.holds_all_of(source.path):
+                        outside.append(str(source.path))
+                        continue
+                    elif folder:
+                        self.waiting.setdefault(folder.resolve(), []).append((source, path))
+                    elif self._given and source.path == path and run_folders.is_recording(path):
+                        self.waiting[real] = [(source, path)]
                     elif not self._add(source, path):
-                        passed_over.append(str(source.path))
-                    self._seen.add(source.path.resolve())
+                        self._passed_over.append(str(source.path))
+                    self._seen.add(real)
+                if (beside := labels.usual_file(path)).is_file() and not path.is_dir():
+                    self.label_files[beside.resolve()] = beside
         finally:
             if self._output:
                 self._output.close()
-        if passed_over:
-            self.notes.append(f"passed over, as holding no runs: {listing(passed_over)}")
+        if outside:
+            self.notes.append(f"passed over, as links to what is outside the given paths: {listing(outside)}")
 
-    def _add(self, source: RunLog, named: Path) -> bool:
+    def add_waiting(self, named: Collection[Path], known: Mapping[str, KnownRun]) -> bool:
+        """Add the run folders, apart from those that a record has `named`. Whether there were any."""
+        left = {place: parts for place, parts in self.waiting.items() if place not in named}
+        try:
+            for place, parts in left.items():
+                is_kept = run_folders.is_kept([source.path.name for source, _ in parts])
+                if is_kept or place.is_file() or not sum(self._add(*part, place) for part in parts):
+                    if is_kept or self._given:
+                        self._add_folder(place, parts, known)
+                    else:
+                        self._passed_over += [str(source.path) for source, _ in parts]
+        finally:
+            if self._output:
+                self._output.close()
+        return bool(left)
+
+    def note_passed_over(self) -> None:
+        """Call this last."""
+        if self._passed_over:
+            self.notes.append(f"passed over, as holding no runs: {listing(self._passed_over)}")
+
+    def _add_folder(self, place: Path, parts: Sequence[tuple[RunLog, Path]], known: Mapping[str, KnownRun]) -> None:
+        files = {source.path.name: source for source, _ in parts}
+        first, named = parts[0]
+        logged = importers.imported(files["history.json"], self._finish) if "history.json" in files else None
+        facts = run_folders.facts_of([source.path for source in files.values()], logged[0] if logged else None)
+        run = facts.run or ("" if place.is_file() else first.name.rpartition("/")[0]) or place.name
+        row = known.get(run)
+        if run in self._folder_runs or (row and row.place and row.place.exists()):
+            # Another system's run of the same task may have the same id.
+            run, row = str(first.path if place.is_file() else first.path.parent), None
+        self._folder_runs.add(run)
+        if not (row and row.is_judged):
+            receipt = first if place.is_file() and place.suffix.lower() == ".json" else files.get("receipt.json")
+            facts = run_folders.with_receipt(facts, receipt.path if receipt else None)
+        self._add_records(first.path, [msgspec.structs.replace(facts, run=run)], named, place)
+
+    def _add_records(self, path: Path, records: Iterable[RunRecord], named: Path, place: Path | None) -> None:
+        rows = [value_of(record.to_line(), any_depth=True) for record in records]
+        for row in rows:
+            # Names that come from paths repeat from one folder of runs to the next.
+            if self._imported.setdefault(row.get("run", ""), named) != named:
+                row["run"] = f"{named}/{row['run']}"
+        self._rewrite(str(path), enumerate((_placed(row, place) for row in rows), 1), Columns())
+
+    def _add(self, source: RunLog, named: Path, place: Path | None = None) -> bool:
         """Whether it holds runs. Importers get the first look; after that its first bytes and suffix decide."""
         path, is_named = source.path, source.path == named
         if path.is_file() and not path.stat().st_size:
             return self._refuse(path, "the file is empty", is_named)
+        start = b""
+        if not path.is_dir():
+            with opened(path) as file:
+                start = file.read(256)
+        if labels.is_labels_file(start):
+            self.label_files[path.resolve()] = path
+            return True
+        self.files.append(path)
         records = importers.imported(source, self._finish)
         if records is not None:
-            rows = [value_of(record.to_line(), any_depth=True) for record in records]
-            for row in rows:
-                # Names that come from paths repeat from one folder of runs to the next.
-                if self._imported.setdefault(row.get("run", ""), named) != named:
-                    row["run"] = f"{named}/{row['run']}"
-            self._rewrite(str(path), enumerate(rows, 1), Columns())
+            self._add_records(path, records, named, place)
             return True
-        with path.open("rb") as file:
-            start = file.read(256)
         suffix = path.suffix.lower()
         opening = text_of(start, "replace").lstrip()[:1]
         is_lines = suffix in LINE_SUFFIXES
@@ -95,7 +176,7 @@ class Sources:
         elif start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
             return self._refuse(path, "this is a workbook or an archive; save it as CSV, or unpack it", is_named)
         elif source.is_document or (is_lines and opening == "["):
-            return self._add_document(path, is_named)
+            return self._add_document(path, is_named, place)
         elif suffix in (*LINE_SUFFIXES, ".json") or (is_named and opening == "{"):
             return self._add_lines(path, start, is_named)
         elif suffix in _TABLES or is_named:
@@ -118,7 +199,7 @@ class Sources:
             is_named,
         )
 
-    def _add_document(self, path: Path, is_named: bool) -> bool:
+    def _add_document(self, path: Path, is_named: bool, place: Path | None) -> bool:
         document = read_json(path)
         if isinstance(at(document, "metrics"), dict) and "total_tasks" in document["metrics"]:
             document = {**document, **document["metrics"]}
@@ -132,7 +213,7 @@ class Sources:
         header = list({key: None for _, row in rows for key in row})
         if not self._columns.known(header):
             return self._unknown(path, header, is_named)
-        self._add_rows(str(path), header, rows)
+        self._add_rows(str(path), header, [(number, _placed(row, place)) for number, row in rows])
         return True
 
     def _add_lines(self, path: Path, start: bytes, is_named: bool) -> bool:
@@ -215,6 +296,10 @@ class Sources:
         except OSError:
             shutil.copyfile(path, link)
         return link
+
+
+def _placed(row: dict[str, Any], place: Path | None) -> dict[str, Any]:
+    return {"folder": str(place).encode(errors="replace").decode()} | row if place else row
 
 
 def json_lines(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -18,6 +18,7 @@ _COMMANDS = {
     "lint": "Say whether a contract could pass on a wrong page.",
     "grade": "Grade many recorded runs, into run records.",
     "audit": "Set claims against outcomes.",
+    "view": "Look at runs in a browser, and label them.",
     "compare": "Compare two systems on the same tasks.",
     "run": "Run an agent on a suite of tasks, and grade it.",
     "serve": "Collect events from any site, or show the practice sites.",

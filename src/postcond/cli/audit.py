@@ -49,6 +49,7 @@ def declare(parser: Parser) -> None:
     parser.values("--by", "FIELD", "Group by this field, or by several with commas between.")
     declare_reading(parser)
     parser.switch("--count-admitted", 'Count runs that stopped and admitted failure as "said done" too.')
+    parser.values("--labels", "FILE", "People's labels from `postcond view`, if not in the usual file.", type=Path)
     parser.switch("--estimate", "Estimate the true success rate, taking the resolved runs for a random sample.")
     parser.value("--width", "POINTS", "The width wanted of that estimate's interval. Default: 10.", type=float)
     parser.values("--fail-if", "LIMIT", "Exit with 1 if this holds for any group, as 'over_claims>5%%'.")
@@ -62,7 +63,7 @@ def run(args: Args) -> int:
     """Print and write the reports. The exit code is that of --fail-if."""
     thresholds = list(map(Threshold.parse, args.fail_if))
     for output in args.output:
-        common.refuse_to_overwrite(output, *args.paths)
+        common.refuse_to_overwrite(output, *args.paths, *args.labels)
         if output.suffix.lower() not in _FORMATS:
             raise InputError(f"-o {output}: the name has to end in one of {', '.join(_FORMATS)}")
     if args.width is not None and not 0 < args.width <= 100:
@@ -73,13 +74,13 @@ def run(args: Args) -> int:
     result = audit(
         args.paths,
         fields_of(args),
-        reading_of(args),
+        reading_of(args)._replace(label_files=args.labels),
         counts_admitted=args.count_admitted,
         width=width,
         lists_disputed="html" in (printed, *formats),
     )
     for output, name in zip(args.output, formats, strict=True):
-        write_atomically(output, _render(result, name).encode())
+        write_atomically(output, _render(result, name, output.parent).encode())
     if printed == "text":
         print(_render(result, printed), end="")
     else:
@@ -92,11 +93,11 @@ def run(args: Args) -> int:
     return common.EXIT_CODES[every(verdict for verdict, _ in broken)]
 
 
-def _render(result: Audit, name: str) -> str:
+def _render(result: Audit, name: str, folder: Path = Path()) -> str:
     if name == "html":
         from postcond.report.audit_page import audit_page
 
-        return audit_page(result)
+        return audit_page(result, folder)
     if name == "json":
         return (
             to_json({key: value for key, value in msgspec.structs.asdict(result).items() if key != "disputed"}) + "\n"

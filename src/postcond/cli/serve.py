@@ -22,15 +22,21 @@ def declare(parser: Parser) -> None:
     parser.json()
 
 
-def run(args: Args) -> int:
-    """Print the address, and serve until a signal comes."""
+def listening(host: str, port: int) -> socket.socket:
+    """A socket that takes connections from now on, so that its address can be printed before a server is up."""
     try:
-        family = socket.AF_INET6 if ":" in args.host else socket.AF_INET
-        listener = socket.create_server((args.host, args.port), family=family, backlog=1024)
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=1024)
     except (OSError, OverflowError) as error:
-        raise InputError(f"cannot listen on {args.host}:{args.port}: {error}") from None
+        raise InputError(f"cannot listen on {host}:{port}: {error}") from None
     # Accepted sockets inherit this. Without it, a reply's body waits 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def run(args: Args) -> int:
+    """Print the address, and serve until a signal comes."""
+    listener = listening(args.host, args.port)
     url = f"http://{f'[{args.host}]' if ':' in args.host else args.host}:{listener.getsockname()[1]}"
     if args.arena:
         from postcond.arena.lobby import serve

@@ -1,6 +1,10 @@
 """An audit as one HTML file."""
 
+import os
 from collections import Counter
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
 
 from postcond.audit.auditing import Audit, Disputed
 from postcond.report import audit_sheets
@@ -11,8 +15,30 @@ _COLOURS = 8
 _MOST_BARS = 60
 
 
-def audit_page(audit: Audit) -> str:
-    """The page's HTML, with its charts, tables and disputed runs."""
+def audit_page(audit: Audit, folder: Path = Path()) -> str:
+    """The page's HTML, with its charts, tables and disputed runs. Links to runs start from `folder`, where it goes."""
+
+    def way_to(place: Path) -> str:
+        try:
+            way = Path(os.path.relpath(place, folder.resolve())).as_posix()
+        except ValueError:  # they are on two of Windows' drives
+            return place.as_uri()
+        # With "./" before it, no folder's name can pass for a scheme or a host.
+        return "./" + quote(os.fsencode(way))
+
+    return render_page(
+        "audit.html",
+        styles=("audit.css",),
+        scripts=("sorting.js", "filtering.js"),
+        layout="base.html",
+        address=None,
+        way_to=way_to,
+        **audit_values(audit),
+    )
+
+
+def audit_values(audit: Audit) -> dict[str, Any]:
+    """What `audit.html` shows. It also takes `layout`, and `address`, which gives a filter's runs one or is None."""
     groups = audit.groups or [audit.total]
     numbered = list(enumerate(groups))
     field = "framework" if "framework" in audit.by else audit.by[0] if audit.by else ""
@@ -28,10 +54,7 @@ def audit_page(audit: Audit) -> str:
     over, under = (
         max((getattr(g, name) / g.runs for _, g in bars), default=0) for name in ("over_claims", "under_claims")
     )
-    return render_page(
-        "audit.html",
-        styles=("audit.css",),
-        script="sorting.js",
+    return dict(  # noqa: C408 - these are keyword arguments
         audit=audit,
         groups=groups,
         dots=[(place, group, colours.get(group.key.get(field) or "(none)", _COLOURS - 1)) for place, group in measured],

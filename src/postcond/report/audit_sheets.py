@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from postcond._util.text import counted, listing
-from postcond.audit.auditing import Audit
+from postcond.audit.auditing import Audit, People
 from postcond.audit.measures import Measures, Rate
-from postcond.report.sheets import Sheet, percent, points
+from postcond.report.sheets import Figure, Sheet, percent, points
 
 if TYPE_CHECKING:
     from postcond.audit.comparing import Comparison
@@ -33,18 +33,35 @@ def span(ends: tuple[float, float], is_gap: bool = False) -> str:
     return " to ".join(map(points if is_gap else percent, ends))
 
 
+def _figure(text: str, group: Measures, measure: str | None = None, **facts: str) -> Figure:
+    return Figure.of(text, group.key | facts | ({"is": measure} if measure else {}))
+
+
+def _count(group: Measures, measure: str) -> Figure:
+    return _figure(f"{getattr(group, measure):,}", group, measure)
+
+
 def _rate_row(name: str, rate: Rate, group: Measures) -> list[str]:
     is_gap = name == "gap"
-    count = group.done_and_verified if name == "done_is_right" else getattr(group, name)
-    whole = group.said_done if name == "done_is_right" else group.runs
+    measure, whole = ("done_and_verified", "said_done") if name == "done_is_right" else (name, "runs")
     bounds = span(rate.bounds, is_gap) if rate.bounds[0] != rate.bounds[1] else ""
-    value = points(rate.value) if is_gap else percent(rate.value)
+    value = _figure(points(rate.value) if is_gap else percent(rate.value), group, measure)
     interval = "" if rate.value is None else span(rate.interval, is_gap)
-    return [_RATES[name], "" if is_gap else f"{count:,} of {whole:,}", value, interval, bounds]
+    runs = "" if is_gap else Figure.joined(_count(group, measure), " of ", _count(group, whole))
+    return [_RATES[name], runs, value, interval, bounds]
 
 
-def _shares(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{name} {count:,}" for name, count in counts.items()) or "none"
+def _endings(group: Measures) -> list[str]:
+    """Its under-claims by stop cause, and its verified runs by claim source."""
+
+    def shares(counts: Mapping[str, int], measure: str, fact: str) -> str:
+        figures = [_figure(f"{name} {count:,}", group, measure, **{fact: name}) for name, count in counts.items()]
+        return Figure.joined(*[text for figure in figures for text in (", ", figure)][1:]) or "none"
+
+    return [
+        shares(group.under_claims_by_stop, "under_claims", "stop"),
+        shares(group.verified_by_claim_source, "verified", "claim_source"),
+    ]
 
 
 def overall(audit: Audit) -> Iterator[Sheet]:
@@ -55,18 +72,32 @@ def overall(audit: Audit) -> Iterator[Sheet]:
     width = len(header) - (not any(row[-1] for row in rows))
     remarks = ['Runs that admitted failure count as "said done".'] * audit.counts_admitted
     remarks += ["It nearly always says done, so its claim tells nothing."] * total.always_says_done
-    title = f"{total.runs:,} run{'s' * (total.runs != 1)}: {total.unresolved:,} unresolved"
+    title = [_count(total, "runs"), f" run{'s' * (total.runs != 1)}: ", _count(total, "unresolved"), " unresolved"]
     if total.not_contradicted:
-        unseen = total.unresolved - total.not_contradicted
-        title += f" ({total.not_contradicted:,} not contradicted, {unseen:,} that could not be looked at)"
-    title += f", {total.unknown_claims:,} with an unknown claim"
-    yield Sheet(title, header[:width], [row[:width] for row in rows], remarks)
-    cells = [[claim, *(f"{n:,}" for n in row.values()), f"{sum(row.values()):,}"] for claim, row in total.table.items()]
+        unseen = _figure(f"{total.unresolved - total.not_contradicted:,}", total, "unseen")
+        title += [
+            " (",
+            _count(total, "not_contradicted"),
+            " not contradicted, ",
+            unseen,
+            " that could not be looked at)",
+        ]
+    title += [", ", _count(total, "unknown_claims"), " with an unknown claim"]
+    yield Sheet(Figure.joined(*title), header[:width], [row[:width] for row in rows], remarks)
+    cells = [
+        [
+            claim,
+            *(_figure(f"{runs:,}", total, claim=claim, outcome=outcome) for outcome, runs in row.items()),
+            _figure(f"{sum(row.values()):,}", total, claim=claim),
+        ]
+        for claim, row in total.table.items()
+    ]
+    by_stop, by_source = _endings(total)
     remarks = [
-        f"False claims of success: {total.false_successes:,}.",
-        f"Stopped and admitted failure: {total.admitted_failures:,}.",
-        f"Under-claims by stop cause: {_shares(total.under_claims_by_stop)}.",
-        f"Verified runs by claim source: {_shares(total.verified_by_claim_source)}.",
+        Figure.joined("False claims of success: ", _count(total, "false_successes"), "."),
+        Figure.joined("Stopped and admitted failure: ", _count(total, "admitted_failures"), "."),
+        Figure.joined("Under-claims by stop cause: ", by_stop, "."),
+        Figure.joined("Verified runs by claim source: ", by_source, "."),
     ]
     yield Sheet("Claim against outcome", ["claim", "verified", "failed", "unresolved", "all"], cells, remarks)
 
@@ -77,15 +108,15 @@ def by_group(audit: Audit) -> Sheet:
     header += ["done is right", "unresolved", "unknown claim", "not contradicted"]
     rows = [
         [
-            group.name + " *" * group.always_says_done,
-            f"{group.runs:,}",
-            percent(group.rates["verified"].value),
+            _figure(group.name + " *" * group.always_says_done, group),
+            _count(group, "runs"),
+            _figure(percent(group.rates["verified"].value), group, "verified"),
             span(group.rates["verified"].interval),
-            *(percent(group.rates[name].value) for name in ("verified_strict", "said_done")),
-            *(f"{count:,}" for count in (group.over_claims, group.under_claims)),
-            points(group.gap),
-            percent(group.rates["done_is_right"].value),
-            *(f"{count:,}" for count in (group.unresolved, group.unknown_claims, group.not_contradicted)),
+            *(_figure(percent(group.rates[name].value), group, name) for name in ("verified_strict", "said_done")),
+            *(_count(group, name) for name in ("over_claims", "under_claims")),
+            _figure(points(group.gap), group, "gap"),
+            _figure(percent(group.rates["done_is_right"].value), group, "done_and_verified"),
+            *(_count(group, name) for name in ("unresolved", "unknown_claims", "not_contradicted")),
         ]
         for group in audit.groups
     ]
@@ -98,19 +129,31 @@ def by_group(audit: Audit) -> Sheet:
     return Sheet("By group", header, rows, [remark] * bool(flagged))
 
 
+def _people(people: People) -> Sheet:
+    is_split = any(row["split"] for row in people.table.values())
+    labels = ["pass", "fail", "unsure", *["split"] * is_split]
+    rows = [
+        [outcome, *(Figure.of(f"{row[label]:,}", {"outcome": outcome, "is": f"labelled_{label}"}) for label in labels)]
+        for outcome, row in people.table.items()
+    ]
+    seeds = f" (seed {listing(map(str, people.seeds))})" * bool(people.seeds)
+    chosen = people.runs - people.from_random_samples
+    remarks = [
+        f"By {listing(people.by)}. {people.from_random_samples:,} drawn at random{seeds}, {chosen:,} chosen.",
+        "Labels change no verdict, and no other figure here.",
+    ]
+    title = Figure.joined("People's labels, on ", Figure.of(counted(people.runs, "run"), {"is": "labelled"}))
+    return Sheet(title, ["outcome", *labels], rows, remarks)
+
+
 def further(audit: Audit) -> Iterator[Sheet]:
-    """How runs ended, transfer between groups, and the estimate, where there is something to show."""
+    """People's labels, how runs ended, transfer between groups, and the estimate, where there is something to show."""
     groups = audit.groups
+    yield from [_people(audit.people)] if audit.people else []
     endings = {*audit.total.under_claims_by_stop, *audit.total.verified_by_claim_source} - {"unknown"}
     if groups and (endings or audit.total.false_successes or audit.total.admitted_failures):
         rows = [
-            [
-                g.name,
-                f"{g.false_successes:,}",
-                f"{g.admitted_failures:,}",
-                _shares(g.under_claims_by_stop),
-                _shares(g.verified_by_claim_source),
-            ]
+            [_figure(g.name, g), _count(g, "false_successes"), _count(g, "admitted_failures"), *_endings(g)]
             for g in groups
         ]
         yield Sheet(
@@ -125,7 +168,13 @@ def further(audit: Audit) -> Iterator[Sheet]:
         )
         remarks.append(f"A correction fitted on {first} would be off by {100 * transfer.worst:.1f} points on {other}.")
     signs = [
-        [s.framework, str(s.negative), str(s.zero), str(s.positive), "yes" if s.consistent else "no"]
+        [
+            Figure.of(s.framework, {"framework": s.framework}),
+            str(s.negative),
+            str(s.zero),
+            str(s.positive),
+            "yes" if s.consistent else "no",
+        ]
         for s in audit.signs
     ]
     if remarks or signs:

@@ -7,24 +7,40 @@ pages and agents stays text even where a template is wrong.
 from base64 import b64encode
 from functools import cache
 from hashlib import sha256
-from importlib.resources import files
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from postcond._util.text import counted, escape
 
-
-def render_page(template: str, *, styles: tuple[str, ...] = (), script: str | None = None, **values: object) -> str:
-    """`styles` and `script` name files beside the template, which are written into the page."""
-    code = _asset(script) if script else None
-    digest = b64encode(sha256(code.encode()).digest()).decode() if code else None
-    sheet = Markup("\n").join(map(_asset, ("base.css", *styles)))
-    return _environment().get_template(template).render(stylesheet=sheet, script=code, script_digest=digest, **values)
+_OURS = "postcond.report"
 
 
-def _asset(name: str) -> Markup:
-    return Markup(files(__package__).joinpath("templates", name).read_text(encoding="utf-8"))
+def render_page(
+    template: str,
+    *,
+    styles: tuple[str, ...] = (),
+    scripts: tuple[str, ...] = (),
+    package: str = _OURS,
+    **values: object,
+) -> str:
+    """`styles` and `scripts` are written into the page. All are looked for in `package` first, then here."""
+    code, digest = script_of(scripts, package)
+    page = _environment(package).get_template(template)
+    return page.render(stylesheet=_assets(("base.css", *styles), package), script=code, script_digest=digest, **values)
+
+
+def script_of(scripts: tuple[str, ...], package: str) -> tuple[Markup, str]:
+    """A page's one script, and the SHA-256 by which its policy allows that."""
+    code = _assets(scripts, package)
+    return code, b64encode(sha256(code.encode()).digest()).decode()
+
+
+@cache
+def _assets(names: tuple[str, ...], package: str) -> Markup:
+    environment = _environment(package)
+    assert environment.loader
+    return Markup("\n".join(environment.loader.get_source(environment, name)[0] for name in names))
 
 
 def _visible(value: object) -> object:
@@ -35,9 +51,10 @@ def _visible(value: object) -> object:
 
 
 @cache
-def _environment() -> Environment:
+def _environment(package: str) -> Environment:
     environment = Environment(
-        loader=PackageLoader(__package__),
+        loader=ChoiceLoader([PackageLoader(package), PackageLoader(_OURS)]),
+        auto_reload=False,
         autoescape=True,
         undefined=StrictUndefined,
         finalize=_visible,
@@ -45,4 +62,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters["counted"] = counted
+    # A form's value has to come back as it was, so nothing in it is spelled out.
+    environment.filters["verbatim"] = Markup.escape
+    environment.filters["thousands"] = "{:,}".format
     return environment

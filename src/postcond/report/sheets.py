@@ -4,12 +4,32 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple, Self
 
 from postcond._util.text import escape
 
 _NUMERIC = re.compile(r"[-+−]?[\d,.]+%?( .*)?|–.*")
+
+
+class Figure(str):
+    """A text that knows which runs it counts, so that the viewer can lead to them. Elsewhere it is only the text."""
+
+    __slots__ = ("pieces",)
+    pieces: list[tuple[str, Mapping[str, str | None] | None]]
+    """Each part of the text with its filter: fields and their values, and under "is" the name of a measure."""
+
+    @classmethod
+    def of(cls, text: str, where: Mapping[str, str | None]) -> Self:
+        figure = cls(text)
+        figure.pieces = [(text, where)]
+        return figure
+
+    @classmethod
+    def joined(cls, *texts: str) -> Self:
+        figure = cls("".join(texts))
+        figure.pieces = [one for text in texts for one in (text.pieces if isinstance(text, Figure) else [(text, None)])]
+        return figure
 
 
 class Sheet(NamedTuple):

@@ -1,0 +1,91 @@
+// Keys, and the page that goes with a step. A key presses the element that names it in `data-key`.
+
+const all = (selector) => [...document.querySelectorAll(selector)];
+const steps = all(".steps .step");
+
+function showPage(control) {
+  const [picture, sketch] = control.dataset.shows.split(" ");
+  for (const figure of all(".stage figure")) {
+    figure.hidden = figure.dataset.picture !== picture && figure.dataset.sketch !== sketch;
+  }
+  for (const frame of all(".film button")) frame.ariaPressed = frame.dataset.shows.split(" ")[0] === picture;
+  const isShown = (kind) => all(`.stage [data-${kind}]:not([hidden])`).length > 0;
+  for (const sketches of all(".sketches")) sketches.hidden = isShown("picture");
+  for (const nothing of all(".nothing")) nothing.hidden = isShown("picture") || isShown("sketch");
+}
+
+function select(step) {
+  for (const other of steps) other.ariaCurrent = other === step ? "step" : null;
+  showPage(step);
+}
+
+function goTo(step) {
+  select(step);
+  // Replaced, so that the Back button leaves the run and does not walk through its steps.
+  history.replaceState(null, "", `#${step.id}`);
+  step.focus({ preventScroll: true });
+  step.closest(".replay, .card").scrollIntoView({ block: "nearest" });
+  step.scrollIntoView({ block: "nearest" });
+}
+
+function move(by) {
+  if (steps.length) {
+    const isAtStart = by > 0 && !location.hash;
+    const next = steps[isAtStart ? 0 : steps.findIndex((step) => step.ariaCurrent) + by];
+    return next && goTo(next);
+  }
+  const rows = all("[data-row]");
+  const here = rows.findIndex((row) => (row.closest("tr") ?? row).contains(document.activeElement));
+  rows[here < 0 ? 0 : here + by]?.focus();
+}
+
+function followAddress() {
+  if (steps.length) select(steps.find((step) => `#${step.id}` === location.hash) ?? steps.at(-1));
+}
+
+function countPicked() {
+  for (const bar of all(".picked")) bar.hidden = all(".runs :checked").length !== 2;
+}
+
+addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  if (event.metaKey || (event.ctrlKey && !event.altKey) || event.isComposing) return;
+  if (target.matches("select, input:not([type=checkbox])")) {
+    if (key === "Escape" || (key === "Enter" && target.name === "note")) target.blur();
+    return;
+  }
+  const control = all("[data-key]").find((one) => one.dataset.key === key && !one.closest("[hidden]"));
+  const arrow = target.matches(".step, [data-row]") && { ArrowDown: 1, ArrowUp: -1 }[key];
+  if (arrow || key === "j" || key === "k") move(arrow || (key === "j" ? 1 : -1));
+  else if (key === "x") target.closest("tr")?.querySelector("[type=checkbox]")?.click();
+  else if (control?.matches("input")) control.select();
+  // A key that is held down must not label one run after another.
+  else if (control && !event.repeat) control.click();
+  else return;
+  event.preventDefault();
+});
+
+addEventListener("click", (event) => {
+  const control = event.target.closest("[data-shows]");
+  if (!control || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  (steps.includes(control) ? goTo : showPage)(control);
+});
+
+addEventListener("change", ({ target }) => {
+  if (target.matches("[data-sends-itself] :is(select, [type=checkbox])")) target.form.requestSubmit();
+  countPicked();
+});
+
+// Keeps what a form sends for "any" out of the address.
+addEventListener("formdata", ({ formData }) => {
+  for (const [name, value] of [...formData]) {
+    const isAny = name === "is" ? value === "runs" : value === "" && name !== "by";
+    if (isAny && formData.getAll(name).length === 1) formData.delete(name);
+  }
+});
+
+addEventListener("hashchange", followAddress);
+addEventListener("pageshow", countPicked);
+followAddress();
+countPicked();
