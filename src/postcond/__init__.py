@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from postcond import aio, checks
-    from postcond._util.errors import InputError
+    from postcond._util.errors import InputError, ModelFaultError
     from postcond.contract import Contract, ContractError, load
     from postcond.evidence import Verdict
     from postcond.learn.draft import Draft
@@ -28,6 +28,7 @@ __all__ = [
     "Draft",
     "InputError",
     "LearnError",
+    "ModelFaultError",
     "Receipt",
     "Step",
     "Verdict",
@@ -52,6 +53,7 @@ _HOMES = {
     "Draft": "learn.draft",
     "InputError": "_util.errors",
     "LearnError": "learn.refusing",
+    "ModelFaultError": "_util.errors",
     "Receipt": "receipt",
     "Step": "live.watching",
     "Verdict": "evidence",

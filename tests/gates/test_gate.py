@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support.shop import open_shop
 
-from postcond import InputError
+from postcond import InputError, ModelFaultError
 from postcond.gates import AsyncGate, Gate
 from postcond.live.launch import launched
 from postcond.runs.record import RunRecord
@@ -291,3 +291,20 @@ def test_a_record_that_cannot_be_written_is_an_error(page, order):
     with pytest.raises(InputError, match="No space left"), Gate(page, order, output="/dev/full") as gate:
         pass
     assert gate.record.outcome == "failed"
+
+
+def test_what_a_run_spends_is_added_up_and_a_fault_of_its_model_is_not_its_failure(page, order):
+    gate = Gate(page, order, timeout=0)
+
+    def run():
+        with gate:
+            gate.spend(cost=0.1, tokens=100)
+            gate.spend(cost=0.2)
+            with pytest.raises(InputError, match="tokens is a whole number"):
+                gate.spend(cost=5, tokens=-1)
+            raise ModelFaultError("overloaded")
+
+    with pytest.raises(ModelFaultError):
+        run()
+    assert (gate.record.cost, gate.record.tokens, facts(gate.record)) == (0.3, 100, ("none", "error", "unresolved", 0))
+    assert gate.record.reason == "the model's service failed: overloaded"

@@ -36,7 +36,7 @@ def declare(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
-    """Do the runs that have no row yet, and sum up."""
+    """Do the runs that have no row yet or that their model's service failed, and sum up."""
     if not 0 < (1 if args.timeout is None else args.timeout) < 1e9 or not 0 <= (args.settle or 0) < 1e9:
         raise InputError("--timeout is a number of seconds above 0, and --settle one from 0 up")
     if args.screenshots and not args.keep:

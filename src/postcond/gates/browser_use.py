@@ -27,7 +27,7 @@ class GatedRun:
         self.record = record
 
     def __bool__(self) -> bool:
-        return bool(self.receipt)
+        return bool(self.receipt) and not self.record.model_fault
 
 
 async def run(

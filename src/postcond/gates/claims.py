@@ -15,11 +15,12 @@ from msgspec.structs import replace
 from postcond._util.errors import InputError
 from postcond._util.text import quote
 from postcond.checks.base import needs_of
+from postcond.evidence import Evidence
 from postcond.evidence.verdict import FAILED, VERIFIED
 from postcond.gates.reason import cannot_be_undone, reason_for
 from postcond.receipt import Receipt
 from postcond.runs.building import of_receipt, plain_answer
-from postcond.runs.record import Claim, ClaimSource, RefusedClaim, RunRecord, Stop
+from postcond.runs.record import Claim, ClaimSource, RefusedClaim, RunRecord, Stop, fits
 
 REFUSALS = 3
 
@@ -82,6 +83,16 @@ class Claims:
         """Count one of the agent's steps."""
         self.record = replace(self.record, steps=(self.record.steps or 0) + 1)
 
+    def spend(self, cost: float | None, tokens: int | None) -> None:
+        """Add to what the run has used. What is never given stays unknown."""
+        for name, amount, kind in (("cost", cost, "a number"), ("tokens", tokens, "a whole number")):
+            if not fits(name, amount):
+                raise InputError(f"{name} is {kind} from 0 up, not {quote(amount)}")
+        if cost is not None:
+            self.record = replace(self.record, cost=round((self.record.cost or 0.0) + cost, 12))
+        if tokens is not None:
+            self.record = replace(self.record, tokens=(self.record.tokens or 0) + tokens)
+
     def admit(self, answer: object, source: ClaimSource) -> Decision:
         """The agent says that it has failed, which is always let through."""
         self._note(Claim.FAILURE, source, answer)
@@ -101,10 +112,11 @@ class Claims:
         self.record = replace(self.record, refused_claims=[*earlier, refusal])
         return Decision(True, reason, receipt)
 
-    def close(self, receipt: Receipt, stop: Stop | None) -> RunRecord:
-        """The final record, whose outcome is this receipt's."""
+    def close(self, receipt: Receipt, stop: Stop | None, start: Evidence | None = None) -> RunRecord:
+        """The final record, whose outcome is this receipt's. `start` is the look before the run."""
         stop = stop or (Stop.FINISHED if self.may_stop else Stop.UNKNOWN)
-        self.record = of_receipt(receipt, replace(self.record, stop=stop, seconds=round(time.time() - self.began, 3)))
+        facts = replace(self.record, stop=stop, seconds=round(time.time() - self.began, 3))
+        self.record = of_receipt(receipt, facts, start)
         return self.record
 
     def _note(self, claim: Claim, source: ClaimSource, answer: object) -> None:

@@ -39,6 +39,8 @@ class Following:
         self._watches = {key: self._first}
         self._is_kept = bool(options.get("keep"))
         self._addresses: dict[str, str] | None = None
+        self.start: Evidence | None = None
+        """The look at the first tab when watching began."""
 
     @property
     def is_gone(self) -> bool:
@@ -102,6 +104,7 @@ class Following:
     async def _begin(self, watch: Verification) -> None:
         watch.observer.may_move, watch.observer.may_join = True, self._recordings()
         await watch.begin(partial(self._with_answer, ""))
+        self.start = self.start or watch.before
         # A contract that asks for an answer cannot have held before there was one.
         if any("answer" in check.needs().signals for check in self._contract.expect):
             watch.before = None

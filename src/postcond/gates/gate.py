@@ -9,7 +9,9 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self, TypeVar, Unpack, cast
 
-from postcond._util.errors import InputError
+from msgspec.structs import replace
+
+from postcond._util.errors import InputError, model_fault_in
 from postcond._util.text import listing, quote
 from postcond.contract import ContractLike
 from postcond.contract.no_contract import given_or_stand_in
@@ -148,13 +150,19 @@ class _GateRun:
         self._was_malformed = not self._was_malformed
         return Decision(True, MALFORMED) if self._was_malformed else await self.claim(None, None, "finish_tool")
 
-    async def end(self, stop: str | None) -> RunRecord:
-        cause = _member(Stop, stop, "stop") if stop is not None else None
+    def spend(self, cost: float | None, tokens: int | None) -> None:
+        self._require_running()
+        self.claims.spend(cost, tokens)
+
+    async def end(self, stop: str | None, model_fault: str | None = None) -> RunRecord:
+        cause = _member(Stop, stop, "stop") if stop is not None else Stop.ERROR if model_fault else None
         async with self._lock:
             if self.receipt is not None:
                 return self.claims.record
             self._require_running()
             claims = self.claims
+            if model_fault:
+                claims.record = replace(claims.record, model_fault=str(model_fault))
             if cause is None and self._has_stopped_it and not claims.may_stop:
                 cause = Stop.CANCELLED
             receipt = claims.last_word
@@ -165,7 +173,7 @@ class _GateRun:
                     receipt = await self._last_look(as_evidence(claims.record.answer), waits)
             finally:
                 self.receipt = self._blind("the last check was cancelled") if receipt is None else receipt
-                record = claims.close(self.receipt, cause)
+                record = claims.close(self.receipt, cause, self._following.start)
                 try:
                     if self._folder:
                         record = claims.record = kept_in(
@@ -252,9 +260,13 @@ class _BaseGate:
         """Why the browser cannot be watched, or None if it can."""
         return self._run.blindness
 
+    def spend(self, *, cost: float | None = None, tokens: int | None = None) -> None:
+        """Add a model call's cost in US dollars, its tokens or both to the record. It is never awaited."""
+        self._run.spend(cost, tokens)
+
     def __bool__(self) -> bool:
         # Left to the default, `assert gate` could never fail.
-        return bool(self.receipt)
+        return bool(self.receipt) and not self.record.model_fault
 
 
 class AsyncGate(_BaseGate):
@@ -270,7 +282,7 @@ class AsyncGate(_BaseGate):
         return self
 
     async def __aexit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        await self._run.end(stop_after(error))
+        await self._run.end(stop_after(error), model_fault_in(error))
 
     async def claim(
         self, answer: object = None, *, success: bool | None = True, source: str = "finish_tool", last: bool = False
@@ -290,9 +302,9 @@ class AsyncGate(_BaseGate):
         """See `Gate.follow`."""
         await self._run.follow(tab)
 
-    async def end(self, stop: str | None = None) -> RunRecord:
+    async def end(self, stop: str | None = None, *, model_fault: str | None = None) -> RunRecord:
         """See `Gate.end`."""
-        return await self._run.end(stop)
+        return await self._run.end(stop, model_fault)
 
 
 class Gate(_BaseGate):
@@ -310,7 +322,7 @@ class Gate(_BaseGate):
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        self.end(stop_after(error))
+        self.end(stop_after(error), model_fault=model_fault_in(error))
 
     def claim(
         self, answer: object = None, *, success: bool | None = True, source: str = "finish_tool", last: bool = False
@@ -333,6 +345,9 @@ class Gate(_BaseGate):
         """The agent is now in this tab: a page, or with a CDP endpoint a tab's id."""
         self._bridge.run(self._run.follow(tab))
 
-    def end(self, stop: str | None = None) -> RunRecord:
-        """Check once more and write the record. Leaving the block does this, but cannot know of a `step_cap`."""
-        return self._bridge.run(self._run.end(stop))
+    def end(self, stop: str | None = None, *, model_fault: str | None = None) -> RunRecord:
+        """Check once more and write the record. Leaving the block does this, but cannot know of a `step_cap`.
+
+        `model_fault` says how the model's service failed, if that ended the run. The record is then unresolved.
+        """
+        return self._bridge.run(self._run.end(stop, model_fault))

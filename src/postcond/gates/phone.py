@@ -1,6 +1,7 @@
 """One watch over a whole run on a phone, where there are no tabs to follow."""
 
 from postcond.contract import Contract
+from postcond.evidence import Evidence
 from postcond.live.backends.appium import Phone
 from postcond.live.observer import Caller
 from postcond.live.options import Options
@@ -15,6 +16,8 @@ class PhoneFollowing:
         self._contract = contract
         self._watch = PhoneVerification(phone, contract, options, caller)
         self._outage: str | None = None
+        self.start: Evidence | None = None
+        """The look at the screen when watching began."""
 
     @property
     def is_gone(self) -> bool:
@@ -30,7 +33,8 @@ class PhoneFollowing:
         """Take the look before the run."""
         self._watch.answer = "" if "answer" in self._contract.needs.signals else None
         await self._watch.begin()
-        self._outage = self._watch.before.outage if self._watch.before else None
+        self.start = self._watch.before
+        self._outage = self.start.outage if self.start else None
         # A contract that asks for an answer cannot have held before there was one.
         if any("answer" in check.needs().signals for check in self._contract.expect):
             self._watch.before = None

@@ -185,4 +185,4 @@ def read_run(found: FoundRun, finish: FinishTool) -> tuple[RecordedRun, str | No
 
 
 def _ungraded(record: RunRecord) -> RunRecord:
-    return replace(record, outcome=UNRESOLVED, reason=None, findings=[], checks_met=None)
+    return replace(record, outcome=UNRESOLVED, reason=None, findings=[], checks_met=None, progress=None)

@@ -15,7 +15,7 @@ from postcond.grading import executors
 from postcond.grading.catalogue import Catalogue
 from postcond.grading.discovery import FoundRun, find_runs, read_run
 from postcond.recorded.events import EventFields
-from postcond.runs.building import labelled, system_of
+from postcond.runs.building import has_labels, labelled, system_of
 from postcond.runs.folders import kept_in
 from postcond.runs.importers import FinishTool
 from postcond.runs.record import RunRecord
@@ -102,7 +102,7 @@ def grade(
 
     def is_ours(row: RunRecord) -> bool:
         """Whether `grade` wrote it with these labels. The file may hold other systems' rows too."""
-        return row.stamp is not None and labelled(row, labels) == row
+        return row.stamp is not None and has_labels(row, labels)
 
     # First pass: count the runs, and note their stamps if there are rows to compare them with.
     total = 0

@@ -124,23 +124,32 @@ def _is_sampled_closely(evidence: Evidence, since: float) -> bool:
     return evidence.timing is None and is_whole and max(pauses, default=0) < _SHORTEST_MESSAGE_SECONDS
 
 
-def _could_not_look(finding: Finding) -> bool:
+def could_not_look(finding: Finding) -> bool:
     """Unresolved for a gap in its signal, rather than because what it showed was in doubt."""
-    is_gap = finding.cause is Cause.EVIDENCE_MISSING or any(map(_could_not_look, finding.parts))
+    is_gap = finding.cause is Cause.EVIDENCE_MISSING or any(map(could_not_look, finding.parts))
     return finding.verdict is UNRESOLVED and is_gap
 
 
-def _before(contract: Contract, evidence: Evidence) -> Finding:
-    expected, before = "a change brought about by the action", evidence.before
-    if before is None or contract.allow_already_held:
-        return Finding("before", VERIFIED, expected, "")
+def findings_before(contract: Contract, before: Evidence) -> list[Finding]:
+    """One for each check that the contract expects, on the look before the action."""
+    return findings_in_turn(contract.expect, _scope_before(contract, before))
+
+
+def _scope_before(contract: Contract, before: Evidence) -> Scope:
     # What the page had not rendered was not shown, so showing it now is a change.
     rendered = {key: Signal(found) for key, one in before.found.items() if (found := one.so_far) and found.unrendered}
     before = msgspec.structs.replace(before, found=before.found | rendered)
     if before.survey.gap in OUT_OF_VIEW:
         before = msgspec.structs.replace(before, survey=Signal(before.survey.so_far))
     # Nothing had changed yet, so it is its own look before.
-    scope = dataclasses.replace(contract.scope(msgspec.structs.replace(before, before=before)), is_before=True)
+    return dataclasses.replace(contract.scope(msgspec.structs.replace(before, before=before)), is_before=True)
+
+
+def _before(contract: Contract, evidence: Evidence) -> Finding:
+    expected = "a change brought about by the action"
+    if evidence.before is None or contract.allow_already_held:
+        return Finding("before", VERIFIED, expected, "")
+    scope = _scope_before(contract, evidence.before)
     findings = findings_in_turn(contract.expect, scope)
     spoiled = [guard(contract, scope) for guard in (guards.error_page, guards.status)]
     spoiled += [_abort(check, scope) for check in contract.abort_if or ()]
@@ -154,7 +163,7 @@ def _before(contract: Contract, evidence: Evidence) -> Finding:
     if (
         verdict is UNRESOLVED
         and not covered
-        and (unseen := [finding for finding in findings + spoiled if _could_not_look(finding)])
+        and (unseen := [finding for finding in findings + spoiled if could_not_look(finding)])
     ):
         observed = f"it may have held before the action, when {unseen[0].kind} saw {unseen[0].observed}"
         return Finding("before", UNRESOLVED, expected, observed, cause=Cause.EVIDENCE_MISSING)

@@ -14,13 +14,13 @@ from typing import Any, NamedTuple, TypeAlias
 from msgspec.structs import replace
 
 from postcond._util.decoding import value_of
-from postcond._util.errors import InputError
+from postcond._util.errors import NO_CAUSE, InputError
 from postcond._util.text import cut, quote
 from postcond.audit.columns import plain
 from postcond.runner import function_agent
 from postcond.runner.function_agent import Function
 from postcond.runner.processes import Process, last_line
-from postcond.runs.record import Claim, ClaimSource, RunRecord, Stop
+from postcond.runs.record import Claim, ClaimSource, RunRecord, Stop, fits
 
 Agent: TypeAlias = str | Sequence[str] | Function
 
@@ -84,9 +84,18 @@ def _in_thread(function: Function, job: dict[str, Any], cancelled: threading.Eve
 
 def _facts(said: object, stop: Stop, error: str | None = None) -> RunRecord:
     labels = {"agent_error": cut(error, 300)} if error else {}
-    if not isinstance(said, Mapping) or not said.keys() & {"claim", "claim_source", "stop", "answer", "steps"}:
-        return replace(_SILENT, stop=stop, labels=labels)
+    said = said if isinstance(said, Mapping) else {}
     words: dict[str, Any] = {}
+    for name in ("cost", "tokens"):
+        if fits(name, amount := _plain_number(said.get(name))):
+            words[name] = amount
+        else:
+            labels |= {"agent_error": f"{quote(said[name])} is not an amount of {name}"}
+    if fault := said.get("model_fault"):
+        words["model_fault"] = NO_CAUSE if fault is True else str(fault)
+        stop = Stop.ERROR if stop is Stop.FINISHED else stop
+    if not said.keys() & {"claim", "claim_source", "stop", "answer", "steps"}:
+        return replace(_SILENT, **words, stop=stop, labels=labels)
     for name, kind in (("claim", Claim), ("claim_source", ClaimSource), ("stop", Stop)):
         if said.get(name) is not None:
             is_known = plain(said[name]) in tuple(kind)
@@ -97,3 +106,11 @@ def _facts(said: object, stop: Stop, error: str | None = None) -> RunRecord:
     steps = said.get("steps")
     answer = value_of(json.dumps(said.get("answer"), default=str), any_depth=True)
     return RunRecord(**words, answer=answer, steps=steps if type(steps) is int else None, labels=labels)
+
+
+def _plain_number(value: Any) -> object:
+    """A `Decimal` or a NumPy number, which reaches us as text from a process, as a plain one. All else is left."""
+    with suppress(ValueError):
+        number = float(str(value))
+        return int(number) if number.is_integer() else number
+    return value

@@ -25,6 +25,7 @@ from postcond.live.errors import Gone
 from postcond.live.options import Options, seconds
 from postcond.receipt import Receipt, issue
 from postcond.receipt.judge import judge
+from postcond.recorded import kept
 from postcond.recorded.events import as_lines
 from postcond.runner.agents import Agent, Ending, run_agent
 from postcond.runner.browsers import Browsers
@@ -47,6 +48,7 @@ _SETTLED = load(
     }
 )
 _WITHOUT_A_PAGE = {"events", "answer"}
+_AGENT_LOG = "agent.log"
 
 
 class Rules(NamedTuple):
@@ -60,8 +62,8 @@ class Rules(NamedTuple):
     screenshots: bool = False
 
 
-def attempt(task: Task, name: str, rules: Rules, browsers: Browsers) -> RunRecord:
-    """The record of the run called `name`. Nothing that goes wrong in it raises."""
+def attempt(task: Task, name: str, rules: Rules, browsers: Browsers, *, is_again: bool = False) -> RunRecord:
+    """The record of the run called `name`, which may replace an earlier one. Nothing that goes wrong in it raises."""
     record = RunRecord(run=name)
     is_graded = False
     try:
@@ -71,6 +73,8 @@ def attempt(task: Task, name: str, rules: Rules, browsers: Browsers) -> RunRecor
             if posed.start_url:
                 _open(browser.endpoint, posed.start_url)
             folder = rules.keep / name if rules.keep else None
+            if folder and is_again:
+                _clear(folder)
             options = Options(downloads=browser.downloads, keep=folder, screenshot=rules.screenshots)
             grader = _Grader(posed.contract, stage, browser.endpoint, options)
             stack.callback(grader.close)
@@ -84,7 +88,7 @@ def attempt(task: Task, name: str, rules: Rules, browsers: Browsers) -> RunRecor
             if rules.cancelled.is_set():
                 raise InputError("the suite was stopped")
             receipt = grader.receipt(record, rules.settle, rules.cancelled)
-            record, is_graded = building.of_receipt(receipt, building.of_task(task, record)), True
+            record, is_graded = building.of_receipt(receipt, building.of_task(task, record), grader.start), True
             if folder and not rules.cancelled.is_set():
                 grader.keep(receipt)
                 _keep(folder, record, ending, stage)
@@ -111,6 +115,8 @@ class _Grader:
     def __init__(self, contract: Contract, stage: Stage, endpoint: str, options: Options) -> None:
         self._contract, self._events, self._endpoint = contract, stage.events, endpoint
         self._following: Following | None = None
+        self.start: Evidence | None = None
+        """What there was before the agent acted."""
         self._needs_the_page = not contract.needs.signals <= _WITHOUT_A_PAGE
         if self._needs_the_page or options.get("keep"):
             options = options | Options(events=stage.events)
@@ -119,13 +125,12 @@ class _Grader:
     def holds_already(self) -> bool:
         if self._following:
             in_background(self._following.begin())
-        if self._contract.allow_already_held:
-            return False
-        return (
-            self._following.held_before
-            if self._following and self._needs_the_page
-            else judge(self._contract, self._evidence(None)).verdict is VERIFIED
-        )
+        if self._following and self._needs_the_page:
+            self.start, held = self._following.start, self._following.held_before
+        else:
+            self.start = self._evidence(None)
+            held = judge(self._contract, self.start).verdict is VERIFIED
+        return held and not self._contract.allow_already_held
 
     def receipt(self, facts: RunRecord, settle: float, cancelled: threading.Event) -> Receipt:
         """The verdict once the events are quiet. Only an agent that said done gets the contract's timeout too."""
@@ -184,10 +189,17 @@ def _until_quiet(
             count, since = now, time.monotonic()
 
 
+def _clear(folder: Path) -> None:
+    """Remove what an earlier attempt kept here, and nothing that anyone else has added."""
+    names = (kept.EVIDENCE, kept.RECEIPT, kept.EFFECTS, folders.FACTS, folders.EVENTS, _AGENT_LOG)
+    for file in (*(folder / name for name in names), *folder.glob("screenshots/[0-9]*.png")):
+        file.unlink(missing_ok=True)
+
+
 def _keep(folder: Path, record: RunRecord, ending: Ending, stage: Stage) -> None:
     """The files of a run folder that only the runner has."""
     params = {name: value for name, value in stage.params.items() if name != "write_token"}
     folders.write_facts(folder, folders.Facts(record, params))
-    write_atomically(folder / "agent.log", ending.log.encode())
+    write_atomically(folder / _AGENT_LOG, ending.log.encode())
     if stage.events:
         write_atomically(folder / folders.EVENTS, as_lines(stage.events()))

@@ -10,6 +10,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeAlias
 
+from postcond._util.errors import model_fault_in
+
 Function: TypeAlias = Callable[[dict[str, Any]], object]
 
 NOT_FOUND = 127
@@ -18,11 +20,16 @@ NOT_FOUND = 127
 
 def call(function: Function, job: dict[str, Any]) -> object:
     """Call the agent, sync or async, and return what it says."""
-    said = function(job)
-    if isinstance(said, Coroutine):
-        import asyncio
+    try:
+        said = function(job)
+        if isinstance(said, Coroutine):
+            import asyncio
 
-        return asyncio.run(said)
+            return asyncio.run(said)
+    except Exception as error:
+        if fault := model_fault_in(error):
+            return {"model_fault": fault}
+        raise
     return said
 
 

@@ -65,17 +65,26 @@ def run(
     """Returns how many of the planned runs were there already."""
     planned = {f"{system_of(labels)}{task.id}/{repeat}": task for repeat in range(1, repeats + 1) for task in tasks}
     with RecordStore(output) as store:
-        kept = {record.run for record in store.records()} & planned.keys()
+        rows = [(record.run, bool(record.model_fault)) for record in store.records() if record.run in planned]
+        kept = {name for name, is_faulty in rows if not is_faulty}
+        again = {name for name, _ in rows} - kept
         progress(len(kept), len(planned))
         left = {name: task for name, task in planned.items() if name not in kept}
         with Browsers(len(left), workers) as browsers:
             pool = ThreadPoolExecutor(workers)
             try:
-                started = [pool.submit(attempt, task, name, rules, browsers) for name, task in left.items()]
+                started = [
+                    pool.submit(attempt, task, name, rules, browsers, is_again=name in again)
+                    for name, task in left.items()
+                ]
                 for done, one in enumerate(as_completed(started), len(kept) + 1):
                     record = labelled(one.result(), labels)
                     folder = rules.keep and rules.keep / str(record.run)
-                    store.add(kept_in(folder, record, output) if folder and folder.is_dir() else record)
+                    record = kept_in(folder, record, output) if folder and folder.is_dir() else record
+                    if record.run in again:
+                        _put_in_place(store, record)
+                    else:
+                        store.add(record)
                     progress(done, len(planned))
             finally:
                 # A run that is cut short here writes no row, so that resuming does it again.
@@ -83,6 +92,11 @@ def run(
                 browsers.abort()
                 pool.shutdown(cancel_futures=True)
     return len(kept)
+
+
+def _put_in_place(store: RecordStore, record: RunRecord) -> None:
+    """The row of a run that its model failed stays until this one is ready, and goes in the same step."""
+    store.keep(lambda row: row.run != record.run, adding=record)
 
 
 def run_suite(

@@ -5,10 +5,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from postcond._util.text import MASKED, cut
 from postcond.checks.base import Cause, Finding
@@ -20,11 +21,14 @@ from postcond.receipt import Receipt
 from postcond.receipt.judge import judge
 from postcond.receipt.redaction import secrets_in
 from postcond.receipt.secrets import Secrets
-from postcond.runs.record import RunRecord, Stop
+from postcond.runs.progress import progress_of
+from postcond.runs.record import RunRecord, Stop, after_model_fault
 from postcond.runs.tasks import Params, Task
 
 MAX_ANSWER_LENGTH = 10_000
 
+_DATES = (1e9, 1e10)
+"""In seconds since 1970. A recording's time outside these is by some other clock."""
 _SHOWN_FIELD = re.compile(r"""([\w.\[\]-]+): ('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|-?\d[\d.]*)""")
 
 
@@ -37,23 +41,44 @@ def grade_run(task: Task, evidence: Evidence, facts: RunRecord, params: Params |
 
 def ungraded(task: Task | None, facts: RunRecord, reason: str) -> RunRecord:
     """The row of a run that could not be graded, through no fault of the agent."""
+    facts = replace(facts, model_fault=facts.model_fault and Secrets().mask_log(facts.model_fault))
     return replace(of_task(task, facts) if task else facts, outcome=UNRESOLVED, reason=reason)
 
 
 def judged(contract: Contract, evidence: Evidence, facts: RunRecord) -> RunRecord:
     """The facts with the verdict of this contract on this evidence."""
     judgement = judge(contract, evidence)
-    return _scored(facts, judgement.verdict, judgement.findings, len(contract.expect), secrets_in(contract, evidence))
+    facts = replace(facts, checked_at=facts.checked_at or _end_of(evidence))
+    verdict, findings = judgement.verdict, judgement.findings
+    facts = replace(facts, progress=progress_of(contract, verdict, findings, evidence.before))
+    return _scored(facts, verdict, findings, len(contract.expect), secrets_in(contract, evidence))
 
 
-def of_receipt(receipt: Receipt, facts: RunRecord) -> RunRecord:
-    """The facts with a receipt's verdict. If that is unresolved, the reason is its diagnosis."""
+def _end_of(evidence: Evidence) -> str | None:
+    """When the run took place, which may be long before it is graded."""
+    if evidence.timing and evidence.timing.ended:
+        return evidence.timing.ended.isoformat()
+    network = evidence.network.so_far
+    last = max((one.at or 0 for one in network.requests), default=0) if network else 0
+    return datetime.fromtimestamp(last, UTC).isoformat() if _DATES[0] < last < _DATES[1] else None
+
+
+def of_receipt(receipt: Receipt, facts: RunRecord, start: Evidence | None = None) -> RunRecord:
+    """The facts with a receipt's verdict. If that is unresolved, the reason is its diagnosis.
+
+    `start` is the look before the run, which a receipt lacks where the contract as a whole could not have held then.
+    """
+    start = start or (receipt.evidence.before.as_evidence() if receipt.evidence.before else None)
+    if not receipt.contract.needs.is_never_verified:
+        facts = replace(facts, progress=progress_of(receipt.contract, receipt.verdict, receipt.findings, start))
     record = _scored(facts, receipt.verdict, receipt.findings, len(receipt.contract.expect), receipt.secrets)
     checked_at = receipt.checked_at.isoformat() if receipt.checked_at else None
     record = replace(record, captured=receipt.captured, checked_at=checked_at)
     if record.task and receipt.contract.needs.is_never_verified:
         # It is the instruction, which may give the agent a password.
         record = replace(record, task=receipt.secrets.mask(record.task))
+    if record.model_fault:
+        return record
     if record.not_contradicted:
         return replace(record, reason=receipt.findings[0].observed)
     return replace(record, reason=receipt.diagnosis.summary) if record.reason and receipt.diagnosis else record
@@ -73,13 +98,24 @@ def _scored(
     facts = replace(facts, prompt=facts.prompt and cut(secrets.mask(facts.prompt), MAX_ANSWER_LENGTH))
     is_uncontradicted = bool(missed) and all(finding.cause is Cause.NOT_CONTRADICTED for finding in missed)
     facts = replace(facts, not_contradicted=is_uncontradicted)
-    return replace(facts, outcome=verdict, checks_met=round(met / expected, 4), findings=missed, reason=reason)
+    record = replace(facts, outcome=verdict, checks_met=round(met / expected, 4), findings=missed, reason=reason)
+    # A service that refuses a key may quote it.
+    return after_model_fault(record, record.model_fault and secrets.mask_log(record.model_fault))
 
 
 def labelled(record: RunRecord, labels: Mapping[str, str]) -> RunRecord:
     """With these labels. `model` and `framework` go in their own fields."""
     names = {name: labels[name] for name in ("model", "framework") if name in labels}
     return replace(record, **names, labels=record.labels | {k: v for k, v in labels.items() if k not in names})
+
+
+def has_labels(record: RunRecord, labels: Mapping[str, str]) -> bool:
+    """Whether a stored row was given these labels. One that is named like a field was renamed, or became that field."""
+    held = asdict(record)
+    return all(
+        value in (record.labels.get(name), record.labels.get(f"label_{name}"), held.get(name))
+        for name, value in labels.items()
+    )
 
 
 def system_of(labels: Mapping[str, str]) -> str:

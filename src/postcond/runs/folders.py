@@ -44,7 +44,7 @@ def kept_in(folder: Path, record: RunRecord, records_file: Path | None) -> RunRe
 
 def write_facts(folder: Path, facts: Facts) -> None:
     """Write `run.json`, without anything that grading decides."""
-    written = value_of(facts.record.to_line(), any_depth=True)
+    written = value_of(msgspec.structs.replace(facts.record, progress=None).to_line(), any_depth=True)
     row = {key: value for key, value in written.items() if key not in _VERDICTS}
     row |= {key: value for key, value in (("params", facts.params), ("fault", facts.fault)) if value}
     write_atomically(folder / FACTS, f"{to_json(row)}\n".encode())
@@ -66,5 +66,6 @@ def read_facts(path: Path) -> Facts:
         words = {key: row[key].lower() for key in ("claim", "claim_source", "stop") if isinstance(row.get(key), str)}
         kept = {key: value for key, value in {**row, **names, **words}.items() if key not in _VERDICTS}
         record = RunRecord.from_line(msgspec.json.encode(kept))
-        record = msgspec.structs.replace(record, labels={**labels, **record.labels})
+        # `progress` is a verdict too, unless it is an older run's label.
+        record = msgspec.structs.replace(record, labels={**labels, **record.labels}, progress=None)
         return Facts(record, params, str(fault) if fault else None)

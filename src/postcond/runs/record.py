@@ -9,6 +9,7 @@ import msgspec
 from postcond._util.data import Data
 from postcond._util.decoding import value_of
 from postcond._util.errors import InputError
+from postcond._util.text import cut
 from postcond.checks.base import Finding
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict
 
@@ -111,13 +112,21 @@ class RunRecord(Data):
     captured: dict[str, Any] = {}
     """As in the receipt."""
     checked_at: str | None = None
-    """When a live run was judged, as an ISO date and time."""
+    """When a live run was judged, or a recorded one made its last request, as an ISO date and time."""
     not_contradicted: bool = False
     """It had no contract, was watched, and nothing spoke against it. Any other unresolved run could not be seen."""
     prompt: str | None = None
     """What the agent was told to do."""
     folder: str | None = None
     """The run's folder or file, from the folder that this record's file lies in."""
+    cost: float | None = None
+    """What the agent's model calls cost, in US dollars."""
+    tokens: int | None = None
+    """All that those calls read and wrote, cached or not."""
+    progress: float | None = None
+    """How far the run got: 0 for an agent that did nothing, and 1 for a verified run."""
+    model_fault: str | None = None
+    """How the model's service failed, if that ended the run. The outcome is then unresolved."""
 
     def to_line(self) -> bytes:
         """One line of JSON, with its line break."""
@@ -144,9 +153,7 @@ class RunRecord(Data):
             if isinstance(version := row.get("postcond"), int) and version > VERSION:
                 raise InputError(newer_version(version))
             # A row from before these were fields may have a label of the same name.
-            names = FIELDS - {
-                name for name, kind in _FORMER_LABELS.items() if not isinstance(row.get(name), kind | None)
-            }
+            names = FIELDS - {name for name in _FORMER_LABELS.keys() & row.keys() if not fits(name, row[name])}
             fields = {name: value for name, value in row.items() if name in names and value is not None}
             labels = {name: value for name, value in row.items() if name not in names}
             return msgspec.convert({**fields, "labels": labels}, cls)
@@ -163,7 +170,30 @@ _FORMER_LABELS: dict[str, type] = {
     "not_contradicted": bool,
     "prompt": str,
     "folder": str,
+    "cost": float,
+    "tokens": int,
+    "progress": float,
+    "model_fault": str,
 }
+_LARGEST = {"cost": 1e18, "tokens": 1e18, "progress": 1}
+
+
+def fits(name: str, value: Any) -> bool:
+    """Whether one of the fields that came after the first release can hold this value."""
+    kind = _FORMER_LABELS[name]
+    if value is None or name not in _LARGEST:
+        return isinstance(value, kind | None)
+    return type(value) in (int, kind) and 0 <= value <= _LARGEST[name]
+
+
+def after_model_fault(record: RunRecord, fault: str | None) -> RunRecord:
+    """The record of a run that an outage of its model cut short, which is no pass and not the agent's failure."""
+    if not fault:
+        return record
+    fault = cut(fault, 400)
+    unknown: dict[str, Any] = {"checks_met": None, "progress": None, "findings": [], "not_contradicted": False}
+    reason = f"the model's service failed: {fault}"
+    return msgspec.structs.replace(record, outcome=UNRESOLVED, reason=reason, model_fault=fault, **unknown)
 
 
 def newer_version(version: object) -> str:

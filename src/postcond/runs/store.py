@@ -79,8 +79,8 @@ class RecordStore:
                     self._drop_torn_row(file)
                 _append(file, lines, sync=True)
 
-    def keep(self, is_wanted: Callable[[RunRecord], bool]) -> None:
-        """Drop every other row. A kill leaves the old file or the new one. Only inside a `with` block."""
+    def keep(self, is_wanted: Callable[[RunRecord], bool], adding: RunRecord | None = None) -> None:
+        """Drop every other row, and add one. A kill leaves the old file or the new one. Only inside a `with` block."""
         assert self._held
         target = self.path.resolve()
         draft = target.with_name(f".{target.name}.tmp")
@@ -90,6 +90,8 @@ class RecordStore:
             try:
                 with draft.open("wb") as kept:
                     kept.writelines(line for line, record in self._rows() if is_wanted(record))
+                if adding:
+                    _append(file, adding.to_line())
                 os.fsync(file.fileno())
                 if sys.platform == "win32":  # which renames no file that is open
                     file.close()

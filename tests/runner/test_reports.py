@@ -1,0 +1,123 @@
+"""What an agent reports beyond its claim: what it used, and a fault of its model's service."""
+
+import asyncio
+import json
+import threading
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+from support import cli
+
+import postcond
+from postcond.runner.agents import run_agent
+
+AGENT = """
+import postcond
+def run(job):
+    raise postcond.ModelFaultError("429: too many requests")
+"""
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("tasks").mkdir()
+
+
+def task(name, expect=({"answer": "Lisbon"},), **more):
+    written = {"postcond": 1, "prompt": "Where?", "contract": {"expect": expect, "timeout": 0}, **more}
+    Path(f"tasks/{name}.json").write_text(json.dumps(written))
+
+
+def said_by(agent):
+    return run_agent(agent, {"timeout": 30}, threading.Event()).facts
+
+
+async def down(_):
+    raise postcond.ModelFaultError("429: too many requests")
+
+
+async def down_in_a_group(job):
+    async with asyncio.TaskGroup() as group:
+        group.create_task(down(job))
+
+
+@pytest.mark.parametrize(
+    "agent",
+    [
+        down,
+        down_in_a_group,
+        lambda _: {"model_fault": "429: too many requests"},
+        "agent.py:run",
+        """echo '{"model_fault": "429: too many requests"}'; exit 1""",
+    ],
+)
+def test_every_kind_of_agent_can_report_a_fault_of_its_model(agent):
+    Path("agent.py").write_text(AGENT)
+    facts = said_by(agent)
+    assert (facts.model_fault, facts.claim, facts.stop) == ("429: too many requests", "none", "error")
+
+
+@pytest.mark.parametrize(
+    ("agent", "used"),
+    [
+        (lambda _: {"claim": "success", "cost": Decimal("0.25"), "tokens": 1200.0}, (0.25, 1200, None)),
+        ("""echo '{"cost": 0, "tokens": 7, "model_fault": null}'""", (0, 7, None)),
+        (lambda _: {"claim": "success"}, (None, None, None)),
+        (lambda _: {"cost": float("nan"), "tokens": 3}, (None, 3, "nan is not an amount of cost")),
+        (lambda _: {"tokens": -3}, (None, None, "-3 is not an amount of tokens")),
+    ],
+)
+def test_an_agent_reports_what_it_used(agent, used):
+    facts = said_by(agent)
+    assert (facts.cost, facts.tokens, facts.labels.get("agent_error")) == used
+    assert facts.model_fault is None
+
+
+def test_resuming_runs_again_only_what_the_model_failed():
+    task("a"), task("b")
+    asked, key = [], "sk-proj-4fT9xQ2mLz8Rv1Kc7Yb3Nw6Hd0Js5Ue"
+
+    def agent(job):
+        asked.append(job["task"])
+        if asked == ["a"]:
+            return {"answer": "Lisbon", "model_fault": f"401 for the key {key}"}
+        return {"claim": "success", "answer": "Lisbon" if job["task"] == "a" else "Porto", "cost": 0.5, "tokens": 9}
+
+    first, other = postcond.run_suite("tasks", agent, "runs.jsonl", keep="kept")
+    assert (first.outcome, first.progress, other.outcome, other.progress) == ("unresolved", None, "failed", 0)
+    assert first.reason.startswith("the model's service failed: 401")
+    assert key not in Path("runs.jsonl").read_text() + Path("kept/a/1/run.json").read_text()
+    assert "1 failed, 1 unresolved" in cli("grade", "tasks", "kept", "-o", "graded.jsonl").stdout
+    for _ in range(2):
+        records = postcond.run_suite("tasks", agent, "runs.jsonl", keep="kept")
+        assert [(one.run, one.outcome, one.cost) for one in records] == [
+            ("b/1", "failed", 0.5),
+            ("a/1", "verified", 0.5),
+        ]
+    assert asked == ["a", "b", "a"]
+    assert "model_fault" not in Path("kept/a/1/run.json").read_text()
+
+
+@pytest.mark.long
+def test_a_second_attempt_that_is_cut_short_leaves_the_first_row():
+    task("a")
+    postcond.run_suite("tasks", down, "runs.jsonl")
+    before = Path("runs.jsonl").read_bytes()
+    assert cli("run", "tasks", "--agent", "kill -9 $PPID", "-o", "runs.jsonl").returncode == -9
+    assert Path("runs.jsonl").read_bytes() == before
+    assert [one.outcome for one in postcond.run_suite("tasks", down, "runs.jsonl")] == ["unresolved"]
+
+
+def test_the_start_page_is_no_progress_even_where_an_answer_is_asked_for(site):
+    task("a", [{"heading": "Offices"}, {"answer": "Lisbon"}], start_url=site.page("/", "<h1>Offices</h1>"))
+    [record] = postcond.run_suite("tasks", lambda _: {"claim": "success"}, "runs.jsonl")
+    assert (record.checks_met, record.progress) == (0.5, 0)
+
+
+@pytest.mark.long
+def test_n52_the_idle_agent_makes_no_progress_in_the_arena():
+    cli("run", "arena", "--agent", "postcond.arena.agents:idle", "--task", "market-pan", "-o", "runs.jsonl")
+    row = json.loads(Path("runs.jsonl").read_text())
+    assert (row["checks_met"], row["progress"]) == (0.8, 0)
