@@ -16,8 +16,11 @@ def main() -> None:
         contract = postcond.load({"expect": [{"answer": case["expect"]}]})
         for label in ("right", "wrong"):
             for language, answers in case[label].items():
-                group = "English" if language == "en" else "other languages"
-                tally.update((label, group, postcond.check_recording(contract, answer=one).verdict) for one in answers)
+                groups = {"English" if language == "en" else "other languages": None}
+                groups = {"prompt not known": None, "prompt known": case["prompt"]} if "prompt" in case else groups
+                for group, prompt in groups.items():
+                    receipts = (postcond.check_recording(contract, answer=one, prompt=prompt) for one in answers)
+                    tally.update((label, group, receipt.verdict) for receipt in receipts)
     print(f"{'':24}" + "".join(f"{verdict:>12}" for verdict in VERDICTS))
     for label, group in sorted({key[:2] for key in tally}):
         print(f"{f'{label}, {group}':24}" + "".join(f"{tally[label, group, verdict]:>12}" for verdict in VERDICTS))

@@ -88,3 +88,38 @@
     fr: ["2 jours 15 heures"]
     ru: ["2 часа 5 минут"]
     ja: ["2時間15分以上"]
+# These repeat a value of their prompt. They are judged without the prompt, and with it.
+- prompt: How much do 2 nights at the Harbour Inn cost?
+  expect: {money: 180}
+  right:
+    en: ["2 nights cost 180.", "The 2 nights come to 180 in total.", "The total for 2 nights is 180.", "2 nights at the Harbour Inn cost 180.",
+      "For 2 nights you pay 180.", "Two nights: 180"]
+    fr: ["Les 2 nuits coûtent 180."]
+  wrong:
+    en: ["2 nights cost 160.", "3 nights cost 180.", "2 nights cost at least 180.", "2 nights cost 180 each.", "I looked for 2 nights."]
+- prompt: How many customers placed more than 5 orders in the last 12 months?
+  expect: {number: 12}
+  right:
+    en: ["12 customers placed more than 5 orders.", "There are 12 customers with more than 5 orders in the last 12 months.",
+      "In the last 12 months, 12 customers placed more than 5 orders.", "I found 12 such customers (more than 5 orders each)."]
+  wrong:
+    en: ["4 customers placed more than 5 orders in the last 12 months.", "I checked the last 12 months.", "In the last 12 months",
+      "How many customers placed more than 5 orders in the last 12 months?", "More than 12 customers placed more than 5 orders."]
+- prompt: What is the cheapest backpack under $60 with at least 4 stars? Give its price.
+  expect: {money: 45 USD}
+  right:
+    en: ["The cheapest backpack under $60 is $45.", "The cheapest backpack under $60 with at least 4 stars costs $45.", "Under $60, the lowest price is $45."]
+  wrong:
+    en: ["The cheapest backpack under $60 is $54.", "The cheapest backpack is under $45.", "It is $45 to $60.", "The cheapest backpack under $45 is $60."]
+- prompt: Wie viele der 20 Rechnungen sind offen?
+  expect: {number: 6}
+  right:
+    de: ["Von den 20 Rechnungen sind 6 offen.", "6 der 20 Rechnungen sind offen.", "Die 20 Rechnungen enthalten 6 offene."]
+  wrong:
+    de: ["Von den 20 Rechnungen sind 8 offen.", "6 bis 20 Rechnungen sind offen.", "Von den 20 Rechnungen sind 6 nicht offen."]
+- prompt: I ordered on January 5, 2026. When is the invoice dated January 5, 2026 due?
+  expect: {date: 2026-02-04}
+  right:
+    en: ["The invoice dated January 5, 2026 is due February 4, 2026.", "You ordered on January 5, 2026, and it is due on February 4, 2026."]
+  wrong:
+    en: ["The invoice dated January 5, 2026 is due February 5, 2026.", "The invoice dated January 5, 2026 is due after February 4, 2026."]

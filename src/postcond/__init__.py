@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from postcond.live.observing import observe
     from postcond.live.watching import Step, check, watch
     from postcond.offline.checking import check_recording
+    from postcond.reader.asking import Reader
     from postcond.receipt import Receipt
     from postcond.runner.running import run_suite
 
@@ -29,6 +30,7 @@ __all__ = [
     "InputError",
     "LearnError",
     "ModelFaultError",
+    "Reader",
     "Receipt",
     "Step",
     "Verdict",
@@ -54,6 +56,7 @@ _HOMES = {
     "InputError": "_util.errors",
     "LearnError": "learn.refusing",
     "ModelFaultError": "_util.errors",
+    "Reader": "reader.asking",
     "Receipt": "receipt",
     "Step": "live.watching",
     "Verdict": "evidence",

@@ -14,6 +14,7 @@ from postcond.live.watching import Step
 from postcond.live.watching import check_async as check
 from postcond.live.watching import watch_async as watch
 from postcond.offline.checking import check_recording
+from postcond.reader.asking import Reader
 from postcond.receipt import Receipt
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "Draft",
     "InputError",
     "LearnError",
+    "Reader",
     "Receipt",
     "Step",
     "Verdict",

@@ -130,3 +130,13 @@ def test_a_kept_run():
     sent = {"request": {"method": "POST", "url": "/invoices/17", "body": {"status": "1"}}}
     assert postcond.check_recording({"expect": [paid, sent, {"seen": {"heading": "Invoice RE-17"}}]}, run=folder)
     assert "wrote" in [one.kind for one in read_effects(folder / "effects.json").effects]
+
+
+def test_a_cache_of_readings():
+    folder = shutil.copytree(Path(__file__).with_name("readings-v1"), Path("readings"))
+    reader = postcond.Reader(lambda *_: None, name="small@http://127.0.0.1:8080/v1", cache=folder)
+    said = {"prompt": "What do 3 mugs cost?", "answer": "Buying 3 mugs sets you back 36 euros.", "reader": reader}
+    assert postcond.check_recording({"expect": [{"answer": {"money": 36}}]}, **said)
+    raise_version(next(folder.rglob("*.json")))
+    with pytest.raises(postcond.InputError, match="upgrade postcond"):
+        postcond.check_recording({"expect": [{"answer": {"money": 36}}]}, **said)

@@ -169,7 +169,8 @@ def test_a_state_that_a_switch_sets_need_not_be_sent_in_words(page, site):
 
 
 PAYMENTS = """<h1>Payments</h1><ol>{}</ol><button id=add>Add</button><label>Note <input id=note></label><script>
-const send = (method, query = "") => fetch("/api/payments" + query, {{ method, body: note.value }}).then(() => location.reload());
+const send = (method, query = "") => fetch("/api/payments" + query, {{ method, body: note.value }})
+.then(() => location.reload());
 document.querySelectorAll("li button").forEach((one) => one.onclick = () => send("DELETE", "?token=" + one.value));
 add.onclick = () => send("PUT");</script>"""
 

@@ -35,7 +35,7 @@ def all_text_in(folder):
 
 
 def test_any_later_contract(kept):
-    folder = kept(lambda page: (edit(page, amount="130.50"), page.wait_for_timeout(200), page.reload()))
+    folder = kept(lambda page: (edit(page, amount="130.50"), page.wait_for_timeout(600), page.reload()))
     right = [
         PAID,
         {"row": {"count": 3}},
@@ -148,3 +148,12 @@ def test_a_broken_folder_names_its_cause(kept, spoil, cause):
     file.write_bytes(spoil(file.read_bytes()))
     with pytest.raises(postcond.InputError, match=cause):
         verdicts(file.parent, PAID)
+
+
+def test_what_came_and_went_between_two_surveys_is_not_denied(page, site, tmp_path):
+    flashing = """<p id=note>Ready</p><button onclick="for (const [at, words] of [[0, 'Sending'], [60, 'Sent'],
+    [190, 'Idle']]) setTimeout(() => note.textContent = words, at)">Send</button>"""
+    page.goto(site.page("/", flashing))
+    with postcond.observe(page, keep=tmp_path / "run", timeout=0.3):
+        page.wait_for_timeout(1200), page.click("button"), page.wait_for_selector("text=Idle")
+    assert verdicts(tmp_path / "run", {"seen": {"text": "Sent"}}) != ["failed"]

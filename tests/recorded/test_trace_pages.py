@@ -136,7 +136,7 @@ def test_a_poll_that_brings_nothing_new_is_no_gap(traced, site, page):
     assert verdicts(traced(act), {"text": "Saved"}) == ["verified"]
 
 
-def test_a_chunk_has_its_own_messages_on_a_socket_that_was_open_before(site, page, tmp_path):
+def test_a_socket_that_was_open_before_the_chunk_is_a_gap(site, page, tmp_path):
     site.websocket("/talk", lambda text, send: send(f"got {text}"))
     talking = """<input><button onclick="socket.send(document.querySelector('input').value)">Send</button><p id=said>
     <script>socket = new WebSocket("/talk"); socket.onmessage = ({ data }) => said.append(data)</script>"""
@@ -148,7 +148,8 @@ def test_a_chunk_has_its_own_messages_on_a_socket_that_was_open_before(site, pag
         page.fill("input", words), page.click("button"), page.wait_for_selector(f"text=got {words}")
     page.context.tracing.stop_chunk(path=tmp_path / "trace.zip")
     sent = ({"socket": {"sent": words}} for words in ("later", "earlier"))
-    assert verdicts(tmp_path / "trace.zip", *sent) == ["verified", "failed"]
+    # Playwright puts its messages in the archive, but does not say which socket they are of.
+    assert verdicts(tmp_path / "trace.zip", *sent) == ["unresolved", "unresolved"]
 
 
 def test_looking_back(traced, ledger):

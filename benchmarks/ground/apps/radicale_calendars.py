@@ -71,6 +71,8 @@ def start(installed, home):
     (home / "config").write_text(
         f"[server]\nhosts = 127.0.0.1:{port}\n"
         f"[auth]\ntype = htpasswd\nhtpasswd_filename = {home / 'users'}\nhtpasswd_encryption = plain\n"
+        # With "Basic" here, the browser holds a refused request while it asks for a password that nobody can type.
+        "[headers]\nWWW-Authenticate = Form\n"
         f"[storage]\nfilesystem_folder = {home / 'collections'}\n"
     )
     with serving(["-m", "radicale", "--config", home / "config"], port, home):

@@ -1,16 +1,20 @@
 """The one place where bytes become text or JSON. Libraries choose the encoding, and this module sets limits.
 
+Any file may be packed with gzip, which its first bytes tell, whatever its name: see `open_unpacked`.
 JSON is read as Python and JavaScript write it, which goes beyond the standard in two ways: see `value_of`.
 """
 
 import codecs
+import gzip
 import json
 import mmap
+import os
 import re
+import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
-from io import TextIOWrapper
+from io import BufferedReader, RawIOBase, TextIOWrapper
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any, TypeVar
@@ -21,7 +25,12 @@ from postcond._util.errors import InputError
 
 MAX_DEPTH = 64
 MAX_LINE_BYTES = 64 << 20
+MAX_UNPACKED_BYTES = 2 << 30
+MAX_HELD_BYTES = 512 << 20
+"""For what is unpacked into memory at once."""
 _CHUNK_BYTES = 4 << 20
+_GZIP_START = b"\x1f\x8b"
+_BEST_GZIP_RATIO = 1032
 
 # NaN and Infinity, which Python writes, stay text: they match no number, and can be written as JSON again.
 _parse = json.JSONDecoder(parse_constant=str).decode
@@ -130,7 +139,15 @@ def text_lines(file: IO[bytes]) -> Iterator[str]:
     """Like `text_of` with "replace", a line at a time."""
     encoding = json.detect_encoding(file.read(4))
     file.seek(0)
-    return TextIOWrapper(file, encoding, "replace")
+    text = TextIOWrapper(file, encoding, "replace")
+    return _bounded_lines(text) if isinstance(getattr(file, "raw", None), _Unpacking) else text
+
+
+def _bounded_lines(text: IO[str]) -> Iterator[str]:
+    for line in iter(partial(text.readline, MAX_HELD_BYTES + 1), ""):
+        if len(line) > MAX_HELD_BYTES:
+            raise InputError(f"a line unpacks to more than the limit of {MAX_HELD_BYTES >> 20} MiB")
+        yield line
 
 
 def is_plain_utf8(start: bytes) -> bool:
@@ -160,11 +177,77 @@ def lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
         yield rest
 
 
+class _Unpacking(RawIOBase):
+    """What a gzip file holds, up to a limit. Going over it raises OSError, as damage does, so no reader misses it."""
+
+    def __init__(self, packed: BufferedReader, limit: int) -> None:
+        self._file, self._limit = gzip.GzipFile(fileobj=packed), limit
+        self._too_large = f"it unpacks to more than the limit of {limit >> 20:,} MiB"
+        # The last four bytes state the size. They can be wrong, so they serve only to refuse a file early.
+        if (size := os.fstat(packed.fileno()).st_size) > limit // _BEST_GZIP_RATIO:
+            packed.seek(-4, os.SEEK_END)
+            if limit < int.from_bytes(packed.read(), "little") <= size * _BEST_GZIP_RATIO:
+                raise OSError(0, f"{self._too_large}, or is cut short")
+            packed.seek(0)
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        return self._file.seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            count = self._file.readinto(buffer)
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise OSError(0, f"it is not a whole gzip file ({error})") from None
+        if self._file.tell() > self._limit:
+            raise OSError(0, self._too_large)
+        return count
+
+
+def is_gzip(start: bytes) -> bool:
+    """Whether a file that starts with these bytes is packed."""
+    return start.startswith(_GZIP_START)
+
+
 @contextmanager
-def opened(path: Path) -> Iterator[IO[bytes]]:
-    """A file to read. Whatever goes wrong inside the block is reported under its name."""
+def open_unpacked(path: Path, limit: int | None = None) -> Iterator[IO[bytes]]:
+    """Like `path.open("rb")`, but gzip is unpacked as it is read, up to `limit` or else `MAX_UNPACKED_BYTES`."""
+    with path.open("rb") as file:
+        # A peek leaves a pipe whole.
+        yield BufferedReader(_Unpacking(file, limit or MAX_UNPACKED_BYTES)) if is_gzip(file.peek(2)) else file
+
+
+def read_unpacked(path: Path) -> bytes:
+    """Like `path.read_bytes()`, but gzip is unpacked, up to `MAX_HELD_BYTES`."""
+    with open_unpacked(path, MAX_HELD_BYTES) as file:
+        return file.read()
+
+
+@contextmanager
+def unpacked_on_disk(path: Path) -> Iterator[Path]:
+    """The file itself, or an unpacked copy that lasts for the block, for readers that map a file or jump about in it."""
+    with open_unpacked(path) as file:
+        if not isinstance(getattr(file, "raw", None), _Unpacking):
+            yield path
+            return
+        import tempfile
+
+        with tempfile.TemporaryDirectory(prefix="postcond-", ignore_cleanup_errors=True) as folder:
+            with (copy := Path(folder, "unpacked")).open("wb") as target:
+                target.writelines(iter(partial(file.read, _CHUNK_BYTES), b""))
+            yield copy
+
+
+@contextmanager
+def opened(path: Path, *, on_disk: bool = False) -> Iterator[IO[bytes]]:
+    """A file to read, unpacked. Whatever goes wrong inside the block is reported under its name."""
     try:
-        with path.open("rb") as file:
+        with unpacked_on_disk(path) if on_disk else nullcontext(path) as place, open_unpacked(place) as file:
             yield file
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror or error}") from None

@@ -1,4 +1,4 @@
-"""Writing files so that a crash leaves the old one or the new one."""
+"""The names and kinds of files, and writing them so that a crash leaves the old one or the new one."""
 
 import os
 from pathlib import Path
@@ -7,6 +7,22 @@ from pathlib import Path
 def is_stream(path: Path) -> bool:
     """Whether it is a pipe, a socket or a device. Reading one can wait for ever."""
     return not (path.is_file() or path.is_dir()) and path.exists()
+
+
+def unpacked_name(name: str) -> str:
+    """A file's name without `.gz`, which says nothing about what it holds."""
+    return name[:-3] if name[1:].lower().endswith(".gz") else name
+
+
+def unpacked_path(path: Path) -> Path:
+    """The same for a path, whose `suffix` and `stem` then tell the file's kind and name."""
+    return path.parent / unpacked_name(path.name)
+
+
+def plain_or_packed(path: Path) -> Path:
+    """The file that is looked for by name, or the same with `.gz` if only that one is there."""
+    packed = (path.parent / f"{path.name}{ending}" for ending in (".gz", ".GZ"))
+    return path if path.exists() else next(filter(Path.is_file, packed), path)
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -1,17 +1,22 @@
 """Run folders among the paths of an audit. The files of one are parts of one run, and no tables of runs."""
 
+import re
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile
 
 from msgspec.structs import replace
 
+from postcond._util.decoding import text_of
 from postcond._util.errors import InputError
 from postcond.runs.record import RunRecord
 
 # Spelled out, since the modules that read these files take longer to import than a small audit takes to run.
-RECORDINGS = ("evidence.json.zst", "receipt.json", "trace.zip", "network.har")
-_MARKS = (*RECORDINGS, "run.json")
+_MARKS = ("evidence.json.zst", "receipt.json", "trace.zip", "network.har", "screen.xml", "screen.json", "run.json")
 _PARTS = {*_MARKS, "effects.json", "events.jsonl", "events.json", "answer.txt", "agent.log", "history.json"}
+_ENDING = re.compile(r"\.(har\.zip|screen\.json|[^.]+)$", re.IGNORECASE)
+_RECEIPT_START = re.compile(r'\s*\{\s*"postcond":\s*\d+,\s*"verdict"')
 
 
 def folder_of(file: Path) -> Path | None:
@@ -31,12 +36,29 @@ def is_kept(names: Collection[str]) -> bool:
 
 
 def is_recording(file: Path) -> bool:
-    """Whether it is a HAR file, a trace or a receipt, by its name or its first bytes."""
-    if file.suffix.lower() != ".json":
-        return file.name.lower().endswith((".har", ".zip"))
-    with file.open("rb") as opened:
-        start = opened.read(80)
-    return b'"postcond"' in start and b'"verdict"' in start
+    """Whether it is a HAR file, a trace, a phone's screen or a receipt. One that is broken counts."""
+    suffix = file.suffix.lower()
+    if suffix == ".zip":
+        with suppress(OSError, ValueError, NotImplementedError, BadZipFile), ZipFile(file) as archive:
+            return any(name.endswith((".trace", ".har")) for name in archive.namelist())
+    if suffix not in (".xml", ".json"):
+        return suffix in (".har", ".zip")
+    from postcond.recorded.screens.tree import is_json_screen, is_other_xml
+
+    return not is_other_xml(file) if suffix == ".xml" else is_receipt(file) or is_json_screen(file)
+
+
+def is_receipt(file: Path) -> bool:
+    """By its name and its first bytes."""
+    with suppress(OSError), file.open("rb") as opened:
+        start = text_of(opened.read(240), "replace")
+        return file.suffix.lower() == ".json" and _RECEIPT_START.match(start) is not None
+    return False
+
+
+def stem_of(file: Path) -> Path:
+    """Loose files that have the same one are one run, as they are for `grade`."""
+    return file.with_name(_ENDING.sub("", file.name) or file.name)
 
 
 def facts_of(files: Collection[Path], logged: RunRecord | None) -> RunRecord:

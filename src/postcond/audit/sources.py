@@ -76,6 +76,8 @@ class Sources:
         self._imported: dict[str, Path] = {}
         self._seen: set[Path] = set()
         self._folder_runs: set[str] = set()
+        self._loose: dict[Path, Path] = {}
+        """The first of the recordings that share a stem."""
 
     def read(self, paths: Sequence[Path]) -> None:
         """Add these files and folders. A file that was named must hold runs; one in a folder need not."""
@@ -93,8 +95,9 @@ class Sources:
                         continue
                     elif folder:
                         self.waiting.setdefault(folder.resolve(), []).append((source, path))
-                    elif self._given and source.path == path and run_folders.is_recording(path):
-                        self.waiting[real] = [(source, path)]
+                    elif self._given and run_folders.is_recording(source.path):
+                        first = self._loose.setdefault(run_folders.stem_of(real), real)
+                        self.waiting.setdefault(first, []).append((source, path))
                     elif not self._add(source, path):
                         self._passed_over.append(str(source.path))
                     self._seen.add(real)
@@ -108,7 +111,10 @@ class Sources:
 
     def add_waiting(self, named: Collection[Path], known: Mapping[str, KnownRun]) -> bool:
         """Add the run folders, apart from those that a record has `named`. Whether there were any."""
-        left = {place: parts for place, parts in self.waiting.items() if place not in named}
+        owners = {*named, *self.waiting}
+        stems = {run_folders.stem_of(place) for place in named if place.name} if self._loose else set()
+        owned = {first for stem, first in self._loose.items() if stem in stems or stem.parent in owners}
+        left = {place: parts for place, parts in self.waiting.items() if place not in named and place not in owned}
         try:
             for place, parts in left.items():
                 is_kept = run_folders.is_kept([source.path.name for source, _ in parts])
@@ -132,14 +138,15 @@ class Sources:
         first, named = parts[0]
         logged = importers.imported(files["history.json"], self._finish) if "history.json" in files else None
         facts = run_folders.facts_of([source.path for source in files.values()], logged[0] if logged else None)
-        run = facts.run or ("" if place.is_file() else first.name.rpartition("/")[0]) or place.name
+        run = facts.run or (first.name if place.is_file() else first.name.rpartition("/")[0]) or place.name
         row = known.get(run)
         if run in self._folder_runs or (row and row.place and row.place.exists()):
             # Another system's run of the same task may have the same id.
             run, row = str(first.path if place.is_file() else first.path.parent), None
         self._folder_runs.add(run)
         if not (row and row.is_judged):
-            receipt = first if place.is_file() and place.suffix.lower() == ".json" else files.get("receipt.json")
+            loose = (source for source in files.values() if place.is_file() and run_folders.is_receipt(source.path))
+            receipt = next(loose, files.get("receipt.json"))
             facts = run_folders.with_receipt(facts, receipt.path if receipt else None)
         self._add_records(first.path, [msgspec.structs.replace(facts, run=run)], named, place)
 

@@ -142,32 +142,34 @@ class Answer(Check):
         return words + (f", give or take {self.tolerance:g}" if self.tolerance else "")
 
     def judge(self, scope: Scope) -> Finding:
-        from postcond.matching.answers import Reader, match_json
+        from postcond.matching.answers import AnswerJudge, match_json
+        from postcond.matching.said import Ruling, Wanted, rule_on
 
-        answer = scope.evidence.answer.whole
-        if answer is None:
+        said = scope.evidence.said
+        if said is None:
             return self._unseen(scope.evidence.answer.gap, scope, "give the agent's answer")
-        observed = quote(answer, 300)
+        answer, observed = said.text, quote(said.text, 300)
         kind = self._given()[0]
         spec = getattr(self, kind)
         if len(answer) > MAX_ANSWER_LENGTH or is_partial(answer) or MASKED in str(spec):
             why = "too long to read" if len(answer) > MAX_ANSWER_LENGTH else "masked or cut"
             return self._finding(UNRESOLVED, f"{observed}, which is {why}", fix=None, cause=Cause.EVIDENCE_MISSING)
-        reader = Reader(scope.urls, self.tolerance, self.decimal, self.date_order)
-        if kind == "json":
-            verdict = match_json(spec, answer)
-        elif kind == "items":
-            verdict = reader.items(self.of, spec, answer, self.ordered)
-        else:
-            verdict = reader.value(kind, spec, answer)
+        judge = AnswerJudge(scope.urls, self.tolerance, self.decimal, self.date_order)
+        wanted = Wanted(self.of, spec, True, self.ordered) if kind == "items" else Wanted(kind, spec)
+        verdict, remark = (
+            Ruling(match_json(spec, answer))
+            if kind == "json"
+            else rule_on(said, wanted, judge, may_fail=not scope.negated)
+        )
+        remark = f"; {remark}" if remark else ""
         if verdict is UNRESOLVED:
             settings = {"date": ", or set date_order", "number": ", or set decimal", "money": ", or set decimal"}
             is_spelling = len(answer.split()) <= 2 and not uses(spec, "$pattern")
             fix = "ask the agent for the value alone" + (settings.get(kind, "") if is_spelling else "")
             return self._finding(
-                verdict, f"{observed}, which cannot be read with certainty", fix=fix, cause=Cause.OTHER
+                verdict, f"{observed}, which cannot be read with certainty{remark}", fix=fix, cause=Cause.OTHER
             )
         is_respelled = verdict is FAILED and kind == "text" and as_number(spec) is not None
         if is_respelled and as_number(spec) == as_number(answer):
             return self._finding(verdict, observed, fix=f"to compare numbers, write {{number: {spec}}}")
-        return self._finding(verdict, observed)
+        return self._finding(verdict, observed + remark)

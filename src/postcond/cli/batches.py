@@ -60,12 +60,14 @@ class Progress:
 def report(args: Args, kept: int) -> None:
     """Sum up the output file, of which `kept` rows were there before."""
     store = RecordStore(args.output)
-    tally, reasons = Counter[str](), Counter[str]()
+    tally, reasons, faults = Counter[str](), Counter[str](), Counter[str]()
     differing: list[dict[str, Any]] = []
     for record in store.records():
         tally[args.policy.apply(record.outcome, record.stop)] += 1
         if record.outcome == "unresolved" and (record.reason in reasons or len(reasons) < _MOST_LISTED):
             reasons[record.reason or "no reason given"] += 1
+        if record.reading and record.reading.fault:
+            faults[record.reading.fault] += 1
         if record.upstream_outcome not in (None, record.outcome):
             tally["differing"] += 1
             if args.json or len(differing) < _MOST_LISTED:
@@ -77,6 +79,7 @@ def report(args: Args, kept: int) -> None:
     lines = [f"{args.output}: {counted(sum(counts.values()), 'run')}, {parts} ({args.policy} policy)"]
     lines += [f"  {kept:,} were there already, and were kept"] * bool(kept)
     lines += [f"  unresolved ({count}): {cut(reason, 300)}" for reason, count in reasons.most_common(5)]
+    lines += [f"  no reading ({count}): {fault}" for fault, count in faults.most_common(3)]
     lines += [f"{tally['differing']:,} differ from the original grader; each row's `reason` says why"] * bool(differing)
     for one in differing[:_MOST_LISTED]:
         lines.append(

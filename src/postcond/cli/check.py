@@ -5,7 +5,7 @@ from textwrap import indent
 
 from postcond._util.errors import InputError
 from postcond._util.files import write_atomically
-from postcond.cli import common
+from postcond.cli import common, reading
 from postcond.cli.common import Args, Parser
 from postcond.contract import Contract, load
 from postcond.contract.no_contract import stand_in
@@ -32,6 +32,8 @@ def declare(parser: Parser) -> None:
     parser.value("--events", "FILE", "Its event log.", type=Path)
     parser.event_fields()
     parser.value("--answer", "TEXT", "What the agent gave as its result.")
+    parser.value("--prompt", "TEXT", "What it was asked. A value that only repeats this is not its result.")
+    reading.declare(parser)
     parser.value("--task", "TEXT", "In place of a contract: the instruction. What it quotes has to be written.")
     parser.value(
         "--writes", "yes|no", "In place of a contract: whether it has to change something.", choices=("yes", "no")
@@ -69,21 +71,24 @@ def run(args: Args) -> int:
     contract = load(args.contract, common.params_of(args.set)) if args.contract else None
     if is_told:
         contract = stand_in(args.task, None if args.writes is None else args.writes == "yes", args.value)
-    if contract is None or (args.from_receipt and not has_recording):
+    prose = Options(prompt=args.prompt, reader=reading.reader_of(args))
+    if contract is None and any(prose.values()):
+        raise InputError("--prompt and --reader need the contract's file")
+    if contract is None or (args.from_receipt and not has_recording and not any(prose.values())):
         receipt = Receipt.load(args.from_receipt).judge(contract)
     elif args.cdp is None and args.open is None:
         from postcond.offline.checking import check_recording
 
-        fields = {"event_name": args.event_name, "event_payload": args.event_payload}
+        fields = {"event_name": args.event_name, "event_payload": args.event_payload, **prose}
         receipt = check_recording(contract, **files, **fields, receipt=args.from_receipt, answer=args.answer)
     else:
-        receipt = _live(contract, args)
+        receipt = _live(contract, args, prose)
     _report(receipt, args)
     return common.EXIT_CODES[receipt.verdict]
 
 
-def _live(contract: Contract, args: Args) -> Receipt:
-    options = Options(timeout=args.timeout, hold=args.hold, allow_origins=args.allow_origin, tab=args.tab)
+def _live(contract: Contract, args: Args, options: Options) -> Receipt:
+    options |= Options(timeout=args.timeout, hold=args.hold, allow_origins=args.allow_origin, tab=args.tab)
     options |= Options(screenshot=args.screenshot, save_baselines=args.save_baselines)
     options |= Options(survey=args.output is not None or args.json)
     options |= Options(answer=args.answer, events=args.events)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from postcond.cli import batches, common
+from postcond.cli import batches, common, reading
 from postcond.cli.common import Args, Parser
 from postcond.grading.executors import cores
 from postcond.grading.grading import Job, grade
@@ -17,6 +17,7 @@ def declare(parser: Parser) -> None:
     batches.declare(parser)
     parser.event_fields()
     parser.finish_tool()
+    reading.declare(parser)
     parser.value(
         "--config", "FILE", "WebArena-Verified's site addresses. Default: config.json by the tasks.", type=Path
     )
@@ -37,7 +38,13 @@ def run(args: Args) -> int:
     )
     workers, executor = args.workers or cores(), args.executor or "local"
     kept = grade(
-        job, args.runs.absolute(), args.output, workers=workers, executor=executor, progress=batches.Progress()
+        job,
+        args.runs.absolute(),
+        args.output,
+        workers=workers,
+        executor=executor,
+        progress=batches.Progress(),
+        reader=reading.reader_of(args),
     )
     batches.report(args, kept)
     return 0

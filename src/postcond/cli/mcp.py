@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from postcond._util.errors import InputError
+from postcond._util.files import unpacked_path
 from postcond.cli import common
 from postcond.cli.common import Args, Parser
 from postcond.contract import load
@@ -37,7 +38,9 @@ def run(args: Args) -> int:
 
     if args.only_pinned and not args.pin:
         raise InputError("--only-pinned needs a --pin")
-    pins = common.params_of([pin if "=" in pin else f"{Path(pin).stem}={pin}" for pin in args.pin], "--pin")
+    pins = common.params_of(
+        [pin if "=" in pin else f"{unpacked_path(Path(pin)).stem}={pin}" for pin in args.pin], "--pin"
+    )
     pinned = {name: load(file, common.params_of(args.set)) for name, file in pins.items()}
     # So that the operator hears of a mistake, and not the agent.
     Endpoint(args.cdp, args.tab)

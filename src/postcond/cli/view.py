@@ -40,12 +40,15 @@ def run(args: Args) -> int:
         from postcond.viewer.views import Views
 
     by, name = list(dict.fromkeys(map(plain, fields_of(args)))), (args.name or "").strip() or _login_name()
-    reading = reading_of(args)._replace(given=GivenPaths(args.paths))
+    given = GivenPaths(args.paths)
+    reading = reading_of(args)._replace(given=given)
     with listening(_HOST, args.port) as listener, opened(args.paths, fields_to_count(by), reading) as store:
         store.require(by)
         labels_file = args.labels or labels.usual_file(args.paths[0])
         if labels_file.is_dir() or is_stream(labels_file):
             raise InputError(f"{labels_file}: labels go in a file, and this is not one")
+        if labels_file.is_symlink() and not (args.labels or given.holds(labels_file)):
+            raise InputError(f"{labels_file} is a link that leads outside the given paths; name a file with --labels")
         index = RunIndex(store, labels_file, args.count_admitted)
         # Refuses a file that holds anything else, before a label could be added to it.
         index.labels()

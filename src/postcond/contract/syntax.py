@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from postcond._util.decoding import text_of
+from postcond._util.decoding import open_unpacked, text_of
+from postcond._util.files import unpacked_path
 from postcond._util.text import quote
 from postcond.schema.declared import Lined
 from postcond.schema.errors import ContractError, Place
@@ -37,7 +38,7 @@ class Tree(NamedTuple):
 def read_tree(path: Path) -> Tree:
     """A YAML or JSON file. The `ContractError` for a bad one does not name the file: the caller adds that."""
     try:
-        with path.open("rb") as file:
+        with open_unpacked(path) as file:
             content = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise ContractError(f"cannot be read: {error.strerror}") from None
@@ -48,7 +49,7 @@ def read_tree(path: Path) -> Tree:
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise ContractError("this is not UTF-8 text; save the file as UTF-8", line=line) from None
-    return parse_tree(text, is_json=path.suffix.lower() == ".json")
+    return parse_tree(text, is_json=unpacked_path(path).suffix.lower() == ".json")
 
 
 def parse_tree(text: str, *, is_json: bool = False) -> Tree:

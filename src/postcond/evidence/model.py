@@ -24,6 +24,7 @@ from postcond.evidence.journal import Journal
 from postcond.evidence.moments import Moment
 from postcond.evidence.network import Network, SeenRequest
 from postcond.evidence.page import Document, Found, SeenElement, SeenValue, Survey
+from postcond.evidence.reading import MessageReading, Said
 from postcond.evidence.signal import Signal, absent
 from postcond.evidence.verdict import Verdict
 
@@ -94,6 +95,10 @@ class Evidence(Data):
     events: Signal[EventLog] = NOT_CAPTURED["events"]
     answer: Signal[str] = NOT_CAPTURED["answer"]
     """What the agent gave as its result."""
+    prompt: str | None = None
+    """What the agent was asked, where a check reads its answer."""
+    reading: MessageReading | None = None
+    """What a model read in that answer."""
     resources: Signal[list[Resource]] = NOT_CAPTURED["resources"]
     cookies: Signal[list[SeenCookie]] = NOT_CAPTURED["cookies"]
     storage: Signal[list[StorageItem]] = NOT_CAPTURED["storage"]
@@ -157,7 +162,17 @@ class Evidence(Data):
     def replacing(self, **signals: Signal[Any]) -> Self:
         """The same run, with these signals from another source."""
         changed = {name for name, signal in signals.items() if signal != getattr(self, name)}
-        return replace(self, **signals, replaced=self.replaced | changed) if changed else self
+        reading = None if "answer" in changed else self.reading
+        return replace(self, **signals, reading=reading, replaced=self.replaced | changed) if changed else self
+
+    def with_answer_of(self, other: "Evidence") -> Self:
+        """Another page or moment of the same run has the same answer."""
+        return replace(self, answer=other.answer, prompt=other.prompt, reading=other.reading)
+
+    @property
+    def said(self) -> Said | None:
+        """The answer with its prompt and reading, if there is a whole one."""
+        return None if (answer := self.answer.whole) is None else Said(answer, self.prompt, self.reading)
 
     @property
     def all_requests(self) -> Signal[Network]:

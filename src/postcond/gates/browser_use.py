@@ -47,7 +47,7 @@ async def run(
     # Before the agent's own start, whose first actions may already go to the goal.
     await session.start()
     names = GateOptions(framework="browser-use", model=str(agent.llm.model), tab=session.agent_focus_target_id)
-    names |= GateOptions(task=agent.task) if contract is None else {}
+    names |= GateOptions(task=agent.task) if contract is None else GateOptions(prompt=agent.task)
     gated = _Gated(agent, AsyncGate(session.cdp_url, contract, **names | options), max_steps)
     await gated.gate.__aenter__()
 

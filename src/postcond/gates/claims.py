@@ -18,8 +18,10 @@ from postcond.checks.base import needs_of
 from postcond.evidence import Evidence
 from postcond.evidence.verdict import FAILED, VERIFIED
 from postcond.gates.reason import cannot_be_undone, reason_for
+from postcond.reader.asking import Reader
 from postcond.receipt import Receipt
 from postcond.runs.building import of_receipt, plain_answer
+from postcond.runs.read_claims import with_claim_read
 from postcond.runs.record import Claim, ClaimSource, RefusedClaim, RunRecord, Stop, fits
 
 REFUSALS = 3
@@ -111,6 +113,11 @@ class Claims:
         refusal = RefusedClaim(claim, receipt.verdict, reason, self.record.answer, self.record.steps)
         self.record = replace(self.record, refused_claims=[*earlier, refusal])
         return Decision(True, reason, receipt)
+
+    def read(self, receipt: Receipt, reader: Reader) -> None:
+        """Note what the agent's last words say. The reader gets them as the record will have them, masked."""
+        read = with_claim_read(of_receipt(receipt, self.record), reader, receipt.evidence.reading)
+        self.record = replace(self.record, claim=read.claim, reading=read.reading)
 
     def close(self, receipt: Receipt, stop: Stop | None, start: Evidence | None = None) -> RunRecord:
         """The final record, whose outcome is this receipt's. `start` is the look before the run."""

@@ -84,7 +84,7 @@ class Following:
 
     async def receipt(self, answer: str | None, *, waits: bool = True) -> Receipt:
         """The verdict on the run so far."""
-        if "journal" in self._contract.needs.signals or self._is_kept:
+        if self._contract.needs.signals & {"journal", "answer"} or self._is_kept:
             self._current.observer.answer = answer
         return await self._current.receipt(partial(self._of_the_run, answer), waits=waits)
 

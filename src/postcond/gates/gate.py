@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self, TypeVar, Unpack, cast
@@ -23,9 +24,11 @@ from postcond.gates.phone import PhoneFollowing
 from postcond.live.backends.appium import Phone, is_phone
 from postcond.live.backends.registry import AsyncTarget, Target, backend_for, key_of
 from postcond.live.blocking import Bridge
+from postcond.live.fetching import in_thread
 from postcond.live.observer import Caller
 from postcond.live.options import Options
 from postcond.live.watching import call
+from postcond.reader.asking import as_reader
 from postcond.receipt import Receipt, issue
 from postcond.recorded.kept import make_room
 from postcond.runs.building import as_evidence
@@ -66,6 +69,8 @@ class _GateRun:
         names = cast(Names, {name: value for name, value in options.items() if name in Names.__annotations__})
         own = {*names, "writes", "values", "refusals", "stop_early", "output"}
         watching = cast(Options, {name: value for name, value in options.items() if name not in own})
+        self._reader = as_reader(options.get("reader"))
+        watching |= Options(prompt=options.get("prompt"), reader=self._reader)
         self.claims = Claims.new(options.get("refusals", REFUSALS), self.contract.name or self.contract.source, names)
         self._target, self._is_async = target, is_async
         tab = options.get("tab")
@@ -171,6 +176,8 @@ class _GateRun:
                     # An agent that says it has failed, or says nothing, has not asked for the page to be waited for.
                     waits = claims.may_stop and claims.record.claim is not Claim.FAILURE
                     receipt = await self._last_look(as_evidence(claims.record.answer), waits)
+                if self._reader:
+                    await self._guarded(partial(in_thread, partial(claims.read, receipt, self._reader)))
             finally:
                 self.receipt = self._blind("the last check was cancelled") if receipt is None else receipt
                 record = claims.close(self.receipt, cause, self._following.start)

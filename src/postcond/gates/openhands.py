@@ -17,7 +17,7 @@ import msgspec
 from msgspec.structs import replace
 
 from postcond._util.errors import InputError
-from postcond._util.files import write_atomically
+from postcond._util.files import unpacked_path, write_atomically
 from postcond._util.text import quote
 from postcond.contract import Contract, load
 from postcond.contract.no_contract import stand_in
@@ -107,7 +107,8 @@ class Hook:
         try:
             self._kept = msgspec.json.decode(self._file.read_bytes(), type=_Kept)
         except (OSError, ValueError):
-            fresh = Claims.new(settings.refusals, settings.contract.stem if settings.contract else None, names)
+            task = unpacked_path(settings.contract).stem if settings.contract else None
+            fresh = Claims.new(settings.refusals, task, names)
             self._kept = _Kept(fresh.record, fresh.began)
         self._claims = Claims(settings.refusals, self._kept.record, self._kept.began)
 
@@ -138,7 +139,8 @@ class Hook:
             claims.record = replace(claims.record, claim=said.claim, claim_source=said.claim_source, answer=said.answer)
         elif said.claim is Claim.UNKNOWN and claims.record.claim is Claim.NONE:
             claims.record = replace(claims.record, claim=said.claim, claim_source=said.claim_source)
-        claims.record, claims.may_stop = replace(claims.record, model=said.model, steps=said.steps), self._kept.may_stop
+        logged = {name: getattr(said, name) for name in ("model", "steps", "prompt", "cost", "tokens", "model_fault")}
+        claims.record, claims.may_stop = replace(claims.record, **logged), self._kept.may_stop
         if self._kept.last_word:
             self._file.write_text(self._kept.last_word, encoding="utf-8")
             receipt = Receipt.load(self._file)
@@ -168,7 +170,7 @@ class Hook:
                 if (file := self._settings.contract)
                 else stand_in(self._settings.task)
             )
-            options = self._settings.options | options | Options(answer=as_evidence(answer))
+            options = self._settings.options | options | Options(answer=as_evidence(answer), prompt=self._settings.task)
             receipt = watching.check(self._settings.cdp, contract, **options)
         except Exception as error:  # noqa: BLE001 - any other exit than a refusal would let the agent stop
             why = f"the gate failed: {quote(str(error), 300)}"

@@ -10,9 +10,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from postcond._util.errors import InputError
+from postcond._util.files import plain_or_packed, unpacked_path
 from postcond._util.text import quote
 from postcond.contract import ContractError
-from postcond.grading.gradable import Gradable, RecordedRun
+from postcond.grading.gradable import Gradable, RecordedRun, heard
 from postcond.grading.phoneshell_task import PhoneShellTask
 from postcond.grading.webarena_task import ArenaVerifiedTask
 from postcond.grading.webpagebench_task import PageBenchTask, log_of
@@ -38,14 +39,15 @@ class OwnTask:
     def grade(self, run: RecordedRun) -> RunRecord:
         """Judge the run's files by the task's contract."""
         fields = EventFields(*(own or given for own, given in zip(self.task.events, run.fields, strict=True)))
-        evidence = evidence_for(self.task.contract_for(run.params), run.files, fields)
+        contract = self.task.contract_for(run.params)
+        evidence = evidence_for(contract, run.files, fields)
         if run.test is not None:
             evidence = evidence.replacing(events=log_of(run.test))
         facts = run.facts
         # A parameter that only the prompt uses need not be given for grading.
         with suppress(ContractError):
             facts = replace(facts, prompt=facts.prompt or self.task.posed(run.params).prompt or None)
-        return grade_run(self.task, evidence, facts, run.params)
+        return grade_run(self.task, *heard(contract, evidence, facts, run.reader), run.params)
 
 
 class Catalogue(dict[str, Gradable]):
@@ -53,7 +55,7 @@ class Catalogue(dict[str, Gradable]):
 
     def __init__(self, path: Path, params: Mapping[str, str], config: Path | None = None) -> None:
         files = list(tasks.task_files(path))
-        beside = (path if path.is_dir() else path.parent) / "config.json"
+        beside = plain_or_packed((path if path.is_dir() else path.parent) / "config.json")
         sites = _sites(config or beside, params, must_exist=config is not None)
         digest = hashlib.sha256(repr((sorted(params.items()), sites)).encode())
         homes: dict[str, Path] = {}
@@ -78,11 +80,11 @@ def _sites(config: Path, params: Mapping[str, str], *, must_exist: bool) -> dict
 
 
 def _tasks_in(file: Path, params: Mapping[str, str], sites: webarena.Sites, *, is_alone: bool) -> Iterator[Gradable]:
-    document = read_json(file) if file.suffix.lower() == ".json" else None
+    document = read_json(file) if unpacked_path(file).suffix.lower() == ".json" else None
     listed: list[Any] = document if isinstance(document, list) else [document]
     try:
         if webpagebench.is_task(document):
-            yield PageBenchTask(file.stem, listed[0])
+            yield PageBenchTask(unpacked_path(file).stem, listed[0])
             return
     except InputError as error:
         raise InputError(f"{file}: {error}") from None

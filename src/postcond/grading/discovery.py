@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import asdict, replace
 
-from postcond._util.decoding import text_of
+from postcond._util.decoding import read_unpacked, text_of
 from postcond._util.errors import InputError
-from postcond._util.files import is_stream
+from postcond._util.files import is_stream, unpacked_name
 from postcond.evidence.verdict import UNRESOLVED
 from postcond.grading.gradable import RecordedRun
 from postcond.recorded import kept
@@ -63,7 +63,7 @@ def find_runs(root: Path, tasks: Collection[str], finish: FinishTool, skip: Coll
     if root.is_dir():
         yield from _under(root, (), tasks, finish, skip)
     else:
-        yield from _loose({root.name: root}, (), root.parent, tasks, finish)
+        yield from _loose({unpacked_name(root.name): root}, (), root.parent, tasks, finish)
 
 
 def _kind_and_stem(name: str) -> tuple[str | None, str]:
@@ -90,11 +90,13 @@ def _under(
     except OSError as error:
         yield FoundRun("/".join(below), _task_of(below, tasks), fault=f"{folder}: cannot be read: {error.strerror}")
         return
-    files = {name: folder / name for name, is_folder, _ in entries if not is_folder and _kind_and_stem(name)[0]}
+    # Of a file and its packed copy, the first wins.
+    files = {unpacked_name(name): folder / name for name, is_folder, _ in reversed(entries) if not is_folder}
     files = {
         name: path
-        for name, path in files.items()
-        if not any(name == one.name and path.resolve() == one for one in skip)
+        for name, path in sorted(files.items())
+        if _kind_and_stem(name)[0]
+        and not any(path.name == one.name and path.resolve() == one for one in skip)
         and (name in _BY_NAME or not (name.lower().endswith(".xml") and is_other_xml(path)))
     }
     kinds = [_kind_and_stem(name)[0] for name in files]
@@ -179,10 +181,12 @@ def read_run(found: FoundRun, finish: FinishTool) -> tuple[RecordedRun, str | No
         stated: dict[str, Any] = {key: value for key, value in asdict(facts.record).items() if value != usual[key]}
         record = replace(record, **stated | {"labels": record.labels | facts.record.labels})
     if "answer" in files:
-        record = replace(record, answer=text_of(files["answer"].read_bytes(), "replace").strip())
+        record = replace(record, answer=text_of(read_unpacked(files["answer"]), "replace").strip())
     record = replace(_ungraded(record), task=record.task or found.task, run=facts.record.run or found.source)
     return RecordedRun(record, files, facts.params, folder=folder), facts.fault
 
 
 def _ungraded(record: RunRecord) -> RunRecord:
+    if record.reading and record.reading.fault:
+        record = replace(record, reading=None)
     return replace(record, outcome=UNRESOLVED, reason=None, findings=[], checks_met=None, progress=None)

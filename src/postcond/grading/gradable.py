@@ -6,12 +6,15 @@ from typing import Any, NamedTuple, Protocol
 
 from msgspec.structs import replace
 
+from postcond._util.text import is_partial
 from postcond.contract import Contract
-from postcond.evidence import Evidence
+from postcond.evidence import Evidence, Signal
 from postcond.evidence.verdict import UNRESOLVED
+from postcond.reader.asking import Reader
+from postcond.reader.hearing import Hearing
 from postcond.receipt.judge import judge
 from postcond.recorded.events import EventFields
-from postcond.runs.building import judged, summary
+from postcond.runs.building import as_evidence, judged, summary
 from postcond.runs.record import RunRecord
 
 
@@ -26,6 +29,7 @@ class RecordedRun(NamedTuple):
     folder: Path | None = None
     test: Mapping[str, Any] | None = None
     """Its entry in a WebPageBench run file."""
+    reader: Reader | None = None
 
 
 class Gradable(Protocol):
@@ -38,6 +42,18 @@ class Gradable(Protocol):
 
     def grade(self, run: RecordedRun) -> RunRecord:
         """The run's record, with its outcome."""
+
+
+def heard(
+    contract: Contract, evidence: Evidence, facts: RunRecord, reader: Reader | None
+) -> tuple[Evidence, RunRecord]:
+    """The evidence with the run's answer, its prompt and any reading; and the facts with that reading."""
+    answer, kept = as_evidence(facts.answer), evidence.answer.whole
+    # A receipt keeps only the start of a long answer, which is not enough for a reader.
+    if answer and (evidence.answer.is_absent or (reader and is_partial(kept or "") and not is_partial(answer))):
+        evidence = evidence.replacing(answer=Signal(answer))
+    evidence = Hearing(contract, facts.prompt, reader).listen(evidence)
+    return evidence, replace(facts, reading=evidence.reading or facts.reading)
 
 
 def with_upstream(ours: RunRecord, contract: Contract, evidence: Evidence) -> RunRecord:

@@ -1,8 +1,8 @@
 """Many recorded runs, into a file of run records."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
-from itertools import islice
+from functools import lru_cache, partial
+from itertools import chain, islice, tee
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,10 +14,12 @@ from postcond.evidence.verdict import UNRESOLVED
 from postcond.grading import executors
 from postcond.grading.catalogue import Catalogue
 from postcond.grading.discovery import FoundRun, find_runs, read_run
+from postcond.reader.asking import Reader, side_by_side
 from postcond.recorded.events import EventFields
 from postcond.runs.building import has_labels, labelled, system_of
 from postcond.runs.folders import kept_in
 from postcond.runs.importers import FinishTool
+from postcond.runs.read_claims import with_claim_read
 from postcond.runs.record import RunRecord
 from postcond.runs.store import RecordStore
 
@@ -37,6 +39,8 @@ class Job(NamedTuple):
     labels: tuple[tuple[str, str], ...] = ()
     output: Path | None = None
     """The file that the rows go in, from which each gives the way to its run's folder."""
+    reader: str | None = None
+    """The reader's name. Only the main process asks it, so no key goes to a worker."""
 
 
 @lru_cache(maxsize=1)
@@ -45,10 +49,10 @@ def _catalogue(job: Job) -> Catalogue:
 
 
 def _settings(job: Job) -> str:
-    return repr((_catalogue(job).digest, job.fields, job.finish, job.labels))
+    return repr((_catalogue(job).digest, job.fields, job.finish, job.labels)) + (job.reader or "")
 
 
-def _graded(job: Job, found: FoundRun) -> RunRecord:
+def _graded(job: Job, found: FoundRun, reader: Reader | None) -> RunRecord:
     catalogue = _catalogue(job)
     facts, why = RunRecord(task=found.task, run=found.source), found.fault
     try:
@@ -57,7 +61,7 @@ def _graded(job: Job, found: FoundRun) -> RunRecord:
             facts = run.facts
             if why is None and facts.task in catalogue:
                 return catalogue[str(facts.task)].grade(
-                    run._replace(params=dict(job.params) | dict(run.params), fields=job.fields)
+                    run._replace(params=dict(job.params) | dict(run.params), fields=job.fields, reader=reader)
                 )
             unknown = f"there is no task {quote(facts.task)}" if facts.task else "nothing says which task it is of"
             why = why or f"{found.source}: {unknown}; name its folder after the task, or give `task` in run.json"
@@ -71,17 +75,37 @@ def _graded(job: Job, found: FoundRun) -> RunRecord:
     return replace(task.labelled(facts) if task else facts, outcome=UNRESOLVED, reason=cut(why, 1_000))
 
 
+def _row(job: Job, settings: str, found: FoundRun, reader: Reader | None = None) -> RunRecord:
+    labels = dict(job.labels)
+    row = replace(_graded(job, found, reader), source=found.source, stamp=found.stamp(settings))
+    row = kept_in(found.place, row, job.output) if found.place and job.output else row
+    return labelled(replace(row, run=f"{system_of(labels)}{row.run}") if row.run == row.source else row, labels)
+
+
 def grade_batch(job: Job, batch: Sequence[FoundRun]) -> bytes:
     """The rows of these runs, as JSON Lines. A run that cannot be graded gets an unresolved row."""
-    settings, labels = _settings(job), dict(job.labels)
+    settings = _settings(job)
+    return b"".join(_row(job, settings, found).to_line() for found in batch)
 
-    def row_of(found: FoundRun) -> RunRecord:
-        row = replace(_graded(job, found), source=found.source, stamp=found.stamp(settings))
-        return kept_in(found.place, row, job.output) if found.place and job.output else row
 
-    rows: Iterator[RunRecord] = map(row_of, batch)
-    rows = (replace(row, run=f"{system_of(labels)}{row.run}") if row.run == row.source else row for row in rows)
-    return b"".join(labelled(row, labels).to_line() for row in rows)
+def _with_reading(job: Job, reader: Reader, graded: tuple[FoundRun, bytes]) -> bytes:
+    """A row that was graded with no model, again with one where that could settle its answer or its claim."""
+    found, row = graded[0], RunRecord.from_line(graded[1])
+    if row.outcome is UNRESOLVED and row.findings:
+        row = _row(job, _settings(job), found, reader)
+    return with_claim_read(row, reader, row.reading).to_line()
+
+
+def _graded_lines(
+    job: Job, batches: Iterator[list[FoundRun]], executor: str, workers: int, reader: Reader | None
+) -> Iterator[bytes]:
+    if reader is None:
+        return executors.mapped(grade_batch, job, batches, executor, workers)
+    sent, kept = tee(batches)
+    rows = (
+        line for lines in executors.mapped(grade_batch, job, sent, executor, workers) for line in lines.splitlines()
+    )
+    return side_by_side(partial(_with_reading, job, reader), zip(chain.from_iterable(kept), rows, strict=True), reader)
 
 
 def _batches(runs: Iterator[FoundRun]) -> Iterator[list[FoundRun]]:
@@ -90,11 +114,18 @@ def _batches(runs: Iterator[FoundRun]) -> Iterator[list[FoundRun]]:
 
 
 def grade(
-    job: Job, runs: Path, output: Path, *, workers: int, executor: str, progress: Callable[[int, int], object]
+    job: Job,
+    runs: Path,
+    output: Path,
+    *,
+    workers: int,
+    executor: str,
+    progress: Callable[[int, int], object],
+    reader: Reader | None = None,
 ) -> int:
     """Returns how many rows were there already. `progress` is told how many runs are done, and of how many."""
     _catalogue.cache_clear()
-    job = job._replace(output=output.absolute())
+    job = job._replace(output=output.absolute(), reader=reader.name if reader else None)
     catalogue, settings, labels = _catalogue(job), _settings(job), dict(job.labels)
 
     def found() -> Iterator[FoundRun]:
@@ -118,7 +149,8 @@ def grade(
         def is_stale(row: RunRecord) -> bool:
             # The row of a task with no run is always written anew, since a run may have come since.
             is_planned = row.source is None and row.task in catalogue
-            return is_ours(row) and (is_planned or current.get(row.source or "", row.stamp) != row.stamp)
+            is_unread = bool(row.reading and row.reading.fault) and row.source in current
+            return is_ours(row) and (is_planned or is_unread or current.get(row.source or "", row.stamp) != row.stamp)
 
         if any(map(is_stale, store.records())):
             store.keep(lambda row: not is_stale(row))
@@ -127,7 +159,7 @@ def grade(
         progress(done, total)
         batches = _batches(one for one in found() if one.source not in kept)
         is_small = total - done <= _BATCH
-        for lines in executors.mapped(grade_batch, job, batches, executor, 1 if is_small else workers):
+        for lines in _graded_lines(job, batches, executor, 1 if is_small else workers, reader):
             store.add_lines(lines)
             done += lines.count(b"\n")
             progress(done, total)

@@ -9,7 +9,7 @@ from postcond._util.text import quote
 from postcond.evidence import Evidence, absent
 from postcond.evidence.model import answer_signal
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED
-from postcond.grading.gradable import RecordedRun, with_upstream
+from postcond.grading.gradable import RecordedRun, heard, with_upstream
 from postcond.recorded.recording import read_recording
 from postcond.recorded.screens.surveying import evidence_of
 from postcond.recorded.screens.tree import read_tree
@@ -59,7 +59,8 @@ class PhoneShellTask:
         }
         # That grader never passes a run that was cut off.
         verdicts["a run that was not cut off"] = FAILED if facts.stop in _CUT_OFF else VERIFIED
-        record = judged(*Translation(evidence).of(checks), facts)
+        contract, supplied = Translation(evidence).of(checks)
+        record = judged(contract, *heard(contract, supplied, facts, run.reader))
         record = with_upstream(record, *Translation(evidence).given(verdicts))
         if facts.upstream_outcome in (None, UNRESOLVED, record.upstream_outcome):
             return record

@@ -88,6 +88,8 @@ class Moments:
         moment = self._as_moment({**report, "found": [answer["survey"]]}, [])
         moment = msgspec.structs.replace(moment, is_in_popup=tab not in self.tabs)
         self.pages.note(moment, answer["survey"], is_in_sight=report["isTop"] and tab in self.tabs)
+        if report["hasMissed"]:
+            self.pages.gap = "the page changed again before it had been surveyed"
 
     def _is_worth_keeping(self, moment: Moment) -> bool:
         """Most documents never show anything that is looked for. One whole page is enough to say so."""

@@ -8,6 +8,7 @@ from typing import TypedDict
 from postcond._util.errors import InputError
 from postcond.contract import Contract
 from postcond.evidence import EventLog, Signal
+from postcond.reader.asking import ReaderLike
 
 DEFAULTS = {"timeout": 5.0, "hold": 0.1, "long_poll": 3.0}
 
@@ -33,6 +34,10 @@ class Options(TypedDict, total=False):
     """With a CDP endpoint, the folder that the browser saves downloads in."""
     answer: str | None
     """What the agent gave as its result, for `answer` checks."""
+    prompt: str | None
+    """What the agent was asked. A value in its answer that only repeats this is not taken for the result."""
+    reader: ReaderLike | None
+    """A model for an answer in prose that cannot be read without one. See `Reader`."""
     events: str | os.PathLike[str] | Callable[[], Signal[EventLog]] | None
     """An event log, for `event` checks. It is read again at each look."""
     keep: str | os.PathLike[str] | None

@@ -24,7 +24,7 @@ class Pages:
         """Set if pictures are wanted."""
         self.pictures: list[tuple[float, bytes]] = []
         self._pages: list[Moment] = []
-        self._gap: str | None = None
+        self.gap: str | None = None
         self._taking: asyncio.Task[None] | None = None
 
     def note(self, moment: Moment, survey: Message, *, is_in_sight: bool) -> None:
@@ -45,10 +45,10 @@ class Pages:
         self._pages.append(moment)
         if len(self._pages) > MOST_PAGES:
             del self._pages[MOST_PAGES // 4]
-            self._gap = f"the page changed more often than the {MOST_PAGES} times that are kept"
+            self.gap = f"the page changed more often than the {MOST_PAGES} times that are kept"
 
     def signal(self) -> Signal[list[Moment]]:
-        return Signal(sorted(self._pages, key=lambda moment: moment.at), self._gap)
+        return Signal(sorted(self._pages, key=lambda moment: moment.at), self.gap)
 
     async def _take_picture(self, camera: Callable[[], Awaitable[bytes]], at: float) -> None:
         # A tab that is leaving its page gives none, and the next page gets its own.

@@ -18,11 +18,13 @@ from postcond.live.backends.base import Backend
 from postcond.live.collectors import Collectors
 from postcond.live.dom import Depth
 from postcond.live.errors import BrowserError
+from postcond.live.fetching import in_thread
 from postcond.live.observer import Caller, Look, Observer
 from postcond.live.options import Options, refuse_unknown, seconds
 from postcond.live.plan import Plan
 from postcond.live.reloading import Reloader
 from postcond.live.settling import Done, Limits, Settling
+from postcond.reader.hearing import Hearing
 from postcond.receipt import Receipt, issue
 from postcond.receipt.judge import Judgement, judge
 
@@ -54,6 +56,7 @@ class Verification:
         self.unmasked: Evidence | None = None
         """What the last receipt was issued from. Learning needs the bodies that no contract names yet."""
         self._contract = contract
+        self._hearing = Hearing(contract, options.get("prompt"), options.get("reader"))
         self._wants_screenshot = options.get("screenshot", False)
         # A later contract may rest on an absence, so a run that is kept waits for the page's reads too.
         awaits_reads = contract.needs.rests_on_absence or bool(self._folder)
@@ -149,6 +152,11 @@ class Verification:
         await self.observer.close()
 
     async def _receipt(self, timeout: float, patience: float, amend: Amend | None) -> Receipt:
+        # Before the wait, so that a slow model takes none of the page's time.
+        if self._hearing.may_ask and self.answer:
+            typed = self.observer.collectors.secrets.with_those_of_a_look(()) if self.observer.collectors else []
+            said = Evidence(answer=Signal(self.answer), passwords=typed)
+            await in_thread(lambda: self._hearing.listen(said))
         evidence, judgement, done = await self._settle(self._limits._replace(timeout=timeout), patience, amend)
         if self._contract.needs.reloads:
             evidence, done = await self._with_reloads(evidence, judgement, done, patience, amend)
@@ -219,7 +227,8 @@ class Verification:
     def _in_context(self, evidence: Evidence) -> Evidence:
         """With what the judge has to know beyond one look. How the wait ended is added when it has."""
         timing = Timing(self._watched, 0, self._limits.hold, self._looks, began=self.observer.began)
-        return replace(evidence, before=self.before, timing=timing, reloads_pending=bool(self._contract.needs.reloads))
+        is_pending = bool(self._contract.needs.reloads)
+        return self._hearing.added_to(replace(evidence, before=self.before, timing=timing, reloads_pending=is_pending))
 
     async def _look(
         self, depth: Depth, until: float, dialog_until: float, amend: Amend | None, before_action: bool = False

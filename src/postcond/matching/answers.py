@@ -19,9 +19,11 @@ from postcond._util.decoding import value_of
 from postcond._util.text import normalise
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, agreed, every, holds, some
 from postcond.matching import quantities, times
+from postcond.matching.candidates import URL_IN_TEXT, candidates_in, either_way
 from postcond.matching.cldr import ENGLISH, WORLD, Locales
 from postcond.matching.prose import Prose
 from postcond.matching.quantities import Candidate
+from postcond.matching.repeats import LONGEST_PROMPT, is_echo, without_repeats, without_the_question
 from postcond.matching.urls import Comparer, addresses, is_relative, parse
 from postcond.matching.values import ABSENT, Mode, Spec, match, pair_off
 from postcond.matching.vocabulary.prose import EMPTY_LIST, LANGUAGES, LEAD_IN, MAY_MEAN_EMPTY, NO_ANSWER
@@ -33,7 +35,6 @@ _OUTER = " \"'`*_“”„‘’«»‹›()[]{}<>.,;:!?¡¿…。、，！？�
 _LEAD_IN = re.compile(rf"^[\W_]*{LEAD_IN}", re.IGNORECASE)
 _QUESTION = re.compile(r"[?？]\W*$")
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d*[1-9])?")
-_URL = re.compile(r"<https?://[^\s<>]+>|https?://[^\s<>\"'`\]。，]+|(?<![\w/:.<])/[^\s<>\"'`\]]*")
 _FENCE = re.compile(r"```[a-zA-Z]*(.*?)```", re.DOTALL)
 _BULLET = re.compile(r"^\s*(?:[-*•–]|\d{1,3}[.)])\s+")
 _AND = rf"\s(?:&|{'|'.join(filter(None, (one.conjunction for one in LANGUAGES.values())))})\s"
@@ -54,7 +55,7 @@ class _Reading(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reader:
+class AnswerJudge:
     """Judges answers with the settings of one check."""
 
     urls: Comparer
@@ -62,20 +63,37 @@ class Reader:
     decimal: str | None = None
     date_order: str | None = None
 
-    def value(self, kind: str, spec: Spec, answer: str) -> Verdict:
-        """Whether the answer gives one value of this type that meets `spec`."""
+    def value(self, kind: str, spec: Spec, answer: str, prompt: str | None = None) -> Verdict:
+        """Whether the answer gives one value of this type that meets `spec`. `prompt` is what the agent was asked."""
         answer = normalise(answer)
         if kind == "text":
-            return self._text(spec, answer)
+            return self._text(spec, answer, prompt)
         if len(answer) > _LONGEST_PROSE:
             return UNRESOLVED
         if bare(answer) == NO_ANSWER:
             return FAILED
-        year = re.search(r"\d{4}", str(spec)) if kind == "date" else None
-        reading = _read(kind, answer, self.decimal, self.date_order, int(year[0]) if year else None)
-        if reading.stated and (verdict := agreed(*(self._meets(kind, spec, c) for c in reading.stated))) is not FAILED:
+        verdict = self._quantity(kind, spec, answer, "")
+        if not prompt or verdict is FAILED:
             return verdict
-        if not reading.is_whole or any(self._meets(kind, spec, one) is not FAILED for one in reading.mentioned):
+        if is_echo(answer, prompt):
+            return UNRESOLVED
+        if verdict is VERIFIED:
+            return verdict
+        verdict = self._quantity(kind, spec, without_the_question(answer, prompt), normalise(prompt[:LONGEST_PROMPT]))
+        return UNRESOLVED if verdict is FAILED and self.may_hold(kind, spec, answer, hinted=False) else verdict
+
+    def may_hold(self, kind: str, spec: Spec, answer: str, *, hinted: bool = True) -> bool:
+        """Whether the value is anywhere in the answer, stated or not. With `hinted`, "both" may be 2."""
+        if len(answer := normalise(answer)) > _LONGEST_PROSE:
+            return True
+        mentioned = _read(kind, answer, self.decimal, self.date_order, _year_of(kind, spec), "").mentioned
+        return any(self.meets(kind, spec, one) is not FAILED for one in mentioned if hinted or any(one.span))
+
+    def _quantity(self, kind: str, spec: Spec, answer: str, prompt: str) -> Verdict:
+        reading = _read(kind, answer, self.decimal, self.date_order, _year_of(kind, spec), prompt)
+        if reading.stated and (verdict := agreed(*(self.meets(kind, spec, c) for c in reading.stated))) is not FAILED:
+            return verdict
+        if not reading.is_whole or any(self.meets(kind, spec, one) is not FAILED for one in reading.mentioned):
             return UNRESOLVED
         return FAILED
 
@@ -103,7 +121,9 @@ class Reader:
         holds_all = all(self.value(kind, spec, answer) is not FAILED for spec in specs)
         return UNRESOLVED if is_prose and holds_all else verdicts[-1]
 
-    def _meets(self, kind: str, spec: Spec, candidate: Candidate) -> Verdict:
+    def meets(self, kind: str, spec: Spec, candidate: Candidate) -> Verdict:
+        """Whether one value is the expected one, however it is read."""
+
         def equal(want: str, value: str) -> Verdict:
             if kind == "date":
                 return holds(want == value)
@@ -128,10 +148,10 @@ class Reader:
         on_expected_sites = (parts.href for base in addresses(spec) if (parts := parse(url, self.urls.resolve(base))))
         return FAILED if all(self.urls.match(spec, one) is FAILED for one in on_expected_sites) else UNRESOLVED
 
-    def _text(self, spec: Spec, answer: str) -> Verdict:
+    def _text(self, spec: Spec, answer: str, prompt: str | None) -> Verdict:
         def equal(want: str, text: str) -> Verdict:
             if _PLAIN_NUMBER.fullmatch(want):
-                return self.value("number", want, answer)
+                return self.value("number", want, answer, prompt)
             is_same = (bare(want) or want) == (bare(text) or text)
             return UNRESOLVED if is_same and _QUESTION.search(answer) and not _QUESTION.search(want) else holds(is_same)
 
@@ -141,45 +161,43 @@ class Reader:
         return UNRESOLVED if verdict is FAILED and _is_mentioned(spec, answer) else verdict
 
 
+def is_plain_number(spec: Spec) -> bool:
+    """A text that is expected to be such a number is compared as one."""
+    return isinstance(spec, str) and bool(_PLAIN_NUMBER.fullmatch(spec))
+
+
+def _year_of(kind: str, spec: Spec) -> int | None:
+    year = re.search(r"\d{4}", str(spec)) if kind == "date" else None
+    return int(year[0]) if year else None
+
+
 @lru_cache(maxsize=1024)
 def expected_values(kind: str, text: str) -> list[Candidate]:
     """The values in what a contract expects. Other languages are loaded only if English leaves some of it unread."""
-    found = _candidates(kind, text, None, None, None, ENGLISH)
+    found = candidates_in(kind, text, None, None, None, ENGLISH)
     is_read = found and (kind == "duration" or found[0].span == (0, len(text)))
-    return found if is_read else _candidates(kind, text, None, None, None, WORLD)
-
-
-def _candidates(
-    kind: str, text: str, decimal: str | None, order: str | None, year: int | None, locales: Locales
-) -> list[Candidate]:
-    if kind == "url":
-        return list(_urls(text))
-    if kind == "date":
-        return times.dates(text, order, year, locales)
-    if kind == "duration":
-        return times.durations(text, locales)
-    return (quantities.amounts if kind == "money" else quantities.numbers)(text, decimal, locales)
-
-
-def _urls(text: str) -> Iterator[Candidate]:
-    for found in _URL.finditer(text):
-        url = found[0].rstrip(".,;:!?*_" + ")" * ("(" not in found[0]))
-        yield Candidate((found.start(), found.start() + len(url)), [url.strip("<>")])
+    return found if is_read else candidates_in(kind, text, None, None, None, WORLD)
 
 
 @lru_cache(maxsize=1024)
-def _read(kind: str, answer: str, decimal: str | None, order: str | None, year: int | None) -> _Reading:
+def _read(kind: str, answer: str, decimal: str | None, order: str | None, year: int | None, prompt: str) -> _Reading:
     """Try English with its own months and currencies, and only then load those of the world."""
+
+    def spelled(text: str, locales: Locales) -> str:
+        return times.with_plain_durations(text, locales) if kind == "duration" else text
+
     for locales in (ENGLISH, WORLD):
-        candidates = _candidates(kind, answer, decimal, order, year, locales)
+        candidates = candidates_in(kind, answer, decimal, order, year, locales)
         # Two numbers that share a currency, as in "12 $ 50", may be one amount.
         spans = sorted(one.span for one in candidates)
         if any(one[1] > other[0] for one, other in pairwise(spans)):
             return _Reading((), (), is_whole=False)
-        text = times.with_plain_durations(answer, locales) if kind == "duration" else answer
+        text, question = spelled(answer, locales), spelled(prompt, locales)
+        asked = candidates_in(kind, prompt, decimal, order, year, locales) if prompt else []
         for name, language in LANGUAGES.items() if locales == WORLD else [("en", LANGUAGES["en"])]:
-            if stated := Prose(text, candidates, kind, name).stated():
-                stated = list(map(_either_way, stated)) if language.decimal == "comma" else stated
+            prose = Prose(text, candidates, kind, name)
+            if stated := (without_repeats(prose, Prose(question, asked, kind, name)) if prompt else prose).stated():
+                stated = list(map(either_way, stated)) if language.decimal == "comma" else stated
                 # "2 hours; 15 minutes" may be the parts of one duration.
                 return _Reading(stated, candidates, is_whole=kind != "duration" or len(stated) == 1)
         english = Prose(text, candidates, kind, "en")
@@ -187,17 +205,12 @@ def _read(kind: str, answer: str, decimal: str | None, order: str | None, year: 
             break
     if kind == "url":
         # A URL is the same in every language, but may have been written without its scheme.
-        unread = re.findall(r"(?:[\w-]{1,63}\.){1,8}[a-z]{2,24}\b[^\s<>\"'`]*", _URL.sub(" ", answer))
+        unread = re.findall(r"(?:[\w-]{1,63}\.){1,8}[a-z]{2,24}\b[^\s<>\"'`]*", URL_IN_TEXT.sub(" ", answer))
         more = tuple(f"{scheme}://{one.rstrip('.,;:!?)')}" for one in unread for scheme in ("http", "https"))
         return _Reading((), [*candidates, Candidate((0, 0), [], more)], is_whole=True)
     hints = _hints(answer, candidates, english.beside_the_unknown()) if kind in ("number", "money") else []
     is_whole = english.shows_all_its_values() and not re.search(OPEN_ENDED, text, re.IGNORECASE)
     return _Reading((), [*candidates, *hints], is_whole)
-
-
-def _either_way(candidate: Candidate) -> Candidate:
-    """In a language with a decimal comma, 1.234 is as likely a thousand and more."""
-    return candidate._replace(readings=[*candidate.readings, *candidate.unlikely]) if candidate.readings else candidate
 
 
 def _hints(answer: str, candidates: Sequence[Candidate], scalable: Sequence[Candidate]) -> list[Candidate]:

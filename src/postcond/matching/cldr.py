@@ -148,5 +148,13 @@ def time_units(locales: Locales) -> Mapping[str, frozenset[str]]:
     return _table((name, unit) for name, unit in names if len(name.rstrip(".").encode()) > 1)
 
 
+@cache
+def scales() -> str:
+    """The names of thousands, millions and so on in every locale, as a word list."""
+    forms = (form for locale in _loaded(WORLD) for form in locale.compact_decimal_formats["long"].values())
+    names = {name for form in forms for one in form.values() for name in re.findall(r"[^\s\d.'#,;-]+", one.pattern)}
+    return " ".join(sorted({name.lower() for name in names}))
+
+
 def _one_of_each_plural(locale: "Locale") -> list[float]:
     return list({locale.plural_form(count): count for count in (1, 2, 5, 11, 1.5, 100)}.values())

@@ -4,7 +4,8 @@ No list of bad words could tell the two apart, so this works from the other end.
 
 - every word of it is in the lists of one language, which have no word that denies, doubts, compares or scales,
 - each value stands at the start of a sentence, or after a word that introduces a value of its type, and
-- any other number belongs to a thing beside it, as in "order 42" and "2 mugs".
+- any other number belongs to a thing beside it, as in "order 42" and "2 mugs". So does one that only
+  repeats the prompt: see `repeats.py`.
 """
 
 import re
@@ -41,7 +42,8 @@ class Token(NamedTuple):
 _START = Token("", frozenset({"end"}))
 
 
-def _spelled_out(listed: str) -> Iterator[str]:
+def spelled_out(listed: str) -> Iterator[str]:
+    """The entries of a word list, each with all its endings."""
     for entry in listed.split():
         stem, *endings = [entry] if entry == "n/a" else entry.replace("_", " ").split("/")
         yield from (stem + ending for ending in ("", *endings))
@@ -52,7 +54,7 @@ def _roles(language: str) -> Mapping[str, frozenset[str]]:
     lists = LANGUAGES[language]._asdict() | {"common": COMMON_ENGLISH if language == "en" else "", "decimal": ""}
     roles = defaultdict(set, {mark: {"end"} for mark in SENTENCE_ENDS} | {mark: {"states"} for mark in COLONS})
     for role, listed in lists.items():
-        for phrase in _spelled_out(listed):
+        for phrase in spelled_out(listed):
             roles[phrase].add(role)
     return {phrase: frozenset(found) for phrase, found in roles.items()}
 
@@ -61,16 +63,16 @@ class Prose:
     """A text, read as one language, with these candidates for a value of one type."""
 
     def __init__(self, text: str, candidates: Sequence[Candidate], kind: str, language: str) -> None:
-        self._kind = kind
+        self.kind = kind
         self._known = _roles(language)
-        self._tokens = [_START]
+        self.tokens = [_START]
         place, text = 0, text.replace("’", "'")
         for candidate in sorted(candidates, key=lambda one: one.span):
             self._read(text[place : candidate.span[0]])
-            self._tokens.append(Token(text[slice(*candidate.span)], frozenset({"value"}), candidate))
+            self.tokens.append(Token(text[slice(*candidate.span)], frozenset({"value"}), candidate))
             place = candidate.span[1]
         self._read(text[place:])
-        self._tokens.append(_START)
+        self.tokens.append(_START)
 
     def _read(self, text: str) -> None:
         place = 0
@@ -79,28 +81,28 @@ class Prose:
             name = _QUOTED.match(text, place)
             if word:
                 roles = self._known[word.lower()]
-                self._tokens += [] if "asides" in roles else [Token(word, roles)]
-            elif name and self._tokens[-1].roles & {"things", "others"} and "states" not in self._tokens[-1].roles:
+                self.tokens += [] if "asides" in roles else [Token(word, roles)]
+            elif name and self.tokens[-1].roles & {"things", "others"} and "states" not in self.tokens[-1].roles:
                 # As in: the "Blue Kettle" costs. A name may be made of any words.
-                self._tokens.append(Token(word := name[0], frozenset({"things"})))
+                self.tokens.append(Token(word := name[0], frozenset({"things"})))
             elif (word := text[place]) not in f" {PUNCTUATION}" and (unlisted := _UNLISTED.match(text, place)):
                 word = unlisted[0]
-                self._tokens.append(Token(word, frozenset({"number"} if word[0].isdigit() else ())))
+                self.tokens.append(Token(word, frozenset({"number"} if word[0].isdigit() else ())))
             place += len(word)
 
     def _neighbours(self) -> Iterator[tuple[int, Token, Token, Token]]:
         """Each token's place, the token before it, the token, and the one after it."""
-        tokens = self._tokens
+        tokens = self.tokens
         return ((n, tokens[n - 1], tokens[n], tokens[n + 1]) for n in range(1, len(tokens) - 1))
 
     def stated(self) -> list[Candidate] | None:
         """The candidates that the text gives as its answer. None if it is not understood."""
         stated = []
         for place, before, token, after in self._neighbours():
-            is_link_to_itself = self._kind == "url" and before.text == token.text
-            if token.candidate and (self._introduces(place - 1) or is_link_to_itself):
+            is_link_to_itself = self.kind == "url" and before.text == token.text
+            if token.candidate and (self.introduces(place - 1) or is_link_to_itself):
                 stated.append(token.candidate)
-            elif "none" in token.roles and self._kind == "number":
+            elif "none" in token.roles and self.kind == "number":
                 # "There are no orders" is 0. "There is no answer" and "no orders found" may be giving up.
                 if "states" not in before.roles or not self._counts_things(place):
                     return None
@@ -112,13 +114,14 @@ class Prose:
                 return None
         return stated
 
-    def _introduces(self, place: int) -> bool:
-        roles = self._tokens[place].roles
-        is_label = "labels" in roles and self._tokens[place - 1].roles & {"end", "labels"}
-        return bool(is_label or roles & ({"end", "states", self._kind} - {"number"}))
+    def introduces(self, place: int) -> bool:
+        """Whether a value that follows this token is stated."""
+        roles = self.tokens[place].roles
+        is_label = "labels" in roles and self.tokens[place - 1].roles & {"end", "labels"}
+        return bool(is_label or roles & ({"end", "states", self.kind} - {"number"}))
 
     def _counts_things(self, place: int) -> bool:
-        following = self._tokens[place + 1 : place + 3]
+        following = self.tokens[place + 1 : place + 3]
         return any(one.roles & {"things", "labels"} == {"things"} and one.text.endswith("s") for one in following)
 
     def _belongs_to_a_thing(self, before: Token, number: Token, after: Token) -> bool:
@@ -140,7 +143,7 @@ class Prose:
                 words.append(token.text)
                 unknown += not token.roles
                 is_displaced |= not token.roles and "states" in before.roles and not token.text.endswith(VERB_ENDINGS)
-        if not unknown or not any(token.candidate for token in self._tokens):
+        if not unknown or not any(token.candidate for token in self.tokens):
             return not unknown
         is_latin = all(char < "\u0250" for word in words for char in word)
         return is_latin and 2 * unknown < len(words) and not is_displaced

@@ -11,6 +11,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from postcond._util.text import MASKED, is_partial, normalise
+from postcond.evidence.reading import Said
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, agreed, every, holds, negate, some
 from postcond.matching.values import BOUNDS, Mode, Spec, as_moment, match
 
@@ -38,7 +39,7 @@ class Meaning(NamedTuple):
     currencies: frozenset[str] = frozenset()
 
 
-def match_shown(spec: Spec, value: Shown, answer: str | None = None, ignore_case: bool = False) -> Verdict:
+def match_shown(spec: Spec, value: Shown, answer: Said | None = None, ignore_case: bool = False) -> Verdict:
     """`answer` is the agent's, for `$answer`."""
     if not isinstance(spec, dict):
         return some(_equal(spec, text, value.language, ignore_case) for text in value.texts)
@@ -67,7 +68,7 @@ def _equal(spec: str | float, text: str, language: str, ignore_case: bool) -> Ve
     return verdict
 
 
-def _by_meaning(key: str, operand: Spec, text: str, language: str, answer: str | None) -> Verdict:
+def _by_meaning(key: str, operand: Spec, text: str, language: str, answer: Said | None) -> Verdict:
     if is_partial(text) or MASKED in str(operand):
         return UNRESOLVED
     if key == "$answer":
@@ -123,21 +124,24 @@ def day_in(text: str, language: str) -> Meaning:
     return Meaning(found[0].readings, not any(map(str.isalpha, rest)))
 
 
-def _answer_gives(text: str, language: str, answer: str) -> Verdict:
+def _answer_gives(text: str, language: str, answer: Said) -> Verdict:
     """Whether the answer gives this value."""
-    from postcond.matching.answers import Reader  # late, as above
+    from postcond.matching.answers import AnswerJudge  # late, as above
+    from postcond.matching.said import Wanted, rule_on
     from postcond.matching.urls import Comparer
 
-    reader = Reader(Comparer(), 0, None, None)
-    if not text.strip() or normalise(answer) == normalise(text):
+    def gives(kind: str, value: str) -> Verdict:
+        # Whether this stands under a `not` is not known here.
+        return rule_on(answer, Wanted(kind, value), AnswerJudge(Comparer()), may_fail=False).verdict
+
+    if not text.strip() or normalise(answer.text) == normalise(text):
         return VERIFIED if text.strip() else FAILED
     if (day := day_in(text, language)).readings and day.is_all:
-        return agreed(*(reader.value("date", one, answer) for one in day.readings))
+        return agreed(*(gives("date", one) for one in day.readings))
     if (number := number_in(text, language)).readings and number.is_all:
         currency = f" {min(number.currencies)}" if len(number.currencies) == 1 else ""
-        kind = "money" if number.currencies else "number"
-        return agreed(*(reader.value(kind, one + currency, answer) for one in number.readings))
-    return reader.value("text", normalise(text), answer)
+        return agreed(*(gives("money" if number.currencies else "number", one + currency) for one in number.readings))
+    return gives("text", normalise(text))
 
 
 def words_of(spec: Spec) -> list[str] | None:

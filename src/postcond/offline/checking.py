@@ -9,9 +9,12 @@ from typing import TypeAlias
 from msgspec.structs import replace
 
 from postcond._util.errors import InputError
+from postcond._util.files import plain_or_packed
 from postcond.contract import Contract, ContractLike
 from postcond.contract.no_contract import given_or_stand_in
 from postcond.evidence import Evidence, SeenRequest, Signal
+from postcond.reader.asking import ReaderLike
+from postcond.reader.hearing import Hearing
 from postcond.receipt import Receipt, issue
 from postcond.receipt.judge import judge
 from postcond.recorded.events import EventFields
@@ -58,7 +61,7 @@ def _evidence_of(receipt: Receipt) -> Evidence:
 def files_in(folder: Path) -> dict[str, Path]:
     """The evidence in a run folder, by kind."""
     names = {name: kind for kind, known in FILE_KINDS.items() for name in reversed(known.names)}
-    if files := {kind: folder / name for name, kind in names.items() if (folder / name).is_file()}:
+    if files := {kind: path for name, kind in names.items() if (path := plain_or_packed(folder / name)).is_file()}:
         return files
     raise InputError(f"{folder}: this is not a run folder; it has none of {', '.join(names)}")
 
@@ -91,12 +94,16 @@ def check_recording(
     task: str | None = None,
     writes: bool | None = None,
     values: Sequence[object] | None = None,
+    prompt: str | None = None,
+    reader: ReaderLike | None = None,
 ) -> Receipt:
     """Check a finished run from its files. Sources combine, and a check whose signal none has is unresolved.
 
-    With no contract it is judged as `observe` judges a live one, by `task`, `writes` and `values`.
+    With no contract it is judged as `observe` judges a live one, by `task`, `writes` and `values`. `prompt` is
+    what the agent was asked, and `reader` a model for an answer in prose that cannot be read without one.
     """
     contract = given_or_stand_in(contract, task, writes, values)
+    hearing = Hearing(contract, prompt, reader)
     given = {"har": har, "trace": trace, "events": events, "receipt": receipt, "screen": screen}
     files = {kind: Path(file) for kind, file in given.items() if file is not None}
     files = files if run is None else files_in(Path(run)) | files
@@ -106,4 +113,4 @@ def check_recording(
     if screen is not None and {"kept", "receipt"} & files.keys():
         raise InputError("a receipt or a kept run has its own page; give either that or the screen")
     evidence = evidence_for(contract, files, EventFields(event_name, event_payload), has_answer=answer is not None)
-    return issue(contract, evidence if answer is None else evidence.replacing(answer=Signal(answer)))
+    return issue(contract, hearing.listen(evidence if answer is None else evidence.replacing(answer=Signal(answer))))

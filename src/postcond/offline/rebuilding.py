@@ -90,6 +90,16 @@ class Rebuilder:
         survey = seen.survey.with_gap(gap).map(lambda one: _with_hosts_in_doubt(one, losses))
         return replace(seen, found=found, survey=survey, signs=seen.signs.with_gap(gap))
 
+    async def picture(self, snapshot: Snapshot) -> bytes:
+        """A PNG of it, whatever it has lost. Raises SnapshotError, or BrowserError as `look` does."""
+        page = self._trace.log.page_at(snapshot, self._trace.attachment)
+        try:
+            async with asyncio.timeout(PAGE_SECONDS):
+                await self._show(snapshot, page)
+                return await self._tab.screenshot()
+        except TimeoutError:
+            raise BrowserError(f"the page in the trace was not rebuilt within {PAGE_SECONDS} s") from None
+
     def _makes_a_closed_root(self, page: RecordedPage, snapshot: Snapshot) -> bool:
         """A plain element may have one too. Of the page's scripts, only those in its own source are recorded."""
         documents = (one for one in self._trace.entries if one.type == "document" and one.frame in page.frames)

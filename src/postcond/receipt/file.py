@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from postcond._util.decoding import text_of, typed_reader
+from postcond._util.decoding import open_unpacked, text_of, typed_reader
 from postcond._util.errors import InputError
 from postcond._util.text import escape
 from postcond.checks.base import Finding
@@ -61,7 +61,8 @@ def read_receipt(path: Path) -> tuple[StoredReceipt, Contract]:
 def _read(path: Path) -> StoredReceipt:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(escape(f"{path}: a receipt may have at most {MAX_BYTES >> 20} MiB"))
-    content = text_of(path.read_bytes()).encode()
+    with open_unpacked(path, MAX_BYTES) as file:
+        content = text_of(file.read()).encode()
     version = typed_reader(_Version)(content).postcond
     if version > VERSION:
         cause = f"this receipt has format {version}, and this postcond reads up to {VERSION}; upgrade postcond"

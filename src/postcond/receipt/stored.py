@@ -39,6 +39,7 @@ from postcond.evidence.journal import Journal
 from postcond.evidence.model import NOT_CAPTURED, OF_THE_TAB
 from postcond.evidence.moments import Moment
 from postcond.evidence.page import Mention, Node, SeenField, SeenTable, SeenValue, SurveyedField, SurveyedTable
+from postcond.evidence.reading import MessageReading
 from postcond.receipt.migrations import with_fates
 
 _PLAIN = (
@@ -58,7 +59,7 @@ _PLAIN = (
     "app",
 )
 """The signals whose value is stored as it is, with any gap under `missing`."""
-_AS_THEY_ARE = ("entered", "remarks", "condensed_for", "loaded_from", "blocked")
+_AS_THEY_ARE = ("entered", "remarks", "condensed_for", "loaded_from", "blocked", "prompt", "reading")
 _KEY_IN_MISSING = {"survey": "found"}
 
 
@@ -153,6 +154,8 @@ class StoredEvidence(Data):
     network: StoredNetwork | None = None
     events: StoredLog | None = None
     answer: str | None = None
+    prompt: str | None = None
+    reading: MessageReading | None = None
     resources: list[Resource] | None = None
     cookies: list[SeenCookie] | None = None
     storage: list[StorageItem] | None = None

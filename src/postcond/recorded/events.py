@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from postcond._util.decoding import lines, opened, utf8_chunks, value_of
+from postcond._util.decoding import lines, opened, unpacked_on_disk, utf8_chunks, value_of
 from postcond._util.errors import InputError
 from postcond._util.text import listing, quote
 from postcond.evidence import EventLog, SeenEvent, Signal
@@ -39,9 +39,10 @@ def read_events(path: Path, fields: EventFields = USUAL_FIELDS) -> Signal[EventL
         chunks = utf8_chunks(file)
         first = next(chunks, b"")
         if first.startswith(b"SQLite format 3\0"):
-            return events_of(_stored_rows(path), fields, path.name)
+            with unpacked_on_disk(path) as database:
+                return events_of(_stored_rows(database), fields, path.name)
         if first.startswith((b"\x1f\x8b", b"PK\x03\x04", b"\x28\xb5\x2f\xfd")):
-            raise InputError("this file is compressed; unpack it first")
+            raise InputError("this file is compressed, and only one layer of gzip is read; unpack it first")
         return events_of(_rows(lines(chain([first], chunks))), fields, path.name)
 
 

@@ -4,6 +4,7 @@ The file is mapped, not read, and a body is decoded only if a check could ask ab
 """
 
 import mmap
+import os
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -15,7 +16,7 @@ from msgspec import Raw
 from postcond._util.decoding import Encoded, is_plain_utf8, opened, typed_reader, utf8_chunks
 from postcond._util.errors import InputError
 from postcond.evidence import Network, Signal
-from postcond.recorded.attachments import Archive, in_folder
+from postcond.recorded.attachments import Archive, Attachments, in_folder
 from postcond.recorded.entries import Entry
 from postcond.recorded.network import KeptParts, network_of
 
@@ -30,12 +31,16 @@ def _reader(entry: type) -> Callable[[Encoded], Any]:
 _read_whole, _read_in_pieces, _read_entry = _reader(Entry), _reader(Raw), typed_reader(Entry, lax=True)
 
 
-def read_har(path: Path, kept: KeptParts) -> Signal[Network]:
-    """A HAR file, or a zip that holds one. A damaged entry leaves a gap, and JSON that is cut is an InputError."""
-    with opened(path) as file:
+def read_har(path: Path, kept: KeptParts, beside: Attachments | None = None) -> Signal[Network]:
+    """A HAR file, or a zip that holds one. A damaged entry leaves a gap, and JSON that is cut is an InputError.
+
+    `beside` gives the bodies that lie in files of their own. Without it, any file in the HAR's folder may be one.
+    """
+    with opened(path, on_disk=True) as file:
         if file.read(4) != b"PK\x03\x04":
             file.seek(0)
-            return network_of(_entries(file, path.stat().st_size), kept, in_folder(path.parent), path.name)
+            size = os.fstat(file.fileno()).st_size
+            return network_of(_entries(file, size), kept, beside or in_folder(path.parent), path.name)
         with Archive(file) as archive:
             names = archive.named(".har")
             if len(names) != 1:

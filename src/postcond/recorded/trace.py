@@ -84,7 +84,7 @@ class Trace:
 @contextmanager
 def open_trace(path: Path) -> Iterator[Trace]:
     """Raises InputError for a file that is no trace, is cut or unpacks to too much."""
-    with opened(path) as file, Archive(file) as archive:
+    with opened(path, on_disk=True) as file, Archive(file) as archive:
         yield Trace(archive, path.name)
 
 

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -23,6 +24,8 @@ from postcond.live.backends.cdp.endpoint import Endpoint
 from postcond.live.blocking import in_background
 from postcond.live.errors import Gone
 from postcond.live.options import Options, seconds
+from postcond.reader.asking import Reader
+from postcond.reader.hearing import Hearing
 from postcond.receipt import Receipt, issue
 from postcond.receipt.judge import judge
 from postcond.recorded import kept
@@ -31,6 +34,7 @@ from postcond.runner.agents import Agent, Ending, run_agent
 from postcond.runner.browsers import Browsers
 from postcond.runner.rigs import Rig, Stage
 from postcond.runs import building, folders
+from postcond.runs.read_claims import with_claim_read
 from postcond.runs.record import Claim, RunRecord
 from postcond.runs.tasks import Task
 
@@ -60,6 +64,7 @@ class Rules(NamedTuple):
     cancelled: threading.Event
     keep: Path | None = None
     screenshots: bool = False
+    reader: Reader | None = None
 
 
 def attempt(task: Task, name: str, rules: Rules, browsers: Browsers, *, is_again: bool = False) -> RunRecord:
@@ -76,6 +81,7 @@ def attempt(task: Task, name: str, rules: Rules, browsers: Browsers, *, is_again
             if folder and is_again:
                 _clear(folder)
             options = Options(downloads=browser.downloads, keep=folder, screenshot=rules.screenshots)
+            options |= Options(prompt=posed.prompt, reader=rules.reader)
             grader = _Grader(posed.contract, stage, browser.endpoint, options)
             stack.callback(grader.close)
             if grader.holds_already():
@@ -84,11 +90,12 @@ def attempt(task: Task, name: str, rules: Rules, browsers: Browsers, *, is_again
             job |= {"cdp_url": f"http://{urlsplit(browser.endpoint).netloc}"}
             budgets = {"max_steps": task.max_steps or MAX_STEPS, "timeout": task.timeout or TIMEOUT}
             ending = run_agent(rules.agent, job | budgets, rules.cancelled)
-            record = replace(ending.facts, run=name, prompt=posed.prompt)
+            record = replace(ending.facts, run=name, prompt=posed.prompt, checked_at=datetime.now(UTC).isoformat())
             if rules.cancelled.is_set():
                 raise InputError("the suite was stopped")
             receipt = grader.receipt(record, rules.settle, rules.cancelled)
             record, is_graded = building.of_receipt(receipt, building.of_task(task, record), grader.start), True
+            record = with_claim_read(record, rules.reader, receipt.evidence.reading)
             if folder and not rules.cancelled.is_set():
                 grader.keep(receipt)
                 _keep(folder, record, ending, stage)
@@ -118,8 +125,10 @@ class _Grader:
         self.start: Evidence | None = None
         """What there was before the agent acted."""
         self._needs_the_page = not contract.needs.signals <= _WITHOUT_A_PAGE
+        self._hearing = Hearing(contract, options.get("prompt"), options.get("reader"))
         if self._needs_the_page or options.get("keep"):
             options = options | Options(events=stage.events)
+            options |= Options() if self._needs_the_page else Options(reader=None)  # `receipt` has it read
             self._following = Following(contract, options, watching.call, "first", Endpoint(endpoint, None))
 
     def holds_already(self) -> bool:
@@ -142,6 +151,7 @@ class _Grader:
             _until_quiet(self._events, settle, deadline + settle, cancelled)
         if self._following and self._needs_the_page:
             return in_background(self._on_the_page(self._following, answer, said_done))
+        self._hearing.listen(self._evidence(answer))
         while said_done and self._events and time.monotonic() < deadline and not cancelled.is_set():
             if judge(self._contract, self._evidence(answer)).verdict is VERIFIED:
                 break
@@ -167,7 +177,8 @@ class _Grader:
 
     def _evidence(self, answer: str | None) -> Evidence:
         no_log = absent("no collector was given, and the set-up made no $POSTCOND_EVENTS file")
-        return Evidence("runner", events=self._events() if self._events else no_log, answer=answer_signal(answer))
+        events = self._events() if self._events else no_log
+        return self._hearing.added_to(Evidence("runner", events=events, answer=answer_signal(answer)))
 
     def close(self) -> None:
         if self._following:

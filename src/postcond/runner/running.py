@@ -11,6 +11,7 @@ from pathlib import Path
 from postcond._util.errors import InputError
 from postcond._util.text import listing, quote
 from postcond.collector.client import Collector
+from postcond.reader.asking import ReaderLike, as_reader
 from postcond.runner import rigs
 from postcond.runner.agents import SECRET, Agent
 from postcond.runner.attempt import Rules, attempt
@@ -113,10 +114,11 @@ def run_suite(
     settle: float = SETTLE,
     keep: str | os.PathLike[str] | None = None,
     screenshots: bool = False,
+    reader: ReaderLike | None = None,
 ) -> list[RunRecord]:
     """Run an agent, a command or a function, on a folder of task files. Returns every record in `output`."""
     folder = None if keep is None else Path(keep)
-    rules = Rules(agent, own_rig(collector), settle, threading.Event(), folder, screenshots)
+    rules = Rules(agent, own_rig(collector), settle, threading.Event(), folder, screenshots, as_reader(reader))
     planned = chosen(load_tasks(Path(suite), params), [tasks] if isinstance(tasks, str) else tasks)
     run(planned, rules, Path(output), repeats=repeats, workers=workers, labels=labels or {}, progress=lambda *_: None)
     return list(RecordStore(Path(output)).records())

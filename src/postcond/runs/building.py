@@ -72,7 +72,7 @@ def of_receipt(receipt: Receipt, facts: RunRecord, start: Evidence | None = None
     if not receipt.contract.needs.is_never_verified:
         facts = replace(facts, progress=progress_of(receipt.contract, receipt.verdict, receipt.findings, start))
     record = _scored(facts, receipt.verdict, receipt.findings, len(receipt.contract.expect), receipt.secrets)
-    checked_at = receipt.checked_at.isoformat() if receipt.checked_at else None
+    checked_at = receipt.checked_at.isoformat() if receipt.checked_at else facts.checked_at
     record = replace(record, captured=receipt.captured, checked_at=checked_at)
     if record.task and receipt.contract.needs.is_never_verified:
         # It is the instruction, which may give the agent a password.

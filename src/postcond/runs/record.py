@@ -11,6 +11,7 @@ from postcond._util.decoding import value_of
 from postcond._util.errors import InputError
 from postcond._util.text import cut
 from postcond.checks.base import Finding
+from postcond.evidence.reading import MessageReading
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict
 
 VERSION = 1
@@ -127,6 +128,8 @@ class RunRecord(Data):
     """How far the run got: 0 for an agent that did nothing, and 1 for a verified run."""
     model_fault: str | None = None
     """How the model's service failed, if that ended the run. The outcome is then unresolved."""
+    reading: MessageReading | None = None
+    """What a reader took `answer` to say. It may have filled in `claim`."""
 
     def to_line(self) -> bytes:
         """One line of JSON, with its line break."""
@@ -174,6 +177,7 @@ _FORMER_LABELS: dict[str, type] = {
     "tokens": int,
     "progress": float,
     "model_fault": str,
+    "reading": dict,
 }
 _LARGEST = {"cost": 1e18, "tokens": 1e18, "progress": 1}
 
@@ -181,6 +185,8 @@ _LARGEST = {"cost": 1e18, "tokens": 1e18, "progress": 1}
 def fits(name: str, value: Any) -> bool:
     """Whether one of the fields that came after the first release can hold this value."""
     kind = _FORMER_LABELS[name]
+    if name == "reading" and isinstance(value, dict):
+        return "reader" in value
     if value is None or name not in _LARGEST:
         return isinstance(value, kind | None)
     return type(value) in (int, kind) and 0 <= value <= _LARGEST[name]

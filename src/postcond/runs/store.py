@@ -3,19 +3,26 @@
 Writers take turns through a lock on the file. A gate holds it only while it adds its row, so many processes can
 share a file. `grade` and `run` hold it from start to end, in a `with` block: they decide what is left to do from the
 rows that are there, so two of them would double each other's rows.
+
+A file that is packed with gzip, or is new and named `.gz`, gets its rows packed: gzip files can be joined end to end.
 """
 
+import gzip
 import os
 import stat
 import sys
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from io import FileIO
 from pathlib import Path
 from typing import Self
 
+from postcond._util.decoding import is_gzip, open_unpacked, opened
 from postcond._util.errors import InputError
+from postcond._util.files import unpacked_path
 from postcond.runs.record import RunRecord
 
 _ROW_START = b'{"postcond":'
@@ -70,14 +77,14 @@ class RecordStore:
         """Add rows that `RunRecord.to_line` wrote: all of them, or none."""
         with self._reporting():
             if self._held:
-                _append(self._held, lines)
+                _append(self._held, lines, is_packed=self._is_packed(self._held))
                 return
             file, is_locked = _open(self.path)
             with file:
                 # Without the lock, as beside a long `run`, the row is still appended: it has nowhere else to go.
                 if is_locked:
                     self._drop_torn_row(file)
-                _append(file, lines, sync=True)
+                _append(file, lines, is_packed=self._is_packed(file), sync=True)
 
     def keep(self, is_wanted: Callable[[RunRecord], bool], adding: RunRecord | None = None) -> None:
         """Drop every other row, and add one. A kill leaves the old file or the new one. Only inside a `with` block."""
@@ -88,10 +95,11 @@ class RecordStore:
             # The draft is locked before it takes the file's place, so no other writer gets in between.
             file, _ = _open(draft)
             try:
-                with draft.open("wb") as kept:
+                is_packed = self._is_packed(self._held)
+                with gzip.open(draft, "wb") if is_packed else draft.open("wb") as kept:
                     kept.writelines(line for line, record in self._rows() if is_wanted(record))
                 if adding:
-                    _append(file, adding.to_line())
+                    _append(file, adding.to_line(), is_packed=is_packed)
                 os.fsync(file.fileno())
                 if sys.platform == "win32":  # which renames no file that is open
                     file.close()
@@ -105,7 +113,7 @@ class RecordStore:
             self._held = _open(target)[0] if file.closed else file
 
     def _rows(self) -> Iterator[tuple[bytes, RunRecord]]:
-        with self.path.open("rb") as file:
+        with open_unpacked(self.path) as file:
             for number, line in enumerate(file, 1):
                 if not line.isspace():
                     try:
@@ -113,8 +121,21 @@ class RecordStore:
                     except InputError as error:
                         raise InputError(f"{self.path}:{number}: {error}") from None
 
+    def _is_packed(self, file: FileIO) -> bool:
+        if not _size(file):
+            return unpacked_path(self.path) != self.path
+        file.seek(0)
+        return is_gzip(file.read(2))
+
     def _drop_torn_row(self, file: FileIO) -> bool:
         """Cut off the part of a row that a killed writer left. False if the file ends in somebody else's text."""
+        if self._is_packed(file):
+            # A cut in a packed file spoils more than one row, so that is an error and the file is left alone.
+            with opened(self.path) as rows:
+                ending = deque(iter(partial(rows.read, 1 << 20), b""), maxlen=1)
+            if ending and not ending[0].endswith(b"\n"):
+                _append(file, b"\n", is_packed=True)
+            return True
         if _ends_a_line(file):
             return True
         whole, last = 0, b""
@@ -177,8 +198,8 @@ def _ends_a_line(file: FileIO) -> bool:
     return file.read(1) == b"\n"
 
 
-def _append(file: FileIO, lines: bytes, *, sync: bool = False) -> None:
-    content = memoryview(lines if _ends_a_line(file) else b"\n" + lines)
+def _append(file: FileIO, lines: bytes, *, is_packed: bool, sync: bool = False) -> None:
+    content = memoryview(gzip.compress(lines) if is_packed else lines if _ends_a_line(file) else b"\n" + lines)
     start, written = _size(file), 0
     try:
         # On a full disk a write takes what fits and reports no error. Only the next one does.

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from postcond._util.errors import InputError
+from postcond._util.files import plain_or_packed, unpacked_path
 from postcond._util.text import quote
 from postcond.checks.base import KINDS
 from postcond.contract import Contract, load
@@ -122,7 +123,8 @@ def task_files(path: Path) -> Iterator[Path]:
         return
     for file in sorted(path.rglob("*")):
         is_hidden = any(part.startswith(".") for part in file.relative_to(path).parts)
-        if file.suffix.lower() in SUFFIXES and file.is_file() and not is_hidden:
+        is_a_copy = plain_or_packed(plain := unpacked_path(file)) != file
+        if plain.suffix.lower() in SUFFIXES and file.is_file() and not is_hidden and not is_a_copy:
             yield file
 
 
@@ -142,7 +144,7 @@ def load_task(path: Path, params: Params | None = None, *, may_be_contract: bool
 def _task(tree: Tree, path: Path, params: Params) -> Task:
     document = tree.value
     _refuse_other_files(document)
-    given: dict[str, Any] = {"id": path.stem}
+    given: dict[str, Any] = {"id": unpacked_path(path).stem}
     for key in document.keys() & _READERS.keys():
         with at(key):
             given[key] = _READERS[key](document[key])
@@ -181,7 +183,7 @@ def _refuse_other_files(document: object) -> None:
 def _contract(tree: Tree, path: Path) -> Written:
     value = tree.value["contract"]
     if isinstance(value, str):
-        file = path.parent / value
+        file = plain_or_packed(path.parent / value)
         if not file.is_file():
             raise ContractError(f"there is no contract file {quote(str(file), 300)}")
         try:

@@ -7,7 +7,7 @@ LEVEL = 0.95
 Z = NormalDist().inv_cdf((1 + LEVEL) / 2)
 
 
-def wilson(successes: int, trials: int) -> tuple[float, float]:
+def wilson(successes: float, trials: float) -> tuple[float, float]:
     """Wilson's score interval for a rate. With no trials, it is all of 0 to 1."""
     if not trials:
         return 0.0, 1.0

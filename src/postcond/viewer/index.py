@@ -19,8 +19,10 @@ from postcond.viewer.row import RunRow
 from postcond.viewer.selection import FIELD, LABELLED, NONE, Selection, subsets, unknown
 
 _NAMES = ("model", "framework", "task", "variant_of", "upstream_outcome")
-_NUMBERS = ("steps", "seconds", "checks_met")
+_NUMBERS = ("steps", "seconds", "checks_met", "cost", "tokens", "progress")
 _SEARCHED = ("prompt", "answer", "reason", "findings", "refused_claims")
+_LOCAL_PORT = r"(//(?:127\.0\.0\.1|localhost)):\d+"
+"""A site that is started for each run has another each time."""
 _FINDINGS = (
     '[{"kind": "VARCHAR", "verdict": "VARCHAR", "expected": "VARCHAR", "observed": "VARCHAR", "line": "VARCHAR"}]'
 )
@@ -51,17 +53,23 @@ class RunIndex:
     def failures(self) -> str:
         """The name of a table with a row for each check that a run failed. It is made when it is first needed.
 
-        A check is known by its task, kind and line, since what it expects may have a run's own values in it.
+        A check is known by its task, its kind and what it expects, so that it stays the same when its line moves. One
+        that expects a run's own values, and so something else each time, is known by its line.
         """
         with self._lock:
             if not self._has_failures:
                 self.query(
-                    "CREATE TABLE failures AS SELECT id, f.kind, f.expected, f.observed,"
-                    " left(md5(concat_ws(chr(10), task, f.kind, coalesce(f.line, f.expected))), 12) AS check_id"
-                    f" FROM (SELECT id, {self.columns['task']} AS task,"
-                    f" unnest(from_json(d_findings, '{_FINDINGS}')) AS f"
-                    " FROM runs WHERE json_valid(d_findings) AND f_outcome <> 'unresolved' AND NOT is_count)"
-                    " WHERE coalesce(f.verdict, 'failed') = 'failed' AND f.kind IS NOT NULL"
+                    f"CREATE TABLE failures AS WITH found AS (SELECT id, {self.columns['task']} AS task,"
+                    f" unnest(from_json(d_findings, '{_FINDINGS}'), recursive := true) FROM runs"
+                    " WHERE json_valid(d_findings) AND f_outcome <> 'unresolved' AND NOT is_count),"
+                    f" failed AS (SELECT *, regexp_replace(expected, '{_LOCAL_PORT}', '\\1', 'g') AS wanted,"
+                    " concat_ws(chr(10), task, kind, line) AS place FROM found"
+                    " WHERE coalesce(verdict, 'failed') = 'failed' AND kind IS NOT NULL),"
+                    " places AS (SELECT place, any_value(line) IS NOT NULL AND count(DISTINCT wanted) > 2"
+                    " AND count(DISTINCT id) = count(*) AS varies FROM failed GROUP BY place)"
+                    " SELECT id, kind, expected, observed,"
+                    " left(md5(concat_ws(chr(10), task, kind, if(varies, line, wanted))), 12) AS check_id"
+                    " FROM failed JOIN places USING (place)"
                 )
                 self._has_failures = True
         return "failures"

@@ -1,44 +1,25 @@
 """A run as it is shown: its steps, each with the page as it then was, and its findings with their marks."""
 
 import re
-import struct
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import count, zip_longest
 from math import inf
 from typing import NamedTuple
 
-from postcond._util.errors import InputError
 from postcond.checks.base import Finding
+from postcond.effects.changes import address_of
 from postcond.effects.chronicle import Occurrence
-from postcond.evidence import Box, SeenRequest, Survey
+from postcond.evidence import Moment, Network
 from postcond.evidence.verdict import VERIFIED
 from postcond.receipt import Receipt
 from postcond.viewer.row import RunRow
-from postcond.viewer.run_files import RunFiles, RunPicture
+from postcond.viewer.run_files import RunFiles
+from postcond.viewer.sketches import sketch_of
 
 _MOST_STEPS = 1_000
 _MOST_PAGES = 80
-_MOST_INSCRIPTIONS = 600
 _ORIGIN = re.compile(r"\bhttps?://[^/\s']+")
-_PNG = b"\x89PNG\r\n\x1a\n"
-
-
-class Inscription(NamedTuple):
-    """Words at their place on a page."""
-
-    text: str
-    box: Box
-    size: float
-    style: str
-
-
-class Sketch(NamedTuple):
-    """A page drawn from its survey, for the moments that have no screenshot."""
-
-    area: Box
-    inscriptions: list[Inscription]
-    is_cut: bool
 
 
 class ReplayStep(NamedTuple):
@@ -63,19 +44,40 @@ class Replay:
     def __init__(self, row: RunRow, files: RunFiles) -> None:
         self.row, self.files = row, files
         receipt, evidence = files.receipt, files.evidence
-        own = row.findings
         self.receipt = receipt if receipt is not None and _is_source_of(row, receipt) else None
         """If the row's verdict is this receipt's."""
-        held = [one for one in self.receipt.findings if one.verdict is VERIFIED] if self.receipt is not None else []
-        self.findings = list(_shown([*own, *held], 0, count(1), is_unmet=True))
+        self.findings = list(_shown(row.findings, 0, count(1), is_unmet=True))
+        self.held = (
+            [one for one in self.receipt.findings if one.verdict is VERIFIED] if self.receipt is not None else []
+        )
 
-        moments = [one for one in (evidence.moments.so_far or () if evidence else ()) if one.survey]
+        network = evidence.network.so_far or Network()
+        self.requests, self.socket_messages = network.requests, network.messages
+        self.failed_requests = sum(bool(one.error) or (one.status or 0) >= 400 for one in self.requests)
+
+        moments = evidence.moments.so_far or ()
         surveys = [(one.at, one.survey) for one in moments if one.survey and not one.is_in_popup]
-        surveys += [(inf, survey)] if evidence and (survey := evidence.survey.so_far) else []
-        taken = [inf if one.at is None else one.at for one in files.pictures]
-        self.left_out = max(0, len(files.happenings) - _MOST_STEPS)
-        happenings = files.happenings[self.left_out :]
-        self.began = next((one.at for one in files.happenings if one.at), None)
+        surveys += [(inf, survey)] if (survey := evidence.survey.so_far) else []
+        self.is_phone = any(survey.platform for _, survey in surveys)
+        later = dict(_too_early(moments, files.happenings))
+        taken = [inf if one.at is None else later.get(one.at, one.at) for one in files.pictures]
+        self._set_steps(taken, [later.get(when, when) for when, _ in surveys])
+
+        shown = {step.picture for step in self.steps} | {self.last_picture}
+        is_film = len(files.pictures) > _MOST_PAGES // 2 or any(one.rebuilt_size for one in files.pictures)
+        self.pictures = {n: one for n, one in enumerate(files.pictures) if n in shown or not is_film}
+        drawn = sorted(n for n in {self.last_sketch, *(step.sketch for step in self.steps)} if n is not None)
+        width = (receipt.evidence.width if receipt is not None else None) or evidence.width
+        self.sketches = {n: sketch_of(surveys[n][1], width) for n in drawn[-_MOST_PAGES:]}
+        self.viewport = next((one.size(width) for one in files.pictures[-1:] if one.at is None), None)
+        """The size in CSS pixels of the verdict's screenshot."""
+
+    def _set_steps(self, taken: Sequence[float], surveyed: Sequence[float]) -> None:
+        """Given the times of the pictures and of the surveys, with `inf` for the verdict's."""
+        every = [one for one in self.files.happenings if (one.kind, one.text) != ("page", "about:blank")]
+        self.left_out = max(0, len(every) - _MOST_STEPS)
+        happenings = every[self.left_out :]
+        self.began = next((one.at for one in every if one.at), None)
         self.site = next((found[0] for one in happenings if (found := _ORIGIN.match(one.text))), "")
         self.steps = [
             ReplayStep(
@@ -83,22 +85,12 @@ class Replay:
                 self.short(one.text),
                 one.at - self.began if one.at and self.began else None,
                 _nearest(taken, happenings, place),
-                _nearest([when for when, _ in surveys], happenings, place),
+                _nearest(surveyed, happenings, place),
             )
             for place, one in enumerate(happenings)
         ]
-        self.last_picture = len(taken) - 1 if taken else None
-        self.last_sketch = len(surveys) - 1 if surveys and surveys[-1][0] == inf else None
-        shown = {step.picture for step in self.steps} | {self.last_picture}
-        is_film = len(taken) > _MOST_PAGES // 2
-        self.pictures = {n: one for n, one in enumerate(files.pictures) if n in shown or not is_film}
-        drawn = sorted(n for n in {self.last_sketch, *(step.sketch for step in self.steps)} if n is not None)
-        width = (receipt.evidence.width if receipt is not None else None) or (evidence.width if evidence else None)
-        self.sketches = {n: _sketch(surveys[n][1], width) for n in drawn[-_MOST_PAGES:]}
-        self.viewport = _viewport(files.pictures[-1], width) if taken and taken[-1] == inf else None
-        """The size in CSS pixels of the verdict's screenshot."""
-        network = evidence.network.so_far if evidence else None
-        self.requests: Sequence[SeenRequest] = network.requests if network else ()
+        self.last_picture = _nearest(taken, happenings, len(happenings))
+        self.last_sketch = len(surveyed) - 1 if surveyed and surveyed[-1] == inf else None
 
     def short(self, text: str) -> str:
         return text.replace(f"{self.site}/", "/") if self.site else text
@@ -130,45 +122,27 @@ def _shown(findings: Sequence[Finding], depth: int, marks: Iterator[int], is_unm
         yield from _shown(finding.parts, depth + 1, marks, counts)
 
 
+def _too_early(moments: Sequence[Moment], happenings: Sequence[Occurrence]) -> Iterator[tuple[float, float]]:
+    """A page may be surveyed, and its picture stamped, just before its step. Gives that time, and the step's."""
+    pages = [(one.at, one.text) for one in happenings if one.kind == "page" and one.at]
+    for moment in moments:
+        when, address = next((page for page in pages if page[0] > moment.at), (0, None))
+        if moment.url and address == address_of(moment.url):
+            yield moment.at, when
+
+
 def _nearest(times: Sequence[float], happenings: Sequence[Occurrence], place: int) -> int | None:
-    """Which of the pictures taken at these times shows a step's result. One of another page would mislead."""
-    if not (when := happenings[place].at):
-        return len(times) - 1 if times else None
-    later = [one for one in happenings[place + 1 :] if one.at]
+    """Which of the pictures taken at these times shows a step's result, or after the last step the end.
+
+    One of another page would mislead, so there may be none.
+    """
     opened = next((one.at or 0 for one in reversed(happenings[: place + 1]) if one.kind == "page"), 0)
+    if place == len(happenings) or not (when := happenings[place].at):
+        return len(times) - 1 if times and times[-1] >= opened else None
+    later = [one for one in happenings[place + 1 :] if one.at]
     left = next((one.at for one in later if one.kind == "page"), None)
     until = next((one.at for one in later if one.at and one.at > when), inf)
     of_page = [n for n, time in enumerate(times) if time >= opened and (left is None or time < left)]
     after = [n for n in of_page if times[n] >= when]
     before_next = [n for n in after if times[n] < until or until == inf]
     return next(iter(before_next[-1:] or after[:1] or of_page[-1:]), None)
-
-
-def _sketch(survey: Survey, width: float | None) -> Sketch:
-    all_of_them = [
-        Inscription(one.text, one.box, one.size or 15, "bold" if one.bold else "")
-        for one in survey.passages
-        if one.box and one.sight != "hidden"
-    ]
-    all_of_them += [
-        Inscription(
-            one.values[-1] if one.values and not one.secret else "✓" * (one.checked is True), one.box, 13, "control"
-        )
-        for one in survey.elements
-        if one.box and one.sight != "hidden" and (one.tag in ("input", "select", "textarea") or one.role == "button")
-    ]
-    inscriptions = all_of_them[:_MOST_INSCRIPTIONS]
-    top = min([0, *(one.box[1] for one in inscriptions)])
-    right, bottom = (max([200, *(one.box[axis] + one.box[axis + 2] + 16 for one in inscriptions)]) for axis in (0, 1))
-    return Sketch((0, top, width or right, bottom - top), inscriptions, len(all_of_them) > len(inscriptions))
-
-
-def _viewport(picture: RunPicture, width: float | None) -> tuple[float, float] | None:
-    try:
-        png = picture.read() or b""
-    except InputError:
-        return None
-    if not png.startswith(_PNG) or len(png) < 24:
-        return None
-    across, down = struct.unpack(">II", png[16:24])
-    return width or across, down * (width or across) / max(across, 1)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from postcond._util.decoding import value_of
-from postcond._util.text import to_json
+from postcond._util.text import cut, to_json
 from postcond.audit.places import place_of
 from postcond.checks.base import Finding
 from postcond.evidence.verdict import FAILED, UNRESOLVED
@@ -27,6 +27,13 @@ class RunRow(NamedTuple):
 
     def get(self, field: str) -> str:
         return self.cells.get(field, "")
+
+    def figure(self, field: str, form: str) -> str:
+        """A number in this format, or else the cell as it is written."""
+        try:
+            return format(float(self.get(field)), form)
+        except ValueError:
+            return cut(self.get(field), 20)
 
     @property
     def place(self) -> Path | None:
@@ -57,7 +64,9 @@ class RunRow(NamedTuple):
     @property
     def why(self) -> str:
         """In one line, what stands against it."""
-        return next((f"{one.kind}: {one.observed}" for one in self.findings), self.get("reason"))
+        return next(
+            (f"{one.kind}: {one.observed.removeprefix(one.kind + ' ')}" for one in self.findings), self.get("reason")
+        )
 
     def _data(self, field: str) -> object:
         with suppress(ValueError):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
 from postcond._util.errors import InputError
-from postcond._util.text import cut, quote, to_json
+from postcond._util.text import cut, listing, quote, to_json
 from postcond.audit.labels import Opinion, append_label, consensus, new_label
 from postcond.audit.places import GivenPaths
 from postcond.report.audit_page import audit_values
@@ -273,5 +273,7 @@ class Views:
             consensus=consensus,
             to_json=to_json,
             cut=cut,
+            quote=quote,
+            listing=listing,
             **values,
         )

@@ -53,7 +53,7 @@ def _at(moment: Moment, check: Check, scope: Scope) -> tuple[Finding, Verdict]:
     """The finding, and whether it held. It counts as in doubt only for something that the page showed."""
 
     def judged(moment: Moment) -> Finding:
-        evidence = replace(_as_evidence(moment), answer=scope.evidence.answer, before=scope.evidence.before)
+        evidence = replace(_as_evidence(moment), before=scope.evidence.before).with_answer_of(scope.evidence)
         return finding_of(check, dataclasses.replace(scope, evidence=evidence))
 
     finding = judged(moment)

@@ -38,5 +38,5 @@ def refuse_others(kind: str, checks: Sequence[Check], signals: Collection[str]) 
 
 def on_page(page: Evidence, before: Evidence | None, scope: Scope) -> Scope:
     """The scope for the checks on another page of the same run. `before` is that page before the action."""
-    evidence = replace(page, answer=scope.evidence.answer, before=before)
+    evidence = replace(page, before=before).with_answer_of(scope.evidence)
     return dataclasses.replace(scope, evidence=evidence)

@@ -27,9 +27,9 @@ def meets(spec: Spec, value: SeenValue, language: str, scope: Scope) -> Verdict:
     """Whether a value meets a matcher. One of unknown sight, as when it is struck out, may or may not."""
     if not value.texts:
         return UNRESOLVED
-    verdict = match_shown(spec, Shown(value.texts, language), scope.evidence.answer.whole)
+    verdict = match_shown(spec, Shown(value.texts, language), scope.evidence.said)
     # A name with an address beneath it may or may not be "the name".
-    parts = (match_shown(spec, Shown([part], language), scope.evidence.answer.whole) for part in value.parts)
+    parts = (match_shown(spec, Shown([part], language), scope.evidence.said) for part in value.parts)
     if verdict is FAILED and not uses(spec, "$not") and any(one is not FAILED for one in parts):
         return UNRESOLVED
     if value.sight == "hidden":

@@ -14,6 +14,8 @@ const SHORTEST_WAIT = 20;
 const LONGEST_WAIT = 500;
 // Something that fades or slides in becomes visible with no further change.
 const AFTERWARDS = [100, 200, 400];
+// What stood for this long could have been read by a person.
+const NOTICEABLE = 100;
 const MOST_LITERALS = 200;
 const WHERE_IT_IS = new Set(["box", "spot", "colour", "why", "doubt"]);
 
@@ -57,7 +59,7 @@ export function watchMoments(
   const observer = new MutationObserver(changed);
   const observed = new WeakSet();
   let [last, timer, isDirty, notBefore, round] = [null, null, false, 0, 0];
-  let [credit, lastEnded] = [MOST_CREDIT, 0];
+  let [credit, lastEnded, lastChanged, hasMissed] = [MOST_CREDIT, 0, 0, false];
 
   function answers() {
     let texts;
@@ -96,9 +98,12 @@ export function watchMoments(
     }
     // What is not there proves something only in a whole page.
     const isWhole = window === top && document.readyState !== "loading" && !window.length;
-    const summary = JSON.stringify([state, isWhole], (key, value) => WHERE_IT_IS.has(key) ? undefined : value);
+    const summary = JSON.stringify(
+      [state, isWhole, hasMissed],
+      (key, value) => WHERE_IT_IS.has(key) ? undefined : value,
+    );
     if (state && summary !== last) {
-      report(JSON.stringify({ ...state, id, at: Date.now() / 1000, isTop: window === top, isWhole }));
+      report(JSON.stringify({ ...state, id, at: Date.now() / 1000, isTop: window === top, isWhole, hasMissed }));
     }
     last = summary;
     const ended = performance.now();
@@ -106,13 +111,16 @@ export function watchMoments(
     const cost = ended - started;
     credit = Math.max(-cost, Math.min(MOST_CREDIT, credit + (ended - lastEnded) * SHARE_OF_TIME) - cost);
     lastEnded = ended;
-    notBefore = ended + Math.min(LONGEST_WAIT, Math.max(restsFor, -credit / SHARE_OF_TIME));
+    const rest = document.readyState === "loading" ? SHORTEST_WAIT : restsFor;
+    notBefore = ended + Math.min(LONGEST_WAIT, Math.max(rest, -credit / SHARE_OF_TIME));
     clearTimeout(timer);
     if (round < AFTERWARDS.length) timer = setTimeout(look, Math.max(AFTERWARDS[round++], notBefore - ended));
   }
 
   function changed() {
     round = 0;
+    hasMissed ||= isDirty && restsFor > SHORTEST_WAIT && performance.now() - lastChanged > NOTICEABLE;
+    lastChanged = performance.now();
     if (isDirty || (!address && sightings.size === queries.length)) return;
     isDirty = true;
     clearTimeout(timer);
@@ -124,6 +132,7 @@ export function watchMoments(
   globalThis.navigation?.addEventListener("currententrychange", changed, options);
   // The last chance for a document that is about to be left.
   globalThis.navigation?.addEventListener("navigate", () => isDirty && look(), options);
+  addEventListener("pagehide", () => isDirty && look(), options);
   observe(document);
   look();
   return () => {

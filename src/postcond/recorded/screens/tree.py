@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, NoReturn
 from xml.parsers import expat
 
-from postcond._util.decoding import opened, text_of, value_of
+from postcond._util.decoding import open_unpacked, opened, text_of, value_of
 from postcond._util.errors import InputError
 from postcond._util.text import quote
 from postcond.evidence import Box
@@ -93,7 +93,7 @@ def is_json_screen(path: Path) -> bool:
 
 def _start_of(path: Path) -> str:
     try:
-        with path.open("rb") as file:
+        with open_unpacked(path) as file:
             return text_of(file.read(8192), "replace")
     except OSError:
         return ""

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from postcond._util.decoding import value_of
+from postcond._util.decoding import read_unpacked, value_of
 from postcond._util.errors import InputError
 
 
@@ -18,7 +18,7 @@ def decode(content: bytes | str, where: object) -> Any:
 def read_json(path: Path) -> Any:
     """The JSON value in a file, or an InputError that names it."""
     try:
-        return decode(path.read_bytes(), path)
+        return decode(read_unpacked(path), path)
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
 

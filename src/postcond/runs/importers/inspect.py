@@ -8,14 +8,18 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
+from postcond._util.decoding import opened
 from postcond._util.errors import InputError
 from postcond._util.text import cut
 from postcond.checks.base import Finding
-from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every, holds
-from postcond.runs.importers.documents import at, decode, labels, number, objects, text
+from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every
+from postcond.runs.importers.documents import at, decode, labels, number, objects, spoken, text
+from postcond.runs.importers.figures import spent, tokens_in, total, verdict_of_reward
 from postcond.runs.importers.logs import FinishTool, RunLog
+from postcond.runs.importers.model_faults import fault_of_model
+from postcond.runs.importers.turns import prompt_in
 from postcond.runs.record import Claim, ClaimSource, RunRecord, Stop
 
 MAX_MEMBER_BYTES = 512 * 1024 * 1024
@@ -51,21 +55,21 @@ def _archived(path: Path, finish: FinishTool) -> Iterator[RunRecord]:
     import zstandard
 
     try:
-        with zipfile.ZipFile(path) as archive:
+        with opened(path, on_disk=True) as file, zipfile.ZipFile(file) as archive:
             # A sample that was run again is appended under the same name.
             members = {member.filename: member for member in archive.infolist()}
             start = members.get("header.json") or members.get("_journal/start.json")
             if start is None:
                 raise InputError("this archive is not an Inspect log: it has no header.json")
-            header = _member(path, archive, start)
+            header = _member(file, archive, start)
             for name in sorted(members):
                 if name.startswith("samples/") and name.endswith(".json"):
-                    yield _record(_member(path, archive, members[name]), header, finish)
+                    yield _record(_member(file, archive, members[name]), header, finish)
     except (zipfile.BadZipFile, zstandard.ZstdError, zlib.error, struct.error, EOFError, RuntimeError) as error:
         raise InputError(f"this is not a whole Inspect log: {error}") from None
 
 
-def _member(path: Path, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Any:
+def _member(file: IO[bytes], archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Any:
     import zstandard
 
     if member.file_size > MAX_MEMBER_BYTES:
@@ -73,11 +77,10 @@ def _member(path: Path, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> An
     if member.compress_type != _ZSTANDARD:
         return decode(archive.read(member), member.filename)
     # zipfile reads Zstandard only from Python 3.14 on, so step over the member's local header.
-    with path.open("rb") as file:
-        file.seek(member.header_offset + 26)
-        file.seek(sum(struct.unpack("<HH", file.read(4))), 1)
-        reader = zstandard.ZstdDecompressor().stream_reader(file.read(member.compress_size), read_across_frames=True)
-        return decode(reader.read(member.file_size), member.filename)
+    file.seek(member.header_offset + 26)
+    file.seek(sum(struct.unpack("<HH", file.read(4))), 1)
+    reader = zstandard.ZstdDecompressor().stream_reader(file.read(member.compress_size), read_across_frames=True)
+    return decode(reader.read(member.file_size), member.filename)
 
 
 def _record(sample: Any, header: Any, finish: FinishTool) -> RunRecord:
@@ -95,8 +98,16 @@ def _record(sample: Any, header: Any, finish: FinishTool) -> RunRecord:
         claim, source = Claim.NONE, ClaimSource.NONE
     else:
         claim, source = Claim.UNKNOWN, ClaimSource.UNKNOWN
-    if isinstance(answer, str) and answer.startswith("attachment://"):
-        answer = at(sample, "attachments", answer.removeprefix("attachment://")) or answer
+        # From the messages, since a solver may put what it likes in `completion`.
+        last = (objects(at(sample, "messages")) or [{}])[-1]
+        answer = (
+            spoken(last.get("content")) if last.get("source") == "generate" and not last.get("tool_calls") else None
+        )
+    given, usage = at(sample, "input"), at(sample, "model_usage")
+    prompt = text(given) or prompt_in(objects(given))
+    used = list(usage.values()) if isinstance(usage, dict) else []
+    costs = [spent(at(one, "total_cost")) for one in used]
+    error = text(at(sample, "error", "message")) or ""
     scores = at(sample, "scores") if isinstance(at(sample, "scores"), dict) else {}
     verdicts = {name: _verdict(at(score, "value")) for name, score in scores.items()}
     task, epoch = text(at(sample, "id")), text(at(sample, "epoch"))
@@ -109,10 +120,15 @@ def _record(sample: Any, header: Any, finish: FinishTool) -> RunRecord:
         claim_source=source,
         stop=stop,
         outcome=every(verdicts.values()) if verdicts else UNRESOLVED,
-        answer=answer,
+        answer=_attached(answer, sample),
         steps=sum(event.get("event") == "model" for event in events) or None,
         seconds=number(at(sample, "total_time")),
-        reason=None if verdicts else cut(f"not scored: {at(sample, 'error', 'message') or 'no scorer ran'}", 400),
+        prompt=_attached(prompt, sample),
+        cost=None if None in costs else total(costs),
+        tokens=total(map(tokens_in, used)),
+        # The message is the exception's repr.
+        model_fault=fault_of_model(error.partition("(")[0], error.partition("(")[2].removesuffix(")")),
+        reason=None if verdicts else cut(f"not scored: {error or 'no scorer ran'}", 400),
         findings=[
             Finding("score", verdict, name, cut(str(at(scores[name], "explanation") or at(scores[name], "value")), 400))
             for name, verdict in verdicts.items()
@@ -122,12 +138,15 @@ def _record(sample: Any, header: Any, finish: FinishTool) -> RunRecord:
     )
 
 
+def _attached(value: Any, sample: object) -> Any:
+    """A long text is kept once, and referred to by its hash."""
+    is_reference = isinstance(value, str) and value.startswith("attachment://")
+    return at(sample, "attachments", value.removeprefix("attachment://")) or value if is_reference else value
+
+
 def _submit_tool(step: dict[str, Any]) -> str | None:
     return text(at(step, "params", "submit", "name")) or text(at(step, "params", "submit_name"))
 
 
 def _verdict(value: object) -> Verdict:
-    """Partial credit is not success. A number above 1 is on a scale that the log does not give."""
-    if (score := number(value)) is not None:
-        return holds(score == 1) if 0 <= score <= 1 else UNRESOLVED
-    return _SCORES.get(str(value).lower(), UNRESOLVED)
+    return _SCORES.get(str(value).lower()) or verdict_of_reward(value)

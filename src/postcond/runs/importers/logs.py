@@ -9,6 +9,7 @@ from typing import Any
 
 from postcond._util.decoding import opened, text_lines
 from postcond._util.errors import InputError
+from postcond._util.files import plain_or_packed, unpacked_path
 from postcond.matching.vocabulary.logs import SAYS_FAILURE, SAYS_SUCCESS
 from postcond.runs.importers.documents import at, decode, read_json
 from postcond.runs.record import Claim
@@ -46,8 +47,13 @@ class RunLog:
 
     @cached_property
     def suffix(self) -> str:
-        """In lower case. A folder has none."""
-        return "" if self.path.is_dir() else self.path.suffix.lower()
+        """In lower case, and without `.gz`. A folder has none."""
+        return "" if self.path.is_dir() else unpacked_path(self.path).suffix.lower()
+
+    def part(self, name: str) -> Path | None:
+        """The file of this name in its folder, packed or not, if it is a folder and has one."""
+        path = plain_or_packed(self.path / name) if not self.suffix else None
+        return path if path and path.is_file() else None
 
     @cached_property
     def is_document(self) -> bool:

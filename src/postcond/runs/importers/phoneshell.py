@@ -6,6 +6,7 @@ from typing import Any
 from postcond.checks.base import Finding
 from postcond.evidence.verdict import UNRESOLVED, VERIFIED, Verdict, every, holds
 from postcond.runs.importers.documents import at, labels, number, objects, text, whole
+from postcond.runs.importers.figures import spent
 from postcond.runs.importers.logs import FinishTool, RunLog
 from postcond.runs.record import Claim, ClaimSource, RunRecord, Stop
 
@@ -43,6 +44,7 @@ def records(log: RunLog, _: FinishTool) -> Iterator[RunRecord]:
             answer=text(row.get("agent_said")),
             steps=whole(row.get("turns")),
             seconds=number(row.get("seconds")),
+            cost=spent(row.get("cost_usd")),
             reason=f"skipped: {row.get('skip_reason')}" if skipped else None,
             findings=[
                 Finding(str(check.get("kind")), verdict, "the check to pass", str(check.get("detail")))

@@ -1,22 +1,19 @@
-"""Tool-call transcripts of OpenAI's Chat and Responses APIs and of Anthropic's Messages API.
-
-Only the caller knows which tool ends a run. Without its name every claim is unknown: prose is never sorted by keywords.
-"""
+"""Tool-call transcripts of OpenAI's Chat and Responses APIs and of Anthropic's Messages API."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from postcond._util.errors import InputError
-from postcond.evidence.verdict import UNRESOLVED, Verdict, holds
-from postcond.runs.importers.documents import at, decode, labels, number, objects, spoken, text
+from postcond.evidence.verdict import UNRESOLVED, Verdict
+from postcond.runs.importers.documents import at, labels, objects, text
+from postcond.runs.importers.figures import spent, tokens_in, total, verdict_of_reward
 from postcond.runs.importers.logs import FinishTool, RunLog
-from postcond.runs.record import Claim, ClaimSource, RunRecord, Stop
+from postcond.runs.importers.turns import CALL_ITEMS, COMPUTER_CALL, Message, last_word, prompt_in, turns_in
+from postcond.runs.record import RunRecord
 
 _LISTS = ("messages", "traj", "trajectory", "transcript", "conversation", "input", "output")
-_ITEMS = ("message", "function_call", "function_call_output", "reasoning")
-_CUT_OFF = ("length", "content_filter", "max_tokens", "model_context_window_exceeded", "incomplete", "refusal")
-
-Message = dict[str, Any]
+_VAGUE_LISTS = ("items", "responses")
+"""Files of every kind have these, so only a turn of the agent's in one makes it a transcript."""
+_ITEMS = ("message", "reasoning", *CALL_ITEMS, *(f"{call}_output" for call in CALL_ITEMS))
 
 
 def matches(log: RunLog) -> bool:
@@ -26,7 +23,9 @@ def matches(log: RunLog) -> bool:
 
 def records(log: RunLog, finish: FinishTool) -> Iterator[RunRecord]:
     """One run for each transcript."""
-    if _is_transcript(log.document):
+    if _is_response(log.first_row):
+        yield from (_record(chain, name, finish) for name, chain in _chains(log).items())
+    elif _is_transcript(log.document):
         yield _record(log.document, log.name, finish)
     elif _is_a_message_a_row(log):
         yield _record(list(log.rows().values()), log.name, finish)
@@ -38,6 +37,10 @@ def _is_message(item: object) -> bool:
     return isinstance(item, dict) and ("role" in item or "choices" in item or item.get("type") in _ITEMS)
 
 
+def _is_response(item: object) -> bool:
+    return at(item, "object") == "response" and isinstance(at(item, "output"), list)
+
+
 def _is_a_message_a_row(log: RunLog) -> bool:
     return _is_message(log.first_row) and not log.first_row.keys() & {"claim", "outcome"}
 
@@ -46,73 +49,77 @@ def _is_transcript(document: object) -> bool:
     return bool(_messages(document)) and at(document, "claim") is None
 
 
+def _chains(log: RunLog) -> dict[str, Any]:
+    """Rows of the Responses API, by run. A row goes on from the response that it names, or from one that clicked."""
+    chains: dict[str, list[Any]] = {}
+    by_last: dict[str | None, list[Any]] = {}
+    chain: list[Any] = []
+    for name, row in log.rows().items():
+        clicked = chain and any(item.get("type") == COMPUTER_CALL for item in objects(at(chain[-1], "output")))
+        goes_on = clicked or not _is_response(row)
+        chain = by_last.pop(text(at(row, "previous_response_id")), chain if goes_on else None) or chains.setdefault(
+            name, []
+        )
+        chain.append(row)
+        by_last |= {text(row["id"]): chain} if text(at(row, "id")) else {}
+    if len(chains) == 1 and len(chain) > 1:
+        return {log.name: chain}
+    return {name: rows if rows[1:] else rows[0] for name, rows in chains.items()}
+
+
 def _record(document: Any, name: str, finish: FinishTool) -> RunRecord:
     messages = _messages(document)
-    turns = [index for index, one in enumerate(messages) if one.get("role") == "assistant" or _calls(one)]
-    claim, source, stop, answer = _ending(messages, turns[-1] if turns else None, finish)
     header = document if isinstance(document, dict) else {}
+    if turns := turns_in(messages):
+        # Why the last turn ended is on the response, and may have been saved beside the messages.
+        turns[-1] |= {key: header[key] for key in ("stop_reason", "finish_reason") if key in header.keys() - turns[-1]}
     task, trial = text(header.get("task", header.get("task_id"))), text(header.get("trial"))
+    # Each block of a streamed reply may be saved as a message of its own, with the id and usage of the whole.
+    calls = {text(one.get("id")) or place: one["usage"] for place, one in enumerate(messages) if one.get("usage")}
+    usages = [header["usage"]] if header.get("usage") and len(calls) < 2 else list(calls.values())
     return RunRecord(
         task=task,
         run=text(header.get("run", header.get("run_id"))) or name,
         model=next(filter(None, (text(one.get("model")) for one in (header, *messages))), None),
         framework=text(header.get("framework")),
-        claim=claim,
-        claim_source=source,
-        stop=stop,
+        **last_word(messages, finish)._asdict(),
         outcome=_outcome(header),
-        answer=answer,
         steps=len(turns),
+        prompt=prompt_in(messages) or text(header.get("input")),
+        cost=spent(header.get("cost")) or total(spent(at(usage, "cost")) for usage in usages),
+        tokens=tokens_in({"total_tokens": header.get("tokens")}) or total(map(tokens_in, usages)),
         labels=labels(trial=trial),
     )
 
 
 def _messages(document: object) -> list[Message]:
     """One flat list, from messages, from whole responses, or from an object that holds either."""
-    lists = [document] if isinstance(document, list) else [at(document, key) for key in _LISTS]
-    items = [item for found in lists if any(map(_is_message, objects(found))) for item in objects(found)]
+    if _is_response(document):
+        return [*_flat(at(document, "input")), *_flat([document])]
+    lists = [_flat(document)] if isinstance(document, list) else [_flat(at(document, key)) for key in _LISTS]
+    lists = [found for found in lists if any(map(_is_message, found))]
+    lists = lists or [found for key in _VAGUE_LISTS if turns_in(found := _flat(at(document, key)))][:1]
+    return [message for found in lists for message in found]
+
+
+def _flat(items: object) -> list[Message]:
     flat: list[Message] = []
-    for item in items:
+    for item in objects(items):
+        of_call = {key: item.get(key) for key in ("id", "model", "usage")}
         if choices := objects(item.get("choices")):
-            message = at(choices[0], "message") or {}
-            flat.append({"model": item.get("model"), "finish_reason": choices[0].get("finish_reason"), **message})
+            message = (objects([choices[0].get("message")]) or [{}])[0]
+            flat.append({"role": "assistant", **of_call, "finish_reason": choices[0].get("finish_reason"), **message})
+        elif _is_response(item):
+            flat += [output | of_call | labels(status=item.get("status")) for output in objects(item["output"])]
         else:
-            flat.append(item)
+            flat.append(dict(item))
     return flat
-
-
-def _calls(message: Message) -> list[tuple[object, object]]:
-    calls = [at(call, "function") for call in objects(message.get("tool_calls"))]
-    calls += [message if message.get("type") == "function_call" else message.get("function_call")]
-    calls += [block for block in objects(message.get("content")) if block.get("type") == "tool_use"]
-    return [(call.get("name"), call.get("arguments", call.get("input"))) for call in objects(calls)]
-
-
-def _ending(messages: list[Message], last: int | None, finish: FinishTool) -> tuple[Claim, ClaimSource, Stop, Any]:
-    turn = {} if last is None else messages[last]
-    said = spoken(turn.get("content"))
-    cut_off = any(turn.get(key) in _CUT_OFF for key in ("finish_reason", "stop_reason", "status"))
-    if finish.name is None:
-        return Claim.UNKNOWN, ClaimSource.UNKNOWN, Stop.ERROR if cut_off else Stop.UNKNOWN, said
-    # The last call of any tool: a goodbye may follow the finish call, but further work takes the claim back.
-    calls = next(filter(None, map(_calls, reversed(messages))), [])
-    for name, arguments in reversed(calls):
-        if name == finish.name:
-            try:
-                given = decode(arguments or "{}", name) if isinstance(arguments, str) else arguments or {}
-            except InputError:
-                return Claim.UNKNOWN, ClaimSource.FINISH_TOOL, Stop.ERROR if cut_off else Stop.UNKNOWN, arguments
-            rest = [value for key, value in given.items() if key != finish.argument] if isinstance(given, dict) else []
-            return finish.claim(given), ClaimSource.FINISH_TOOL, Stop.FINISHED, rest[0] if len(rest) == 1 else given
-    if said and turn is messages[-1] and not _calls(turn) and not cut_off:
-        return Claim.DONE, ClaimSource.PLAIN_REPLY, Stop.FINISHED, said
-    return Claim.NONE, ClaimSource.NONE, Stop.ERROR if cut_off else Stop.UNKNOWN, said
 
 
 def _outcome(header: dict[str, Any]) -> Verdict:
     if header.get("outcome") in tuple(Verdict):
         return Verdict(header["outcome"])
-    reward, info = number(header.get("reward")), header.get("info")
+    info = header.get("info")
     # tau-bench gives 0 to a run that it cut off and never graded.
     ungraded = isinstance(info, dict) and info.get("reward_info", True) is None
-    return UNRESOLVED if reward is None or ungraded or not 0 <= reward <= 1 else holds(reward == 1)
+    return UNRESOLVED if ungraded else verdict_of_reward(header.get("reward"))

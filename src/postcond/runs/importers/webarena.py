@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from postcond._util.decoding import text_of
+from postcond._util.decoding import read_unpacked, text_of
 from postcond._util.errors import InputError
+from postcond._util.files import plain_or_packed
 from postcond._util.text import cut, quote
 from postcond.checks.base import Finding
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every, holds
@@ -25,15 +26,15 @@ _REFUSALS = ("not_found_error", "action_not_allowed_error", "permission_denied_e
 
 def matches(log: RunLog) -> bool:
     """A folder with the agent's response or the grader's result."""
-    return (log.path / "agent_response.json").is_file() or (log.path / "eval_result.json").is_file()
+    return bool(log.part("agent_response.json") or log.part("eval_result.json"))
 
 
 def read_response(folder: Path) -> Any:
     """What the agent returned: JSON, which may stand in a code fence, or else its prose. None if there is no file."""
-    path = folder / "agent_response.json"
+    path = plain_or_packed(folder / "agent_response.json")
     if not path.is_file():
         return None
-    written = text_of(path.read_bytes(), "replace")
+    written = text_of(read_unpacked(path), "replace")
     for candidate in (written, *_FENCE.findall(written)[:1]):
         try:
             return decode(candidate, path)
@@ -56,7 +57,7 @@ def records(log: RunLog, _: FinishTool) -> Iterator[RunRecord]:
     """The one run in a folder."""
     folder = log.path
     response = read_response(folder)
-    result = read_json(folder / "eval_result.json") if (folder / "eval_result.json").is_file() else None
+    result = read_json(graded) if (graded := log.part("eval_result.json")) else None
     evaluators = objects(at(result, "evaluators_results"))
     expected = next(
         filter(None, (text(at(one, "expected", "status")) for one in evaluators if _is_response(one))), None

@@ -10,7 +10,9 @@ from postcond._util.errors import InputError
 from postcond.checks.base import Finding
 from postcond.evidence.verdict import FAILED, UNRESOLVED, holds
 from postcond.matching.vocabulary.logs import SAYS_STEP_CAP, SAYS_TIMEOUT
+from postcond.runs.importers.browser_use import without_judge
 from postcond.runs.importers.documents import at, labels, number, text, whole
+from postcond.runs.importers.figures import spent, tokens_in, total
 from postcond.runs.importers.logs import FinishTool, RunLog
 from postcond.runs.record import Claim, ClaimSource, RunRecord, Stop
 
@@ -41,6 +43,11 @@ def _record(test: dict[str, Any], header: dict[str, Any]) -> RunRecord:
     upstream = holds(test["success"]) if isinstance(test.get("success"), bool) else UNRESOLVED
     unchecked = at(test, "dab_check", "total") == 0
     missed = at(test, "dab_check", "failed_conditions")
+    score = None if unchecked else number(at(test, "dab_check", "score"))
+    models = test.get("token_usage_by_model")
+    costs = (
+        [spent(at(one, "cost_usd")) for one in models.values() if tokens_in(one)] if isinstance(models, dict) else []
+    )
     return RunRecord(
         task=name,
         run=text(test.get("track_id")) or name,
@@ -52,10 +59,15 @@ def _record(test: dict[str, Any], header: dict[str, Any]) -> RunRecord:
         outcome=UNRESOLVED if unchecked else upstream,
         upstream_outcome=upstream,
         variant_of=original if variant else None,
-        answer=None if test.get("agent_error") else text(test.get("actual_output")),
+        answer=None if test.get("agent_error") else without_judge(test.get("actual_output"))[0],
         steps=whole(test.get("agent_steps")),
         seconds=number(test.get("duration_seconds")),
-        checks_met=None if unchecked else number(at(test, "dab_check", "score")),
+        checks_met=score,
+        # Each of its conditions asks for an event, so none holds at the start.
+        progress=score if score is not None and 0 <= score <= 1 else None,
+        prompt=text(test.get("input")),
+        cost=None if None in costs else total(costs),
+        tokens=tokens_in(test.get("token_usage")),
         reason="the checker judged no conditions, as when its backend is down" if unchecked else None,
         findings=[Finding("event", FAILED, str(one), "not met") for one in missed] if isinstance(missed, list) else [],
         labels=labels(variant=variant or None, ui_class=text(at(test, "ui_taxonomy", "primary"))),
@@ -68,7 +80,7 @@ def _ending(test: dict[str, Any], harness: str | None, step_cap: int) -> tuple[C
         if test.get("agent_is_done") is False:
             return Claim.NONE, ClaimSource.NONE, _cut_off(test, summary)
         return Claim.UNKNOWN, ClaimSource.UNKNOWN, _cut_off(test, summary)
-    flag = at(summary, "is_successful")
+    flag = True if without_judge(test.get("actual_output"))[1] else at(summary, "is_successful")
     claim = Claim.SUCCESS if flag is True else Claim.FAILURE if flag is False else Claim.DONE
     if harness in _BROWSER_USE:
         # On its last step browser-use forces a `done`, which this file shows like any other.

@@ -9,6 +9,9 @@ function showPage(control) {
     figure.hidden = figure.dataset.picture !== picture && figure.dataset.sketch !== sketch;
   }
   for (const frame of all(".film button")) frame.ariaPressed = frame.dataset.shows.split(" ")[0] === picture;
+  for (const frame of all(".film [aria-pressed=true]")) {
+    frame.parentElement.scrollLeft = frame.offsetLeft - (frame.parentElement.clientWidth - frame.clientWidth) / 2;
+  }
   const isShown = (kind) => all(`.stage [data-${kind}]:not([hidden])`).length > 0;
   for (const sketches of all(".sketches")) sketches.hidden = isShown("picture");
   for (const nothing of all(".nothing")) nothing.hidden = isShown("picture") || isShown("sketch");
@@ -40,7 +43,11 @@ function move(by) {
 }
 
 function followAddress() {
-  if (steps.length) select(steps.find((step) => `#${step.id}` === location.hash) ?? steps.at(-1));
+  const step = steps.find((one) => `#${one.id}` === location.hash) ?? steps.at(-1);
+  if (!step) return;
+  select(step);
+  // Only the list scrolls, so that the run still opens at its findings.
+  step.parentElement.scrollTop = step.offsetTop - step.parentElement.clientHeight / 2;
 }
 
 function countPicked() {

@@ -1,0 +1,1 @@
+"""A model that reads an agent's final message. It never sees what is expected, and never judges."""

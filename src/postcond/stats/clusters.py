@@ -1,0 +1,60 @@
+"""Intervals for runs that come in clusters: a task with its repeats and variants.
+
+The runs of a cluster rise and fall together, so 20 repeats of 10 tasks may tell no more than 10 runs. How much more
+they tell is estimated from how the clusters differ. Few clusters can look alike by luck, so two are imagined beside
+them, one at each extreme. With one run in each cluster, the intervals are Wilson's and Bonett and Price's exactly.
+"""
+
+from collections.abc import Iterable
+from math import sqrt
+from typing import NamedTuple, Self
+
+from postcond.stats.intervals import Z, wilson
+
+
+class ClusterSums(NamedTuple):
+    """All that an interval needs to know of the clusters. Each has a size `n`, and a total `y` of what is counted."""
+
+    y: float = 0
+    n: float = 0
+    yy: float = 0
+    """The sum of y times y, and so on."""
+    yn: float = 0
+    nn: float = 0
+
+    @classmethod
+    def of(cls, clusters: Iterable[tuple[float, float]]) -> Self:
+        """From each cluster's total and size."""
+        return cls(*map(sum, zip(*((y, n, y * y, y * n, n * n) for y, n in clusters), strict=True)))
+
+    @property
+    def fewest(self) -> float:
+        """How many independent runs these are worth at the least: if those of a cluster always came out alike."""
+        return self.n * self.n / self.nn
+
+    def with_extremes(self, low: float, high: float, weight: float) -> tuple[float, float]:
+        """The mean and its variance, with `weight` clusters of the usual size imagined at each of these values."""
+        size = self.nn / self.n
+        n = self.n + 2 * weight * size
+        mean = (self.y + weight * size * (low + high)) / n
+        imagined = weight * size * size * ((low - mean) ** 2 + (high - mean) ** 2)
+        return mean, (self.yy - 2 * mean * self.yn + mean * mean * self.nn + imagined) / (n * n)
+
+
+def rate_interval(sums: ClusterSums, runs: float | None = None) -> tuple[float, float]:
+    """Wilson's interval, for as many independent runs as these are worth. Give `runs` if `n` counts tasks."""
+    if not sums.n:
+        return 0.0, 1.0
+    mean, variance = sums.with_extremes(0, 1, 1)
+    worth = mean * (1 - mean) / variance * sums.fewest / (sums.fewest + 2)
+    worth = min(max(worth, sums.fewest), runs or sums.n)
+    return wilson(min(1, sums.y / sums.n) * worth, worth)
+
+
+def difference_interval(sums: ClusterSums, z: float = Z) -> tuple[float, float]:
+    """For the mean of paired differences, each from -1 to 1."""
+    if not sums.n:
+        return -1.0, 1.0
+    mean, variance = sums.with_extremes(-1, 1, 1)
+    half = z * sqrt(variance)
+    return max(-1.0, mean - half), min(1.0, mean + half)
