@@ -96,12 +96,21 @@ class Replay:
         return text.replace(f"{self.site}/", "/") if self.site else text
 
 
-def side_by_side(left: Replay, right: Replay) -> Iterator[tuple[ReplayStep | None, ReplayStep | None, bool]]:
-    """The steps of two runs, with like ones in one row, and whether a row's two are the same."""
+class PairedSteps(NamedTuple):
+    steps: tuple[ReplayStep | None, ReplayStep | None]
+    is_same: bool
+    reached: tuple[ReplayStep | None, ReplayStep | None]
+    """Each run's latest step, whose page stays in view while only the other run moves."""
+
+
+def side_by_side(left: Replay, right: Replay) -> Iterator[PairedSteps]:
+    """The steps of two runs, with like ones in one row."""
+    reached: tuple[ReplayStep | None, ReplayStep | None] = None, None
     ours, theirs = [[(step.happening.kind, step.text) for step in one.steps] for one in (left, right)]
     for how, start, end, other_start, other_end in SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes():
         for one, other in zip_longest(left.steps[start:end], right.steps[other_start:other_end]):
-            yield one, other, how == "equal"
+            reached = one or reached[0], other or reached[1]
+            yield PairedSteps((one, other), how == "equal", reached)
 
 
 def _is_source_of(row: RunRow, receipt: Receipt) -> bool:

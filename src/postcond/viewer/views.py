@@ -267,6 +267,7 @@ class Views:
             everything=Selection(),
             subsets={name: one.words for name, one in self._index.subsets.items()} | LABELLED,
             paths=shlex.join(map(str, self._paths)),
+            whole_paths=listing(str(path.absolute()) for path in self._paths),
             shell_word=lambda path: shlex.quote(str(path)),
             labels_file=self._index.labels_file,
             person=self._name,

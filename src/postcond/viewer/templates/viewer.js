@@ -1,20 +1,25 @@
 // Keys, and the page that goes with a step. A key presses the element that names it in `data-key`.
 
-const all = (selector) => [...document.querySelectorAll(selector)];
-const steps = all(".steps .step");
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const steps = all(".steps > a");
+
+// `data-shows` has the numbers of a picture and a sketch for each stage, as in "3 5,2 4".
+const shownBy = (control, stage = 0) => control.dataset.shows.split(",")[stage].split(" ");
 
 function showPage(control) {
-  const [picture, sketch] = control.dataset.shows.split(" ");
-  for (const figure of all(".stage figure")) {
-    figure.hidden = figure.dataset.picture !== picture && figure.dataset.sketch !== sketch;
+  for (const [place, stage] of all(".stage").entries()) {
+    const [picture, sketch] = shownBy(control, place);
+    for (const figure of all("figure", stage)) {
+      figure.hidden = figure.dataset.picture !== picture && figure.dataset.sketch !== sketch;
+    }
+    for (const frame of all(".film button", stage)) frame.ariaPressed = shownBy(frame)[0] === picture;
+    for (const frame of all(".film [aria-pressed=true]", stage)) {
+      frame.parentElement.scrollLeft = frame.offsetLeft - (frame.parentElement.clientWidth - frame.clientWidth) / 2;
+    }
+    const isShown = (kind) => all(`[data-${kind}]:not([hidden])`, stage).length > 0;
+    stage.querySelector(".sketches").hidden = isShown("picture");
+    stage.querySelector(".nothing").hidden = isShown("picture") || isShown("sketch");
   }
-  for (const frame of all(".film button")) frame.ariaPressed = frame.dataset.shows.split(" ")[0] === picture;
-  for (const frame of all(".film [aria-pressed=true]")) {
-    frame.parentElement.scrollLeft = frame.offsetLeft - (frame.parentElement.clientWidth - frame.clientWidth) / 2;
-  }
-  const isShown = (kind) => all(`.stage [data-${kind}]:not([hidden])`).length > 0;
-  for (const sketches of all(".sketches")) sketches.hidden = isShown("picture");
-  for (const nothing of all(".nothing")) nothing.hidden = isShown("picture") || isShown("sketch");
 }
 
 function select(step) {
@@ -27,7 +32,7 @@ function goTo(step) {
   // Replaced, so that the Back button leaves the run and does not walk through its steps.
   history.replaceState(null, "", `#${step.id}`);
   step.focus({ preventScroll: true });
-  step.closest(".replay, .card").scrollIntoView({ block: "nearest" });
+  (step.closest(".twins") ?? step.closest(".card")).scrollIntoView({ block: "nearest" });
   step.scrollIntoView({ block: "nearest" });
 }
 
@@ -62,7 +67,7 @@ addEventListener("keydown", (event) => {
     return;
   }
   const control = all("[data-key]").find((one) => one.dataset.key === key && !one.closest("[hidden]"));
-  const arrow = target.matches(".step, [data-row]") && { ArrowDown: 1, ArrowUp: -1 }[key];
+  const arrow = target.matches(".steps > a, [data-row]") && { ArrowDown: 1, ArrowUp: -1 }[key];
   if (arrow || key === "j" || key === "k") move(arrow || (key === "j" ? 1 : -1));
   else if (key === "x") target.closest("tr")?.querySelector("[type=checkbox]")?.click();
   else if (control?.matches("input")) control.select();
@@ -76,7 +81,9 @@ addEventListener("click", (event) => {
   const control = event.target.closest("[data-shows]");
   if (!control || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
-  (steps.includes(control) ? goTo : showPage)(control);
+  const step = steps.includes(control) ? control : steps.findLast((one) => shownBy(one)[0] === shownBy(control)[0]);
+  if (step) goTo(step);
+  else showPage(control);
 });
 
 addEventListener("change", ({ target }) => {
