@@ -96,7 +96,7 @@ def _with_history(check: tuple[str, ...], rows: list[_Period]) -> FailingCheck:
         filters[name := " / ".join(filter(None, where.values())) or "unnamed"] = where
         place = length if row.number is None else row.number
         series[name][place] = summed([series[name][place], Failing(row.failed, row.runs)])
-    onset = onset_of({name: periods[:length] for name, periods in series.items()} if dated else {})
+    onset = onset_of({name: periods[:length] for name, periods in sorted(series.items())} if dated else {})
     start = onset.start or 0
     systems = [
         SystemHistory(

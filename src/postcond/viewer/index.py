@@ -14,6 +14,7 @@ from postcond.audit.auditing import Audit, audit_of, fields_to_count, labelled_b
 from postcond.audit.columns import FACTS
 from postcond.audit.database import Cell, RunTable, group_value, sql_text
 from postcond.audit.labels import PersonLabel, consensus
+from postcond.audit.measures import said_done_claims
 from postcond.runs.record import FIELDS
 from postcond.viewer.row import RunRow
 from postcond.viewer.selection import FIELD, LABELLED, NONE, Selection, subsets, unknown
@@ -33,7 +34,7 @@ class RunIndex:
 
     def __init__(self, store: RunTable, labels_file: Path, counts_admitted: bool) -> None:
         self.labels_file = labels_file
-        self.subsets = subsets(counts_admitted)
+        self.subsets, self.said_done = subsets(counts_admitted), said_done_claims(counts_admitted)
         self._store, self._counts_admitted = store, counts_admitted
         self._database, self.columns = store.as_table("copied")
         self._lock = threading.RLock()
@@ -93,8 +94,11 @@ class RunIndex:
         return self._values[field]
 
     def variety(self) -> dict[str, int]:
-        """Roughly how many values each field has, for the fields that have any."""
-        counts = ", ".join(f"approx_count_distinct({self.columns[field]})" for field in self.fields)
+        """Roughly how many values each field has, for the fields that have any. To have none is one more."""
+        columns = (self.columns[field] for field in self.fields)
+        counts = ", ".join(
+            f"approx_count_distinct({one}) + (count({one}) BETWEEN 1 AND count(*) - 1)::INT" for one in columns
+        )
         [row] = self.query(f"SELECT {counts} FROM runs")
         return {field: count for field, count in zip(self.fields, row, strict=True) if count}
 

@@ -12,7 +12,7 @@ from postcond._util.text import cut, to_json
 from postcond.audit.places import place_of
 from postcond.checks.base import Finding
 from postcond.evidence.verdict import FAILED, UNRESOLVED
-from postcond.runs.importers.documents import objects, text
+from postcond.runs.importers.documents import at, objects, text
 from postcond.runs.record import FIELDS
 
 
@@ -56,6 +56,13 @@ class RunRow(NamedTuple):
     @property
     def refused_claims(self) -> list[dict[str, Any]]:
         return objects(self._data("refused_claims"))
+
+    @property
+    def readings(self) -> list[tuple[str, str, str]]:
+        """What a reader took the claim and the answer to be, each with its quote."""
+        reading = self._data("reading")
+        parts = ((what, text(at(reading, what)), text(at(reading, f"{what}_quote"))) for what in ("claim", "answer"))
+        return [(what, value, words) for what, value, words in parts if value and words]
 
     @property
     def findings(self) -> list[Finding]:

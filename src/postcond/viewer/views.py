@@ -270,6 +270,7 @@ class Views:
             whole_paths=listing(str(path.absolute()) for path in self._paths),
             shell_word=lambda path: shlex.quote(str(path)),
             labels_file=self._index.labels_file,
+            said_done=self._index.said_done,
             person=self._name,
             consensus=consensus,
             to_json=to_json,

@@ -47,12 +47,18 @@ function move(by) {
   rows[here < 0 ? 0 : here + by]?.focus();
 }
 
+function findNext(selector) {
+  const later = steps.slice(steps.findIndex((step) => step.ariaCurrent) + 1);
+  goTo([...later, ...steps].find((step) => step.matches(selector)));
+}
+
 function followAddress() {
   const step = steps.find((one) => `#${one.id}` === location.hash) ?? steps.at(-1);
   if (!step) return;
   select(step);
   // Only the list scrolls, so that the run still opens at its findings.
-  step.parentElement.scrollTop = step.offsetTop - step.parentElement.clientHeight / 2;
+  const middle = (!location.hash && document.querySelector(".differs")) || step;
+  step.parentElement.scrollTop = middle.offsetTop - step.parentElement.clientHeight / 2;
 }
 
 function countPicked() {
@@ -78,6 +84,8 @@ addEventListener("keydown", (event) => {
 });
 
 addEventListener("click", (event) => {
+  const finder = event.target.closest("[data-finds]");
+  if (finder) return findNext(finder.dataset.finds);
   const control = event.target.closest("[data-shows]");
   if (!control || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
