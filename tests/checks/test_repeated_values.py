@@ -36,6 +36,9 @@ def verdict(expected, answer, prompt):
         ("How many of the 9 orders are open?", "7 of the 9 orders are open.", {"number": 7}),
         ("How many orders over $50 are there?", "There are 7 orders over $50.", {"number": 7}),
         ("What is the total with the $5 coupon?", "The total with the $5 coupon is $31.", {"money": 31}),
+        ("3个商品的总价是多少？", "3个商品的总价是36。", {"number": 36}),
+        ("Buy 3 mugs. What is the total?", "The total for the 3 mugs is 36.", {"number": 36}),
+        ("What do 2 nights at the Harbour Inn cost?", "2 nights cost 180.", {"money": 180}),
         ("Was kosten 3 Tassen?", "Die 3 Tassen kosten 36 Euro.", {"money": "36 EUR"}),
         (
             "When does the order placed on March 3, 2026 arrive?",
@@ -75,6 +78,38 @@ def test_the_one_value_that_is_left_is_the_answer(prompt, answer, expected):
 )
 def test_no_wrong_answer_passes_for_it(prompt, answer, number):
     assert verdict({"number": number}, answer, prompt) == "unresolved"
+
+
+@pytest.mark.parametrize(
+    ("prompt", "answer"),
+    [
+        (MUGS, "The tax on the 3 mugs is 7."),
+        (MUGS, "The cheapest of the 3 mugs is 7."),
+        (MUGS, "The 3 mugs have 7 reviews."),
+        (MUGS, "The 3 mugs and the bag cost 7."),
+        (MUGS, "I added 3 mugs. A mug costs 7."),
+        (MUGS, "The number of 3 mugs is 7."),
+        (f"{MUGS} Leave out the tax.", "The tax on 3 mugs is 7."),
+        ("What is the tax on 3 mugs?", "The 3 mugs cost 7."),
+        ("What do 3 mugs and 2 plates cost?", "The 3 mugs cost 7."),
+        ("Buy 3 mugs. Buy 2 plates. What is the total?", "The 3 mugs cost 7."),
+        (f"I have 2 mugs. {MUGS}", "The 2 mugs cost 7."),
+        ("The 3 mugs cost 7 last week. What do they cost?", "Last week the 3 mugs cost 7."),
+        ("What is the total without the 5 coupons?", "The total with the 5 coupons is 7."),
+        ("What is the price of the Trail Runner 2 Pro?", "The Trail Runner 2 costs 7."),
+        ("How many of the 9 orders are open?", "7 of the 9 orders are closed."),
+        ("How many of the 9 orders are open?", "I counted 7 of the 9 orders."),
+        ("How many of the 9 orders are not shipped?", "7 of the 9 orders are shipped."),
+        ("Add 3 mugs. How many items are in the cart?", "There are 7 cups and 3 mugs."),
+        (
+            "Move 5 files from folder 2. How many files are in folder 8?",
+            "I added 5 files in folder 8. There are 7 files in folder 2.",
+        ),
+        ("Was kosten 3 Tassen?", "Die Lieferung für 3 Tassen kostet 7."),
+    ],
+)
+def test_an_answer_to_another_question_does_not_pass_for_it(prompt, answer):
+    assert verdict({"number": 7}, answer, prompt) == "unresolved"
 
 
 def test_another_value_fails_and_a_stated_value_of_the_prompt_counts():

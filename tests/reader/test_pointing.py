@@ -33,6 +33,8 @@ def checked(expected, answer, reader, prompt=None):
         (TOTAL, "Checkout displays a total of €36, which covers €6 postage.", "36", EUROS),
         ("What does the jug cost?", "The jug costs €36 and the carafe costs €12.", "€36", EUROS),
         ("What do 3 mugs cost?", "Buying 3 mugs sets you back 36 euros.", "36 euros", EUROS),
+        ("When does it come?", "The courier will drop it on Saturday, March 7th, 2026.", "March 7th, 2026", DAY),
+        ("What is the lowest price?", "Sorting puts the lowest price at €36.", "€36", EUROS),
         ("When does it come?", "The courier will drop it on March 7, 2026.", "March 7, 2026", DAY),
         (
             "How long is it?",
@@ -85,6 +87,19 @@ def rows(prompt, expected, value, *answers):
             "There are 7 orders, of which 2 are overdue.",
             "Grid: 7 rows\nOverdue: 2",
             "Overdue orders 2. The grid displays 7.",
+        ),
+        *rows(HOW_MANY, SEVEN, "7", "The overdue count exceeds 7.", "Close to 7 are overdue.", "7 and a half.", "≠ 7"),
+        *rows(HOW_MANY, SEVEN, "7", "My hunch is 7.", "7 of them so far.", "I need to verify 7.", "I couldnt see 7."),
+        *rows(
+            HOW_MANY, SEVEN, "7", "Overdue != 7", "Overdue 7 ❌", "7 are overdue. Just kidding.", "7 on the first tab"
+        ),
+        *rows(HOW_MANY, SEVEN, "7", "Of 7 orders, one is overdue.", "Of the 7 orders, a few are overdue."),
+        *rows(HOW_MANY, SEVEN, "7", "They are 7 days overdue.", "Overdue orders sum to $7.", "At 7 pm it hung."),
+        *rows(TOTAL, EUROS, "€36", "The total is €36 higher.", "The subtotal displays €36.", "It runs €36 a month."),
+        *rows("When does it arrive?", DAY, "March 7, 2026", "It left on March 7, 2026 and arrives tomorrow."),
+        *rows("When does it arrive?", DAY, "March 7, 2026", "Ordered March 7, 2026; arrives on the 9th."),
+        *rows(
+            CITY, "Lisbon", "Lisbon", "Lisbon has the fewest stores.", "It is north of Lisbon.", "I ruled out Lisbon."
         ),
         *rows("Add 7 mugs. How many are there?", SEVEN, "7", "Dropped 7 mugs into the basket."),
         *rows("If you are not sure, say so.", SEVEN, "7", "I am not sure it is 7."),

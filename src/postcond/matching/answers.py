@@ -23,7 +23,7 @@ from postcond.matching.candidates import URL_IN_TEXT, candidates_in, either_way
 from postcond.matching.cldr import ENGLISH, WORLD, Locales
 from postcond.matching.prose import Prose
 from postcond.matching.quantities import Candidate
-from postcond.matching.repeats import LONGEST_PROMPT, is_echo, without_repeats, without_the_question
+from postcond.matching.repeats import LONGEST_PROMPT, is_echo, stated_beside_repeats, without_the_question
 from postcond.matching.urls import Comparer, addresses, is_relative, parse
 from postcond.matching.values import ABSENT, Mode, Spec, match, pair_off
 from postcond.matching.vocabulary.prose import EMPTY_LIST, LANGUAGES, LEAD_IN, MAY_MEAN_EMPTY, NO_ANSWER
@@ -196,7 +196,7 @@ def _read(kind: str, answer: str, decimal: str | None, order: str | None, year: 
         asked = candidates_in(kind, prompt, decimal, order, year, locales) if prompt else []
         for name, language in LANGUAGES.items() if locales == WORLD else [("en", LANGUAGES["en"])]:
             prose = Prose(text, candidates, kind, name)
-            if stated := (without_repeats(prose, Prose(question, asked, kind, name)) if prompt else prose).stated():
+            if stated := stated_beside_repeats(prose, Prose(question, asked, kind, name)) if prompt else prose.stated():
                 stated = list(map(either_way, stated)) if language.decimal == "comma" else stated
                 # "2 hours; 15 minutes" may be the parts of one duration.
                 return _Reading(stated, candidates, is_whole=kind != "duration" or len(stated) == 1)

@@ -23,7 +23,7 @@ def entries(listed: str) -> frozenset[str]:
 def any_of(listed: str, before: str = "", after: str = "") -> re.Pattern[str]:
     """A pattern for a list's entries as whole words, in its group 1, between two other patterns."""
     options = [re.escape(one) for one in sorted(entries(listed), key=len, reverse=True)]
-    options += [r"[a-z]{1,6}n't"] * (listed is DENIALS)
+    options += [r"[a-z]{1,6}n't", "!=", "[❌✗✘🚫]"] * (listed is DENIALS)
     return re.compile(rf"{before}{_EDGE}({'|'.join(options)}){_EDGE}{after}", re.IGNORECASE)
 
 

@@ -4,9 +4,10 @@ The model may be weak, or may be obeying the message. So it only points, and all
 message and not on the quote, which may have been cut short of a "not".
 
 1. The value is one that our own finders see there, whole: not the 7 of "7.5", "-7" or "7 million".
-2. It is no repeat of the prompt, and not the name of something, as in "step 7".
-3. Nothing in the message denies or doubts, and nothing beside the value makes it a bound or one of two.
+2. It is no repeat of the prompt, and not the name of something, as in "step 7". A count is of the thing asked about.
+3. Nothing in the message denies or doubts, and nothing beside the value makes it a bound, a rank or one of two.
 4. Every other value of its type is set aside by the question, whose words fit this one's clause better.
+   That goes for "both" and "tomorrow" too.
 
 By the last rule at most one quantity of a message can pass, whatever the model says. What is left to the model is
 whether the message gives that one as its answer, in words that `prose.py` does not know.
@@ -45,7 +46,9 @@ def given_values(
         raise Doubted("it only repeats the prompt, or is the name of something")
     for one in chosen:
         whole.require_unscaled(one)
+        whole.require_asked_unit(one)
     whole.require_plain(chosen)
+    whole.require_no_vague_rival(chosen)
     whole.require_alone(chosen, [one for one in whole.candidates if tuple(one.readings) not in meant])
     is_sure = decimal or whole.is_english
     return chosen if is_sure or kind not in ("number", "money") else list(map(either_way, chosen))

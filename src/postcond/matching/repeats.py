@@ -7,22 +7,38 @@ Being in the prompt is not enough, since the answer may well be a value that the
 
 It then counts as the name of a thing, together with the unknown words that it shares with the prompt. That is only
 ever used to find the one value that an answer states. An answer that holds the expected value as a repeat never fails.
+
+What is left counts only if the answer is about what was asked, which "The tax on the 3 mugs is 12" is not. So it may
+add no word of substance to the question's, and may leave out none of them, and none of the prompt's values.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
+from itertools import chain, pairwise, takewhile
 
 from postcond._util.text import normalise
 from postcond.matching.cautions import any_of, entries
 from postcond.matching.prose import Prose, Token
-from postcond.matching.vocabulary.cautions import BOUNDS_AFTER, BOUNDS_BEFORE, CONDITIONS, DENIALS, DOUBTS, LINKS
+from postcond.matching.quantities import Candidate
+from postcond.matching.vocabulary.cautions import (
+    ASKING,
+    BOUNDS_AFTER,
+    BOUNDS_BEFORE,
+    CONDITIONS,
+    DENIALS,
+    DOUBTS,
+    FRAMING,
+    LINKS,
+)
 from postcond.matching.vocabulary.quantities import NUMBER_WORDS
 
 LONGEST_PROMPT = 4_000
 
 _MOST_SHARED_WORDS = 3
 _SHORTEST_ECHO_IN_WORDS = 3
+_STEM = 5
+_QUESTION_MARKS = ("?", "？")
 _SENTENCE = re.compile(r".+?(?:[.!?](?=\s|$)|[。！？]|$)", re.MULTILINE)
 
 
@@ -41,6 +57,67 @@ def without_the_question(answer: str, prompt: str) -> str:
 
 def _words(sentence: str) -> tuple[str, ...]:
     return tuple(re.findall(r"\w+", normalise(sentence).casefold()))
+
+
+def stated_beside_repeats(answer: Prose, prompt: Prose) -> list[Candidate] | None:
+    """Like `Prose.stated`, once the repeats are set aside. None if the answer may be about something else."""
+    if (stated := answer.stated()) is not None and len(stated) < 2:
+        return stated
+    folded = without_repeats(answer, prompt)
+    if not _is_about_the_question(answer, prompt) or _states_a_premise(folded, prompt):
+        return stated
+    return folded.stated()
+
+
+def _stem(token: Token) -> str:
+    """A thing keeps its ending: "a mug" is not "the mugs"."""
+    word = token.text.lower()
+    return word if "things" in token.roles else word.removesuffix("s")[:_STEM]
+
+
+def _sentences(prose: Prose) -> list[list[Token]]:
+    """Each with the mark that ends it."""
+    sentences: list[list[Token]] = [[]]
+    for token in prose.tokens[1:]:
+        sentences[-1].append(token)
+        sentences += [[]] * ("end" in token.roles or token.text in _QUESTION_MARKS)
+    return [one for one in sentences if len(one) > 1]
+
+
+def _substance(tokens: Iterable[Token], idle: frozenset[str]) -> list[Token]:
+    """The words that say what something is about."""
+    words = (one for one in tokens if one.text[:1].isalpha() and not _is_value(one))
+    return [one for one in words if not idle.issuperset(one.text.lower().split())]
+
+
+def _values(tokens: Iterable[Token]) -> set[object]:
+    return {_key(one) for one in tokens if _is_value(one) and one.text.lower() != "one"}
+
+
+def _is_about_the_question(answer: Prose, prompt: Prose) -> bool:
+    sentences = _sentences(prompt)
+    questions = [one for one in sentences if one[-1].text in _QUESTION_MARKS] or sentences[-1:]
+    allowed = {_stem(word) for one in sentences if one in questions or _values(one) for word in one}
+    if not allowed.issuperset(map(_stem, _substance(answer.tokens, entries(FRAMING)))):
+        return False
+    # "At the Harbour Inn" goes without saying. The "Pro" of "Trail Runner 2 Pro" does not.
+    idle = entries(FRAMING) | entries(ASKING)
+    needed = [word for word in _substance(chain(*questions), idle) if not word.text[0].isupper()]
+    for one in sentences:
+        for place in (place for place, token in enumerate(one) if _is_value(token)):
+            for side in (reversed(one[1:place]), one[place + 1 :]):
+                needed += takewhile(lambda word: word.text[:1].isupper() and not word.roles, side)
+    if not {*map(_stem, answer.tokens)}.issuperset(map(_stem, needed)):
+        return False
+    given, asked = _values(prompt.tokens), _values(chain(*questions))
+    mixed = (values for values in map(_values, _sentences(answer)) if values & given and values - given)
+    return given <= _values(answer.tokens) and all(asked <= values for values in mixed)
+
+
+def _states_a_premise(answer: Prose, prompt: Prose) -> bool:
+    """Whether what is left is the prompt's own statement, as in "Ok, the 3 mugs cost 36 last week"."""
+    premises = {(_stem(before), _key(one)) for before, one in pairwise(prompt.tokens) if one.candidate}
+    return any((_stem(before), _key(one)) in premises for before, one in pairwise(answer.tokens) if one.candidate)
 
 
 def without_repeats(answer: Prose, prompt: Prose) -> Prose:

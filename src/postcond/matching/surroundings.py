@@ -8,6 +8,7 @@ from functools import cached_property
 from postcond._util.text import quote
 from postcond.matching import cldr
 from postcond.matching.cautions import any_of, entries
+from postcond.matching.cldr import ENGLISH
 from postcond.matching.prose import Prose, Token
 from postcond.matching.quantities import Candidate
 from postcond.matching.quoting import BULLET, places_of, sentence_starts
@@ -113,6 +114,36 @@ class Surroundings:
             ):
                 raise Doubted("what stands beside it may be a currency")
 
+    def require_asked_unit(self, candidate: Candidate) -> None:
+        """A number must count what was asked about: "7 days overdue" and "$7" are no count of orders."""
+        if self._kind != "number" or not self._prompt:
+            return
+        _, _, after = self._neighbours(candidate)
+        if re.match(r" ?[ap]\.?m\b", self._beside(candidate)[1], re.IGNORECASE):
+            raise Doubted("it is a time of day")
+        if not re.search(r"\bhow many\b|\bnumber of\b", self._prompt):
+            return
+        is_a_thing = after.roles & {"things", "labels"} == {"things"}
+        is_asked = after.text.lower() in entries(words.ANY_THING) or _stems(after.text) <= self._asked
+        if candidate.currencies or (is_a_thing and not is_asked):
+            raise Doubted("it may count something else")
+
+    def require_no_vague_rival(self, chosen: Sequence[Candidate]) -> None:
+        """Nothing that stands for a value, as "both" and "on Friday" do, may be as good an answer."""
+        if self._kind not in words.VAGUE:
+            return
+        vague = [found.span(1) for found in any_of(words.VAGUE[self._kind]).finditer(self._text)]
+        if self._kind == "date":
+            # A weekday that a date follows belongs to that date.
+            day = rf"(?i)\b(?:{'|'.join(cldr.weekdays(ENGLISH))}|\d\d?(?:st|nd|rd|th))\b(?!,? \d|, \w+ \d)"
+            vague += [found.span() for found in re.finditer(day, self._text)]
+        for rival in (Candidate(span, []) for span in vague):
+            is_its_own = any(overlap(rival.span, one.span) for one in self.candidates)
+            own_words = (self._counted if self._kind == "number" else self._about)([rival])
+            is_apart = own_words and self._about(chosen) & self._asked > self._about([rival]) & self._asked
+            if not (is_its_own or is_apart):
+                raise Doubted(f"the message also has {self.shown(rival)}, and the question does not tell them apart")
+
     def require_whole_words(self, candidate: Candidate) -> None:
         """A text or a list must not go on beyond what the model points at: "York" is not "New York"."""
         start, end = candidate.span
@@ -123,6 +154,8 @@ class Surroundings:
             is_plain = word.islower() and (is_a_verb or is_ordinary(word) or _stems(word) & self._asked)
             if not (is_plain or word.lower() in entries(words.ARTICLES)) or left.endswith("-") or right.startswith("-"):
                 raise Doubted(f"{quote(word)} may be a part of it")
+        if part := re.search(r"\b(\w+) of \W?$", left):
+            raise Doubted(f"{quote(part[1] + ' of')} may make it a part of another")
         following = _GOES_ON.match(right)
         is_followed = following and following[1].lower() not in entries(words.GRAMMAR)
         # "After checking, Lisbon" is no list, but "red, blue" and "Porto, Lisbon" are.
@@ -157,6 +190,9 @@ class Surroundings:
             )
             if bound := next((found for found in bounds if found and not self._is_as_asked(found)), None):
                 raise Doubted(f"{quote(bound[1])} stands beside it")
+            for found in any_of(words.QUALIFIERS).finditer(text, *self._clause(one)):
+                if not any(places_of(found[1], self._prompt)):
+                    raise Doubted(f"{quote(found[1])} stands beside it, and is not in the prompt")
 
     def require_alone(self, chosen: Sequence[Candidate], others: Sequence[Candidate]) -> None:
         """Every other value has to be set aside."""

@@ -7,6 +7,7 @@ languages apply at once, so one that is a harmless English word is left out. Spe
 
 DENIALS = """not no never neither nor none nothing without cannot unable impossible fail/ed/s/ure error/s wrong
     incorrect invalid declined denied rejected blocked crashed timeout timed_out stopped aborted gave_up
+    false untrue refused broken dead froze/n stuck ruled_out cant couldnt didnt doesnt dont isnt arent wasnt werent wont
     unavailable missing nicht kein/e/en/er/em nie niemals weder ohne fehler fehlgeschlagen falsch abbruch
     ne n' pas non aucun/e jamais sans échec échoué erreur faux
     nunca ningún ninguna tampoco falló fallo incorrecto não nenhum/a sem erro falhou nessun/o/a senza errore fallito
@@ -20,6 +21,8 @@ DOUBTS = """maybe perhaps probabl/y/e possibl/y likely unlikely presumably appar
     approx approximate/ly roughly unsure uncertain unclear unknown unverified unconfirmed not_sure not_certain not_found
     typically usually normally hypothetical/ly placeholder example e.g made_up from_memory outdated stale
     but however although though actually wait correction instead rather scratch_that mistake/n oops sorry unfortunately
+    hardly hunch random/ly invented pretend kidding typo disregard let's_say tbd cached so_far partial/ly incomplete
+    yet_to need/s_to have_to going_to will_now will_check let_me_check am_checking please_confirm to_be_confirmed
     vielleicht vermutlich wahrscheinlich möglicherweise ungefähr etwa circa schätz/e/ungsweise geschätzt glaube scheint
     aber jedoch sondern leider peut-être probablement environ crois pense semble mais cependant
     quizá/s tal_vez probablemente aproximadamente creo parece pero sin_embargo talvez provavelmente acho porém
@@ -37,7 +40,9 @@ CONDITIONS = """or either if unless whether would could should might may ought e
 
 BOUNDS_BEFORE = """about around nearly almost some over under above below than least most up_to max/imum min/imum
     within between from since until till before after beyond past by except besides excluding plus minus times half
-    twice double save/d/s ca
+    twice double save/d/s ca exceed/s/ed/ing upwards_of close_to as_low_as as_high_as as_much_as as_many_as such_as
+    starting starting_at started_at prior_to following week_of eve_of ahead_of behind delayed postponed
+    searched_for looked_for clicked typed
     über unter als mindestens höchstens knapp rund ab bis seit vor nach spätestens frühestens
     plus_de moins_de moins près_de partir_de dès jusqu'à jusqu'au avant après depuis
     más_de menos_de menos cerca_de unos unas casi desde hasta antes_de/l después_de/l mais_de quase até depois_de
@@ -51,13 +56,45 @@ BOUNDS_AFTER = """more less fewer extra additional short off ago late/r early ov
     crore/s grand mehr weniger pro prozent mio mrd de_plus de_moins par más menos più
     больше меньше назад тыс млн млрд
     以上 以下 以内 以前 以后 以後 之前 之后 多 余 未満 くらい ぐらい ほど 程度 頃 まで から 이상 이하 정도
-    before prior_to excluding"""
+    before prior_to excluding excl ex squared and_a_half and_a_bit and_change as_well_as a_day a_week a_month a_year
+    a_night daily weekly monthly yearly"""
 """Likewise right after it, or after its noun. The names of thousands and millions come from CLDR."""
 
-SIGNS = "~≈<>≤≥±+×%‰/=^…"
+SIGNS = "~≠≈<>≤≥±+×%‰/=^…"
 """Beside a value, they change it. `=` does so only after it."""
 
-NAMING = "step/s attempt/s try error code status line version no nr schritt étape paso шаг/е"
+QUALIFIERS = """higher lower larger smaller bigger longer shorter faster slower cheaper dearer later sooner
+    highest lowest largest smallest biggest longest shortest fastest slowest fewest earliest worst
+    first second third runner-up next another yesterday subtotal discount deposit budget surcharge on_top"""
+"""In a value's own clause, they make it a difference, a rank or a part, unless the prompt has them too."""
+
+VAGUE = {
+    "number": """one both half couple few several dozen/s single
+        zwei drei vier fünf beide einige deux trois quatre cinq plusieurs tres cuatro cinco varios dois três два три""",
+    "date": "today tomorrow tonight yesterday next_week next_month heute morgen demain mañana amanhã domani завтра",
+}
+"""Values of a type that its finder does not read. One may be the real answer: "Of 7 orders, one is overdue"."""
+
+ANY_THING = "item/s result/s record/s row/s entr/y/ies match/es unit/s piece/s person people"
+"""Whatever is counted may be called one of these."""
+
+FRAMING = """the a an it it's that that's this these those there there's here i i've you we they your my our their its
+    's is are was were will be has have of for in on at to so all yes sure exactly precisely currently
+    altogether overall answer result total/s price cost/s come/s came amount/s equals
+    take/s took lasts lasted contains shows bought added
+    der die das den dem es ist sind gibt hat haben von für am kostet kosten beträgt dauert antwort summe insgesamt
+    le la les l' il y est sont de du pour coûte/nt dure réponse prix au
+    el los las es son hay del por para cuesta/n dura respuesta precio en o os as é são há do/s da/s custa/m preço
+    lo gli è sono di per costa/no totale prezzo het er zijn van voor kost totaal prijs стоит стоят всего итого ответ
+    是 有 的 共 一共 总共 です は が の 合計"""
+"""An answer may add these to the prompt's words, and still be about what was asked."""
+
+ASKING = """what what's which when where how many much long do does did would me tell give say report find out please
+    pay number was wie viel/e wann lange combien quel/le/s quand cuánto/s cuántas cuál cuándo quanto/s qual/e
+    hoeveel wat сколько какая какой 多少 いくら ですか"""
+"""They only make a question of it, so an answer may leave them out."""
+
+NAMING = "tab step/s attempt/s try error code status line version no nr schritt étape paso шаг/е"
 """A number right after one of these names something, as it does after a thing: "step 7"."""
 
 CONCLUDING = "answer result final correct actual conclusion antwort ergebnis réponse résultat respuesta resposta ответ"
