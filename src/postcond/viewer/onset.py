@@ -46,7 +46,8 @@ def onset_of(series: Mapping[str, Sequence[Failing]]) -> ChangePoint:
         return ChangePoint("undated")
     pooled = [summed(period) for period in zip(*series.values(), strict=True)]
     # One system's fall is diluted by the others, so each is tried alone too.
-    evidence, start = max(_best_cut(one) for one in (pooled, *series.values()))
+    alone = [*series.values(), *(_with_a_past(one, pooled) for one in series.values())]
+    evidence, start = max(_best_cut(one) for one in (pooled, *alone))
     if evidence < _LEAST_EVIDENCE:
         return ChangePoint("steady")
     halves = {name: (summed(one[:start]), summed(one[start:])) for name, one in series.items()}
@@ -66,6 +67,12 @@ def onset_of(series: Mapping[str, Sequence[Failing]]) -> ChangePoint:
     if worse and not veterans:
         return ChangePoint("newcomer", start, worse)
     return ChangePoint("one system" if worse and len(since) == 1 else "unclear", start, worse)
+
+
+def _with_a_past(periods: Sequence[Failing], pooled: Sequence[Failing]) -> list[Failing]:
+    """A system that came later is set against the runs of the others before it."""
+    first = next((place for place, period in enumerate(periods) if period.runs), 0)
+    return [*pooled[:first], *periods[first:]]
 
 
 def _best_cut(periods: Sequence[Failing]) -> tuple[float, int]:
