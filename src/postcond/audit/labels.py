@@ -4,6 +4,7 @@ The file has one JSON object a line and is only added to. A person's later row o
 """
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -61,7 +62,7 @@ class PersonLabel(Struct, frozen=True, omit_defaults=True):
 
 def is_labels_file(start: bytes) -> bool:
     """By its first bytes."""
-    return f'"{_KEY}"' in text_of(start[:64], "replace")
+    return f'"{_KEY}"' in text_of(start, "replace")
 
 
 def usual_file(path: Path) -> Path:
@@ -72,13 +73,13 @@ def usual_file(path: Path) -> Path:
 def read_labels(path: Path) -> Iterator[PersonLabel]:
     """Every row. One that a crash cut short is passed over; any other fault raises InputError."""
     with opened(path) as file:
-        for number, line in enumerate(text_of(file.read(), "replace").split("\n"), 1):
-            if not (line := line.strip("\0\r\t ")):
+        for number, line in enumerate(re.split(r"\r\n?|\n", text_of(file.read(), "replace")), 1):
+            if not (line := line.strip("\0\t ")):
                 continue
             try:
                 row = value_of(line)
             except ValueError as error:
-                if _ROW_START.startswith(line.encode()[: len(_ROW_START)]):
+                if _is_cut_short(line):
                     continue
                 raise InputError(f"row {number} is not a label: {error}") from None
             if isinstance(row, dict) and isinstance(version := row.get(_KEY), int) and version > VERSION:
@@ -89,6 +90,12 @@ def read_labels(path: Path) -> Iterator[PersonLabel]:
                 yield msgspec.convert(row, PersonLabel)
             except msgspec.ValidationError as error:
                 raise InputError(f"row {number} is not a label: {error}") from None
+
+
+def _is_cut_short(line: str) -> bool:
+    """It begins as our rows do, and never closes. One that was mistyped closes, and is not to be lost in silence."""
+    bare = re.sub(r'"(\\.|[^"])*+"?', "", line)
+    return _ROW_START.startswith(line.encode()[: len(_ROW_START)]) and bare.count("{") > bare.count("}")
 
 
 def new_label(
