@@ -140,3 +140,15 @@ def test_a_cache_of_readings():
     raise_version(next(folder.rglob("*.json")))
     with pytest.raises(postcond.InputError, match="upgrade postcond"):
         postcond.check_recording({"expect": [{"answer": {"money": 36}}]}, **said)
+
+
+def test_peoples_labels():
+    folder = shutil.copytree(Path(__file__).with_name("labels-v1"), Path("labelled"))
+    people = json.loads(cli("audit", folder / "runs.jsonl", "--json").stdout)["people"]
+    said = {outcome: [label for label, runs in row.items() if runs] for outcome, row in people["table"].items()}
+    assert said == {"verified": [], "failed": ["unsure"], "unresolved": ["pass"]}
+    assert (people["by"], people["seeds"]) == (["first", "second"], [7])
+    labels = folder / "runs.jsonl.labels"
+    labels.write_bytes(labels.read_bytes().replace(b'"postcond_labels":1', b'"postcond_labels":99'))
+    result = cli("audit", folder / "runs.jsonl")
+    assert (result.returncode, "upgrade postcond" in result.stderr) == (2, True)

@@ -135,6 +135,7 @@ def test_recorded_text_stays_text_and_nothing_is_loaded_from_elsewhere(page, bro
     assert [url for url in requests if not url.startswith(viewer.url)] in ([], [f"{site.url}/seen"])
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("width", "scheme"), [(360, "dark"), (1280, "light")])
 def test_every_page_fits_its_window_and_asks_only_the_viewer(page, viewer, width, scheme):
     requests = []

@@ -5,10 +5,11 @@ from datetime import UTC, datetime
 
 import pytest
 from support import cli
+from support.docs import example
 from support.viewing import Viewer, write_runs
 
 from postcond import InputError
-from postcond.audit.labels import append_label, new_label, read_labels, standing_labels
+from postcond.audit.labels import append_label, is_labels_file, new_label, read_labels, standing_labels
 
 RUNS = [{"run": f"r{n}", "claim": "success", "outcome": ["verified", "failed", "unresolved"][n % 3]} for n in range(9)]
 
@@ -64,7 +65,7 @@ def test_labels_never_go_in_a_file_of_runs(tmp_path):
 
 
 def test_a_row_that_a_crash_cut_spoils_no_other(tmp_path):
-    append_label(file := tmp_path / "people.labels", new_label("a", "pass", "tester", None, "é", None))
+    append_label(file := tmp_path / "people.labels", new_label("a", "pass", "tester", None, 'é"}\\', None))
     row = file.read_bytes()
     for length in range(len(row) - 1):
         file.write_bytes(row + row[:length])
@@ -72,7 +73,19 @@ def test_a_row_that_a_crash_cut_spoils_no_other(tmp_path):
         assert list(standing_labels([file], [])) == ["a", "b"]
 
 
-def test_any_other_row_is_refused(tmp_path):
-    (file := tmp_path / "people.labels").write_text("<<<<<<< HEAD\n")
-    with pytest.raises(InputError, match="row 1 is not a label"):
+ROW = example("docs/viewer.md", "json", label="label").code.strip()
+
+
+@pytest.mark.parametrize("row", ["<<<<<<< HEAD", ROW + ",", ROW.replace('."}', '.",}'), ROW.replace("fail", "bad")])
+def test_any_other_row_is_refused(tmp_path, row):
+    (file := tmp_path / "people.labels").write_text(f"{ROW}\n{row}\n")
+    with pytest.raises(InputError, match="row 2 is not a label"):
         list(read_labels(file))
+
+
+@pytest.mark.parametrize(("ending", "encoding"), [("\r\n", "utf-8-sig"), ("\r", "utf-8"), ("\r\n", "utf-16")])
+def test_a_file_that_another_tool_has_saved(tmp_path, ending, encoding):
+    rows = [json.dumps(json.loads(ROW) | {"run": run}, sort_keys=True) for run in "ab"]
+    (file := tmp_path / "people.labels").write_bytes(ending.join(rows).encode(encoding))
+    assert [(one.run, one.label) for one in read_labels(file)] == [("a", "fail"), ("b", "fail")]
+    assert is_labels_file(file.read_bytes()[:256])

@@ -5,7 +5,8 @@ import re
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
-from support import cli, shared
+from support import ROOT, cli, shared
+from support.docs import example
 from support.ledger import edit, press
 from support.screens import settings
 from support.viewing import Viewer, write_runs
@@ -31,6 +32,11 @@ def test_no_link_of_any_page_is_dead(viewer):
     shapes = {(urlsplit(one).path, *dict(parse_qsl(urlsplit(one).query))): one for one in sorted(addresses)}
     assert len(shapes) > 15
     assert [one for one in shapes.values() if viewer.ask(one.removeprefix("./")).status not in (200, 303)] == []
+
+
+def test_the_addresses_in_the_docs(viewer):
+    addresses = re.findall(r"^\| `(\w*\?\S+)` \|", (ROOT / "docs/viewer.md").read_text("utf-8"), re.M)
+    assert [viewer.ask(one).status for one in addresses] == [200, 200, 200, 303]
 
 
 @pytest.mark.parametrize(
@@ -97,6 +103,7 @@ def test_a_redesigned_site_is_told_from_a_worse_agent(viewer):
     assert "site or agent It fails more since 2026-03-21" in viewer.page("checks?f.model=large").text
 
 
+@pytest.mark.long
 def test_loose_recordings_tables_and_another_tools_rows(site, browser, tmp_path):
     site.page("/", "<form method=post action=/in><input type=password name=password><button>Go</button></form>")
     site.reply("/in", "No", status=403)
@@ -145,7 +152,7 @@ def test_a_graded_trace_has_its_pages_and_its_mark(browser, ledger, tmp_path, ha
     task = {"postcond": 1, "id": "pay", "prompt": "Pay.", "contract": {"expect": [paid]}}
     (tmp_path / "pay.yaml").write_text(json.dumps(task))
     cli("grade", "pay.yaml", "runs", "-o", "runs.jsonl", cwd=tmp_path)
-    with Viewer("runs.jsonl", "runs", cwd=tmp_path) as viewer:
+    with Viewer(*example("docs/viewer.md", "sh").code.split()[2:], cwd=tmp_path) as viewer:
         run = viewer.page("run", id="pay/1")
         assert viewer.printed["runs"] == 1
         assert "wrote POST /invoices/17" in run.text
