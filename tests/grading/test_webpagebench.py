@@ -37,7 +37,7 @@ def test_the_checker_cases(tmp_path):
     assert rows["hotel-dates-shifted-at-run-time"]["outcome"] == "verified"
 
 
-def event(name, **data):
+def event(name, /, **data):
     return {"event_name": name, "event_data": json.dumps(data)}
 
 
@@ -67,3 +67,67 @@ def test_a_run_file(tmp_path, events, more, verdicts):
         "mug",
         len(set(verdicts)) > 1,
     )
+
+
+def wants(name, /, **parameters):
+    return {"event_name": name, "parameters": parameters}
+
+
+def rail_task(day="2026-09-22", *, pay=True):
+    stations = [wants("select_city", field="from", name="Graz"), wants("select_city", field="to", name="Linz")]
+    choices = [wants("select_date", date=day), wants("select_train"), wants("select_tariff", tarif_name="Saver")]
+    return [*stations, *choices, wants("basket_add"), *[wants("submit_payment", result="success")] * pay]
+
+
+def search(to="Linz", day="2026-09-22"):
+    stations = [event("select_city", field="from", name="Graz"), event("select_city", field="to", name=to)]
+    picked = event("select_date", direction="departure", date=day)
+    return [*stations, picked, event("submit_search", city_from="Graz", city_to=to)]
+
+
+def ticket(to="Linz", day="2026-09-22", tariff="Saver", price=30):
+    added = event("basket_add", tariff_name=tariff, total_price=price)
+    return [*search(to, day), event("select_train"), event("select_tariff", tarif_name=tariff), added]
+
+
+def pay(amount=30):
+    return [event("submit_payment", result="success", amount=amount)]
+
+
+def hotels(*names):
+    return [event("bench_hotel_select_hotel", hotelId=name) for name in names]
+
+
+HOTEL = [wants("bench_hotel_select_hotel", hotelId="lake")]
+LATER = "2026-11-03"
+N51 = {
+    "the right hotel and then another": (HOTEL, hotels("lake", "hill"), "failed"),
+    "another hotel and then the right one": (HOTEL, hotels("hill", "lake"), "verified"),
+    "the wrong station paid and the right one only added": (rail_task(), ticket("Wels") + pay() + ticket(), "failed"),
+    "the wrong day paid and the right one only added": (rail_task(), ticket(day=LATER) + pay() + ticket(), "failed"),
+    "the wrong one paid after a search for the right one": (rail_task(), ticket("Wels") + search() + pay(), "failed"),
+    "paid and one more search": (rail_task(), ticket() + pay() + search("Wels", LATER), "verified"),
+    "one more search before paying": (rail_task(), ticket() + search("Wels", LATER) + pay(), "verified"),
+    "paid and another only added": (rail_task(), ticket() + pay() + ticket("Wels", tariff="First"), "verified"),
+    "added and one more search": (rail_task(pay=False), ticket() + search("Wels"), "verified"),
+    "two in the basket and both paid": (rail_task(), ticket("Wels", price=20) + ticket() + pay(50), "unresolved"),
+    "two added and the right one paid": (rail_task(), ticket("Wels", price=20) + ticket() + pay(), "verified"),
+    "a date that the suite may have moved": (rail_task(), ticket(day=LATER) + pay(), "unresolved"),
+    "a moved date and a search": (rail_task(), ticket(day=LATER) + pay() + search(day="2027-01-05"), "unresolved"),
+    "a date that counts from the run": (rail_task("+3d"), ticket(day=LATER) + pay(), "unresolved"),
+    "dates never move back": (rail_task(), ticket(day="2026-09-21") + pay(), "failed"),
+    "no date makes the station right": (rail_task(), ticket("Wels", LATER) + pay(), "failed"),
+    "the task's own date and then a later one": (rail_task(), search() + ticket(day=LATER) + pay(), "failed"),
+    "a day that no calendar has": (rail_task(), ticket(day="2027-02-31") + pay(), "failed"),
+}  # fmt: skip
+
+
+def test_n51_what_counts_is_what_was_chosen_last_and_paid_for(tmp_path):
+    for name, (conditions, events, _) in N51.items():
+        write(tmp_path / "tasks" / f"{name}.json", {"test_data": {"conditions": conditions}})
+        write(tmp_path / "runs" / name / "events.jsonl", events, lines=True)
+    outcomes = {name: row["outcome"] for name, row in graded(tmp_path).items()}
+    assert outcomes == {name: outcome for name, (*_, outcome) in N51.items()}
+    moved = "a date that the suite may have moved"
+    assert graded(tmp_path, "runs", "--set", f"run_date={LATER}")[moved]["outcome"] == "verified"
+    assert graded(tmp_path, "runs", "--set", "run_date=2026-09-01")[moved]["outcome"] == "failed"

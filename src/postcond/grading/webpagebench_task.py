@@ -1,8 +1,7 @@
 """Grading a run of a WebPageBench task on the site's event log."""
 
-import re
 from collections.abc import Mapping, Sequence
-from datetime import date, timedelta
+from datetime import date
 from functools import partial
 from typing import Any
 
@@ -73,10 +72,14 @@ class PageBenchTask:
         if (key := repr(conditions)) not in self._contracts:
             self._contracts[key] = webpagebench.our_contract(conditions), webpagebench.upstream_contract(conditions)
         ours, upstream = self._contracts[key]
-        record = judged(ours, Evidence(events=log), facts)
-        if record.outcome is FAILED and not (echoed or day) and _is_met_on_a_later_day(conditions, log):
-            why = "its dates all lie the same time after the task's, as when the suite moves them; set run_date"
-            record = replace(record, outcome=UNRESOLVED, reason=why)
+        booked = Evidence(events=log.map(partial(webpagebench.as_booked, conditions)))
+        record = judged(ours, booked, facts)
+        if record.outcome is FAILED and not (echoed or day) and _is_met_on_another_day(conditions, log, booked):
+            why = "it is right if the suite moved the task's dates, as it does by the day of the run; set run_date"
+            record = replace(record, outcome=UNRESOLVED, reason=why, progress=None)
+        elif record.outcome is VERIFIED and webpagebench.may_have_paid_for_more(conditions, log.so_far or EventLog()):
+            why = "another ticket was added before the right one, and the sum paid does not show that it was taken out"
+            record = replace(record, outcome=UNRESOLVED, reason=why, progress=None)
         record = with_upstream(
             record, upstream, Evidence(events=log.map(partial(webpagebench.as_upstream_sees, conditions)))
         )
@@ -100,15 +103,10 @@ def _day(value: object) -> date:
         raise InputError(f"run_date is a day such as 2026-09-18, not {quote(value)}") from None
 
 
-def _is_met_on_a_later_day(conditions: Sequence[webpagebench.Condition], log: Signal[EventLog]) -> bool:
-    """Whether the run would pass if all the task's dates were moved so that the first is the one that it picked."""
-    dates = webpagebench.dates_in(conditions)
-    if len(set(dates.values())) < 2:
-        return False
-    first = conditions[min(dates, key=dates.__getitem__)]
-    picked = [
-        str((event.data or {}).get("date")) for event in (log.so_far or EventLog()).events if event.name == first.event
-    ][-1:]
-    days = [_day(one) for one in picked if re.fullmatch(r"\d{4}-(0\d|1[012])-([012]\d|3[01])", one)]
-    moved = (webpagebench.as_of_day(conditions, day) for day in days if day - min(dates.values()) > timedelta())
-    return any(judge(webpagebench.our_contract(one), Evidence(events=log)).verdict is VERIFIED for one in moved)
+def _is_met_on_another_day(
+    conditions: Sequence[webpagebench.Condition], log: Signal[EventLog], booked: Evidence
+) -> bool:
+    """Whether the run would pass if the task's dates had been moved to those that it picked."""
+    days = webpagebench.possible_days(conditions, log.so_far or EventLog())
+    moved = (webpagebench.our_contract(webpagebench.as_of_day(conditions, day)) for day in days)
+    return any(judge(contract, booked).verdict is VERIFIED for contract in moved)

@@ -4,8 +4,11 @@ import json
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import date, timedelta
 from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from postcond._util.errors import InputError
 from postcond._util.text import quote
@@ -36,6 +39,8 @@ _RAIL_CHOICES = {
     "select_tariff": "direction",
     "select_seat": "direction",
 }
+_RAIL_FORM = (*_RAIL_CHOICES, "submit_search", "select_train", "select_passenger")
+_MOST_DAYS = 20
 _ABSENT = {"$present": False}
 _NEVER = {"$present": True, "$not": {"$present": True}}
 _EMPTIED = {"name": "basket_remove", "where": {"amount": {"$one_of": [0, None, _ABSENT]}}}
@@ -92,12 +97,35 @@ def dates_in(conditions: Sequence[Condition]) -> dict[int, date]:
     return {n: date.fromisoformat(text) for n, text in written.items() if re.fullmatch(r"\d{4}-\d\d-\d\d", text)}
 
 
+def _offsets_in(conditions: Sequence[Condition]) -> dict[int, timedelta]:
+    """The same for dates that count from the day of the run."""
+    written = {n: str(one.literal("date")) for n, one in enumerate(conditions) if one.event in _DATED}
+    return {
+        n: timedelta(int(found[1])) for n, text in written.items() if (found := re.fullmatch(r"\+(\d{1,4})d?", text))
+    }
+
+
+def possible_days(conditions: Sequence[Condition], log: EventLog) -> list[date]:
+    """The days on which the suite would have moved the task's first date to one that the run picked."""
+    offsets, fixed = _offsets_in(conditions), dates_in(conditions)
+    if not offsets and not fixed:
+        return []
+    first = min(offsets, key=offsets.__getitem__) if offsets else min(fixed, key=fixed.__getitem__)
+    picked: list[date] = []
+    for event in log.events:
+        if event.name == conditions[first].event:
+            with suppress(ValueError):
+                picked.append(date.fromisoformat(str((event.data or {}).get("date"))))
+    picked = [day for day in dict.fromkeys(reversed(picked)) if 1900 < day.year < 9000]
+    if offsets:
+        return [day - offsets[first] for day in picked[:_MOST_DAYS]]
+    # A prompt whose dates were moved does not name the old ones, so a run that picked the first of those was given it.
+    return [] if fixed[first] in picked else [day for day in picked[:_MOST_DAYS] if day > fixed[first]]
+
+
 def as_of_day(conditions: Sequence[Condition], day: date) -> list[Condition]:
     """The conditions with their dates moved, as the suite moves them when it is built on that day."""
-    relative = {n: re.fullmatch(r"\+(\d{1,4})d?", str(one.literal("date"))) for n, one in enumerate(conditions)}
-    dates = {
-        n: day + timedelta(int(found[1])) for n, found in relative.items() if found and conditions[n].event in _DATED
-    }
+    dates = {n: day + offset for n, offset in _offsets_in(conditions).items()}
     if not dates and (fixed := dates_in(conditions)):
         dates = {n: one + max(day - min(fixed.values()), timedelta()) for n, one in fixed.items()}
     return [
@@ -191,6 +219,38 @@ def our_contract(conditions: Sequence[Condition]) -> Contract:
     return _contract(conditions, [_our_check(condition, conditions) for condition in conditions])
 
 
+def as_booked(conditions: Sequence[Condition], log: EventLog) -> EventLog:
+    """The log for `our_contract`. A ticket is what the form said when it went into the basket, and where the task is to
+    pay, the one that counts is the last before the payment. What was typed into the form after that is left out.
+    """
+    tickets = _tickets(conditions, log)
+    if not tickets:
+        return log
+    kept = [event for n, event in enumerate(log.events) if n < tickets[-1] or event.name not in _RAIL_FORM]
+    return replace(log, events=kept)
+
+
+def may_have_paid_for_more(conditions: Sequence[Condition], log: EventLog) -> bool:
+    """Whether an earlier ticket may still have been in the basket. The log has no id by which to follow one."""
+    asked = Counter(one.event for one in conditions)
+    payments = [event.data or {} for event in log.events if event.name == "submit_payment"]
+    tickets = [log.events[n].data or {} for n in _tickets(conditions, log)]
+    last = {str(ticket.get("direction")): ticket for ticket in tickets}
+    if not (asked["submit_payment"] and payments) or len(tickets) <= max(len(last), asked["basket_add"]):
+        return False
+    prices = [_as_float(ticket.get("total_price")) for ticket in last.values()]
+    return None in prices or _as_float(payments[-1].get("amount")) != sum(filter(None, prices))
+
+
+def _tickets(conditions: Sequence[Condition], log: EventLog) -> list[int]:
+    """The places in the log at which a train ticket went into the basket, in time to count."""
+    asked = {one.event for one in conditions}
+    if not (asked & _RAIL_CHOICES.keys() and asked & {"basket_add", "submit_payment"}):
+        return []
+    payments = [n for n, event in enumerate(log.events) if event.name == "submit_payment" and event.name in asked]
+    return [n for n, event in enumerate(log.events[: payments[-1] if payments else None]) if event.name == "basket_add"]
+
+
 def _matcher(operator: str, value: Any) -> Any:
     if _is_wildcard(operator, value):
         pattern = {"$pattern": ".*".join(map(re.escape, value.split("*")))}
@@ -231,6 +291,8 @@ def _our_check(condition: Condition, conditions: Sequence[Condition]) -> Written
     elif name in _HOTEL_FORM and asked[name] <= 1:
         event["last"] = True
         event |= {"as_of": {"name": "state_changed", "where": {"new_state": "bench_hotel_search"}}} if searches else {}
+    elif name == "bench_hotel_select_hotel" and asked[name] <= 1:
+        event["last"] = True
     elif name in _RAIL_CHOICES:
         return _rail_choice(condition, conditions, where, asked)
     elif condition.is_last:
