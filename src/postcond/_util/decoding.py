@@ -230,7 +230,7 @@ def read_unpacked(path: Path) -> bytes:
 
 @contextmanager
 def unpacked_on_disk(path: Path) -> Iterator[Path]:
-    """The file itself, or an unpacked copy that lasts for the block, for readers that map a file or jump about in it."""
+    """The file itself, or an unpacked copy that lasts for the block, for readers that map a file or seek in it."""
     with open_unpacked(path) as file:
         if not isinstance(getattr(file, "raw", None), _Unpacking):
             yield path
@@ -244,10 +244,14 @@ def unpacked_on_disk(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def opened(path: Path, *, on_disk: bool = False) -> Iterator[IO[bytes]]:
-    """A file to read, unpacked. Whatever goes wrong inside the block is reported under its name."""
+def opened(path: Path, *, on_disk: bool = False, whole: bool = False) -> Iterator[IO[bytes]]:
+    """A file to read, unpacked. Whatever goes wrong inside the block is reported under its name.
+
+    `whole` is for a reader that holds all of it in memory, and so gets the lower limit.
+    """
+    limit = MAX_HELD_BYTES if whole else None
     try:
-        with unpacked_on_disk(path) if on_disk else nullcontext(path) as place, open_unpacked(place) as file:
+        with unpacked_on_disk(path) if on_disk else nullcontext(path) as place, open_unpacked(place, limit) as file:
             yield file
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror or error}") from None

@@ -33,6 +33,7 @@ _PATH = re.compile(r"(?:/[^/?#\s'\";]*)+")
 _AFTER_A_LABEL = re.compile(r"""(?<=[:=\s"'])(?=[^\s"',;&]{0,60}\d)[^\s"',;:&(){}\[\]<>‹›]{2,}[\w=!]""")
 _LABEL = re.compile(r"""([^\W\d][\w-]*(?: [^\W\d][\w-]*)?)["']?(?: is| ?([:=]))? ?["']?$""")
 _QUOTED_PAIR = re.compile(r"""(?<![\w-])(["']?([\w-]{1,40})["']?[:=] ?(["']))([^"']{1,200})(?=\3)""")
+_EXCEPTION = re.compile(r"[A-Z][A-Za-z]{1,60}(?:Error|Exception)")
 _LONG_WORD = re.compile(rf"(?<![\w/.+=-])[\w+=-]{{{_SHORTEST_TOKEN},}}")
 
 
@@ -156,7 +157,8 @@ class Secrets:
         """Like `mask`, and without any word that looks like a token: programs log them with no label."""
 
         def word(found: re.Match[str]) -> str:
-            is_token = _looks_random(found[0], _SHORTEST_TOKEN) and found[0] not in self._public
+            is_known = found[0] in self._public or _EXCEPTION.fullmatch(found[0])
+            is_token = _looks_random(found[0], _SHORTEST_TOKEN) and not is_known
             return self._hide(found[0]) if is_token else found[0]
 
         return _LONG_WORD.sub(word, self.mask(text))

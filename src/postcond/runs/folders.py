@@ -52,7 +52,7 @@ def write_facts(folder: Path, facts: Facts) -> None:
 
 def read_facts(path: Path) -> Facts:
     """Read a `run.json`. A verdict in it is ignored, since a run does not grade itself."""
-    with opened(path) as file:
+    with opened(path, whole=True) as file:
         try:
             row = value_of(file.read())
         except ValueError as error:

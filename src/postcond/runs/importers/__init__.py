@@ -63,7 +63,7 @@ def find_sources(path: Path, below: tuple[str, ...] = ()) -> Iterator[RunLog]:
             yield RunLog(path, "/".join(folder) or path.resolve().parent.name)
         else:
             yield RunLog(path, "/".join((*folder, plain.stem)))
-    elif _importer_of(log := RunLog(path, "/".join(below) or path.resolve().name)):
+    elif _importer_of(log := RunLog(path, "/".join(below) or path.resolve().name, is_found=bool(below))):
         yield log
     else:
         for child in sorted(path.iterdir()):
@@ -81,6 +81,8 @@ def imported(log: RunLog, finish: FinishTool = _NO_FINISH_TOOL) -> list[RunRecor
     except InputError as error:
         named = str(error).startswith(str(log.path))
         raise InputError(str(error) if named else f"{log.path}: {error}") from None
+    except OSError as error:
+        raise InputError(f"{log.path}: a file that belongs to it cannot be read: {error.strerror}") from None
 
 
 def task_named_after(prompt: str) -> str:

@@ -13,7 +13,7 @@ from postcond._util.errors import InputError
 from postcond._util.files import plain_or_packed, unpacked_name
 from postcond._util.text import cut, quote
 from postcond.evidence.verdict import UNRESOLVED, VERIFIED
-from postcond.runs.importers.documents import at, labels, read_json, text, whole
+from postcond.runs.importers.documents import labels, number, read_json, text, whole
 from postcond.runs.importers.figures import spent, tokens_in, total, verdict_of_reward
 from postcond.runs.importers.logs import FinishTool, RunLog
 from postcond.runs.importers.model_faults import fault_of_model
@@ -31,11 +31,12 @@ _NO_REPLY = "Failed to get a response from the API"
 def matches(log: RunLog) -> bool:
     """A folder with a summary or with an episode's arguments, or such a summary."""
     if log.suffix:
-        return unpacked_name(log.path.name) == SUMMARY and at(log.document, "cum_reward") is not None
+        is_named = unpacked_name(log.path.name).lower() == SUMMARY
+        return is_named and isinstance(log.document, dict) and "cum_reward" in log.document
     return bool(log.part(SUMMARY) or log.part("exp_args.pkl"))
 
 
-def is_set_aside(folder: Path) -> bool:
+def _is_set_aside(folder: Path) -> bool:
     """Whether this is an earlier attempt, which AgentLab hid under an underscore when it ran the episode again."""
     return re.match(rf"_+{_DATE}_.+_on_", folder.name) is not None
 
@@ -43,7 +44,7 @@ def is_set_aside(folder: Path) -> bool:
 def records(log: RunLog, _: FinishTool) -> Iterator[RunRecord]:
     """The one run in a folder."""
     folder = (log.path.parent if log.suffix else log.path).resolve()
-    if is_set_aside(folder) and log.name != folder.name:
+    if log.is_found and _is_set_aside(folder):
         return
     summary = read_json(path) if (path := log.part(SUMMARY)) else log.document or {}
     if not isinstance(summary, dict):
@@ -66,8 +67,7 @@ def records(log: RunLog, _: FinishTool) -> Iterator[RunRecord]:
         run=log.name,
         model=(agent or "").partition("-")[2] or None,
         framework="agentlab",
-        # `truncated` stands for the step cap, and for an agent that gave no action.
-        stop=Stop.ERROR if error else Stop.FINISHED if summary.get("terminated") else Stop.UNKNOWN,
+        stop=Stop.ERROR if error else _stop(summary),
         outcome=outcome,
         upstream_outcome=upstream if summary else None,
         reason=reason,
@@ -77,6 +77,17 @@ def records(log: RunLog, _: FinishTool) -> Iterator[RunRecord]:
         tokens=tokens_in(stats),
         model_fault=_model_fault(error) if error else None,
         labels=labels(agent=agent, seed=seed),
+    )
+
+
+def _stop(summary: dict[str, object]) -> Stop:
+    if summary.get("terminated"):
+        return Stop.FINISHED
+    # `truncated` stands for the step cap, and for an agent that gave no action. AgentLab's own agents give none only
+    # when no reply of the model's could be parsed, and count those times.
+    unparsed = number(summary.get("stats.cum_busted_retry"))
+    return (
+        Stop.UNKNOWN if unparsed is None or not summary.get("truncated") else Stop.ERROR if unparsed else Stop.STEP_CAP
     )
 
 

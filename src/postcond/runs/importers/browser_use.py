@@ -84,7 +84,7 @@ def without_judge(content: object) -> tuple[str | None, bool]:
 
 def is_made_up(item: Item) -> bool:
     """Whether the `done` in this step is the framework's, and no word of the model's."""
-    return at(_done(item), "text") == _IN_THE_MODELS_NAME
+    return text(at(_done(item), "text")) == _IN_THE_MODELS_NAME
 
 
 def _ending(steps: list[Item]) -> tuple[Claim, ClaimSource, Stop]:

@@ -1,10 +1,13 @@
 """Reading other tools' JSON, whose fields may be absent or of another type in the next release."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 from postcond._util.decoding import read_unpacked, value_of
 from postcond._util.errors import InputError
+
+_DECIMAL = re.compile(r"-?[0-9]{1,17}(?:\.[0-9]+)?")
 
 
 def decode(content: bytes | str, where: object) -> Any:
@@ -41,7 +44,9 @@ def text(value: object) -> str | None:
 
 
 def number(value: object) -> float | None:
-    """The value if it is a number of a sensible size, or None."""
+    """The value if it is a number of a sensible size, even one that is written as text, or None."""
+    if isinstance(value, str) and _DECIMAL.fullmatch(value):
+        return float(value)
     return value if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e18 else None
 
 

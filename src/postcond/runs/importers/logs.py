@@ -44,6 +44,8 @@ class RunLog:
     path: Path
     name: str
     """The id of a run that has none of its own: its path below the folder that was given, without the suffix."""
+    is_found: bool = False
+    """Whether it was found in a folder, and not named by the user."""
 
     @cached_property
     def suffix(self) -> str:

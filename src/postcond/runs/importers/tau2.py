@@ -10,7 +10,7 @@ from typing import Any
 
 from postcond._util.errors import InputError
 from postcond._util.files import unpacked_path
-from postcond._util.text import cut
+from postcond._util.text import cut, listing, quote
 from postcond.evidence.verdict import UNRESOLVED
 from postcond.runs.importers.documents import at, labels, number, objects, read_json, spoken, text
 from postcond.runs.importers.figures import spent, tokens_in, total, verdict_of_reward
@@ -45,8 +45,13 @@ def records(log: RunLog, finish: FinishTool) -> Iterator[RunRecord]:
     tickets = {text(task.get("id")): text(task.get("ticket")) for task in objects(results.get("tasks"))}
     files = {unpacked_path(file): file for file in sorted(path.parent.glob("simulations/[!.]*"), reverse=True)}
     beside = (read_json(file) for plain, file in sorted(files.items()) if plain.suffix == ".json")
+    if not isinstance(within := results.get("simulations") or [], list):
+        raise InputError("the `simulations` of these tau2 results are not a list")
+    listed = {str(entry.get("id")) for entry in objects(results.get("simulation_index"))}
+    if not within and (missing := listed - {plain.stem for plain in files}):
+        raise InputError(f"its folder `simulations` lacks {listing(map(quote, sorted(missing)))}")
     is_empty = True
-    for place, simulation in enumerate(results.get("simulations") or beside, 1):
+    for place, simulation in enumerate(within or beside, 1):
         if at(simulation, "task_id") is None:
             raise InputError(f"simulation {place} has no `task_id`")
         is_empty = False
@@ -59,7 +64,7 @@ def _record(
     simulation: Any, info: Any, tickets: dict[str | None, str | None], name: str, finish: FinishTool
 ) -> RunRecord:
     task, domain = text(simulation["task_id"]), text(at(info, "environment_info", "domain_name"))
-    messages, ended = objects(simulation.get("messages")), str(simulation.get("termination_reason"))
+    messages, ended = objects(simulation.get("messages")), text(simulation.get("termination_reason"))
     # The greeting is the framework's own. An agent that works alone starts with a tool call.
     messages = (
         messages[1:]
@@ -68,10 +73,9 @@ def _record(
     )
     turns = [message for message in messages if message.get("role") == "assistant"]
     upstream = outcome = verdict_of_reward(at(simulation, "reward_info", "reward"))
-    note = text(at(simulation, "reward_info", "info", "note")) or ""
     reason = None
-    if (ended not in _GRADED and not at(simulation, "reward_info", "reward_basis")) or note == "No evaluation criteria":
-        outcome, reason = UNRESOLVED, cut(f"not graded: {note or ended}", 400)
+    if why := _why_ungraded(simulation.get("reward_info"), ended):
+        outcome, reason = UNRESOLVED, cut(f"not graded: {why}", 400)
     elif outcome is UNRESOLVED:
         reason = "it has no reward from 0 to 1"
     return RunRecord(
@@ -96,11 +100,23 @@ def _record(
     )
 
 
+def _why_ungraded(graded: object, ended: str | None) -> str | None:
+    """It has a reward all the same: 0 if it was cut off or its grader crashed, and 1 if there was nothing to check."""
+    note = text(at(graded, "info", "note"))
+    if error := text(at(graded, "info", "error")):
+        return f"the grader ended with an error: {error}"
+    if note == "No evaluation criteria" or (ended not in (*_GRADED, None) and not at(graded, "reward_basis")):
+        return note or ended
+    return None
+
+
 def _is_generated(message: Message) -> bool:
     return bool(message.get("tool_calls") or message.get("usage") or _STOP in str(message.get("content")))
 
 
-def _last_word(messages: list[Message], turns: list[Message], ended: str, finish: FinishTool) -> LastWord:
+def _last_word(messages: list[Message], turns: list[Message], ended: str | None, finish: FinishTool) -> LastWord:
+    if ended is None:
+        return last_word(messages, finish)
     if ended not in _GRADED:
         return LastWord(Claim.NONE, ClaimSource.NONE, _CUT_OFF.get(ended, Stop.ERROR))
     # The framework writes its stop word over the agent's call of `done`.

@@ -57,9 +57,8 @@ def _chains(log: RunLog) -> dict[str, Any]:
     for name, row in log.rows().items():
         clicked = chain and any(item.get("type") == COMPUTER_CALL for item in objects(at(chain[-1], "output")))
         goes_on = clicked or not _is_response(row)
-        chain = by_last.pop(text(at(row, "previous_response_id")), chain if goes_on else None) or chains.setdefault(
-            name, []
-        )
+        earlier = by_last.pop(text(at(row, "previous_response_id")), None) or (chain if goes_on else None)
+        chain = earlier or chains.setdefault(name, [])
         chain.append(row)
         by_last |= {text(row["id"]): chain} if text(at(row, "id")) else {}
     if len(chains) == 1 and len(chain) > 1:
