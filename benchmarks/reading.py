@@ -38,7 +38,7 @@ def answers(model: postcond.Reader) -> None:
                 if way in readers and bool(receipt) != (label == "right"):
                     print(f"  {label}, {way}: {receipt.findings[0].observed}", file=sys.stderr)
         for way, tally in tallies.items():
-            print(f"{label} answers, {way}: {dict(sorted(tally.items()))}")
+            print(f"{label} answers, {way}: {dict(sorted(tally.items()))}", flush=True)
 
 
 def claims(model: postcond.Reader) -> None:
@@ -56,7 +56,7 @@ def claims(model: postcond.Reader) -> None:
             record = with_claim_read(RunRecord(answer=message, prompt=prompt), model)
             tally[record.claim.value] += 1
             print(f"  {label}, {name}: {record.reading}", file=sys.stderr)
-        print(f"real messages that say {label}: {dict(sorted(tally.items()))}")
+        print(f"real messages that say {label}: {dict(sorted(tally.items()))}", flush=True)
 
 
 def main() -> None:
