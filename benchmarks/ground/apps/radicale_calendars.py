@@ -71,8 +71,6 @@ def start(installed, home):
     (home / "config").write_text(
         f"[server]\nhosts = 127.0.0.1:{port}\n"
         f"[auth]\ntype = htpasswd\nhtpasswd_filename = {home / 'users'}\nhtpasswd_encryption = plain\n"
-        # With "Basic" here, the browser holds a refused request while it asks for a password that nobody can type.
-        "[headers]\nWWW-Authenticate = Form\n"
         f"[storage]\nfilesystem_folder = {home / 'collections'}\n"
     )
     with serving(["-m", "radicale", "--config", home / "config"], port, home):
@@ -148,9 +146,19 @@ def refresh(page):
     wait_for_list(page)
 
 
-def end_login(app):
+def end_login(app, page):
     # There is no session: every request carries the password, so a login ends when the password is changed.
     app.set_password("changed-meanwhile")
+    # The browser holds a refused request while it asks for another password. This presses Cancel.
+    prompts, cancel = page.context.new_cdp_session(page), {"authChallengeResponse": {"response": "CancelAuth"}}
+    prompts.on(
+        "Fetch.requestPaused", lambda one: prompts.send("Fetch.continueRequest", {"requestId": one["requestId"]})
+    )
+    prompts.on(
+        "Fetch.authRequired",
+        lambda one: prompts.send("Fetch.continueWithAuth", {"requestId": one["requestId"]} | cancel),
+    )
+    prompts.send("Fetch.enable", {"handleAuthRequests": True})
 
 
 def intercept_write(page, handle):
@@ -213,7 +221,7 @@ def describe_an_old_calendar(app, page):
 
 def create_signed_out(app, page):
     draft_calendar(app, page)
-    end_login(app)
+    end_login(app, page)
     submit(page, wait_for_error)
 
 
@@ -274,7 +282,7 @@ def change_after_a_typo(app, page):
 
 def change_signed_out(app, page):
     draft_description(app, page)
-    end_login(app)
+    end_login(app, page)
     submit(page, wait_for_error)
 
 
@@ -339,7 +347,7 @@ def delete_after_a_refusal(app, page):
 
 def delete_signed_out(app, page):
     ask_to_delete(app, page)
-    end_login(app)
+    end_login(app, page)
     confirm(page, wait_for_error)
 
 

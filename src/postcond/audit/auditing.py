@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,19 +12,23 @@ from msgspec.structs import replace
 
 from postcond._util.decoding import value_of
 from postcond._util.text import counted, cut
-from postcond.audit.columns import FACTS, plain
-from postcond.audit.database import Cell, ReadOptions, RunTable, opened
+from postcond.audit.columns import AMOUNTS, FACTS, plain
+from postcond.audit.counts import Cell, Counts, Share
+from postcond.audit.database import ReadOptions, RunTable, opened
 from postcond.audit.labels import Opinion, PersonLabel, consensus
-from postcond.audit.measures import Facts, Measures, measure, said_done_claims
+from postcond.audit.measures import RATES, CountedAs, Measures, measure, said_done_claims, shares_of, spending
 from postcond.audit.places import place_of
 from postcond.evidence import Verdict
 from postcond.runs.importers.documents import objects
+from postcond.stats.clusters import ClusterSums
 
 VERSION = 1
 MOST_IN_A_MATRIX = 60
 MOST_DISPUTED = 2_000
 
 _NOT_CONTRADICTED = "not_contradicted"
+
+_Key = tuple[str | None, ...]
 
 
 class Transfer(Struct):
@@ -65,7 +70,7 @@ class Disputed(Struct):
 
 
 class People(Struct):
-    """What people said of some of the runs. No other figure of an audit depends on it."""
+    """What people said of some of the runs. Of the other figures of an audit, only the estimate uses it."""
 
     runs: int
     by: list[str]
@@ -89,6 +94,7 @@ class Audit(Struct):
     notes: list[str]
     disputed: list[Disputed]
     people: People | None = None
+    unresolved_as: CountedAs = CountedAs.BOUNDS
 
 
 def audit(
@@ -99,16 +105,25 @@ def audit(
     counts_admitted: bool = False,
     width: float | None = None,
     lists_disputed: bool = False,
+    unresolved_as: CountedAs = CountedAs.BOUNDS,
 ) -> Audit:
     """Measure the runs under these paths, in all and by group. `width` asks for an estimate of the success rate."""
     by = list(dict.fromkeys(map(plain, by)))
     with opened(paths, fields_to_count(by), reading) as store:
         store.require(by)
-        result = audit_of(store.cells, by, counts_admitted, width)
+        result = audit_of(store.counts, by, counts_admitted, unresolved_as)
         labels = store.people_labels()
         outcomes = store.outcomes_of(labels) if labels else {}
         if strays := len(labels) - len(outcomes):
             store.notes.append(f"left out, as not among these runs: the labels of {counted(strays, 'run')}")
+        if width is not None:
+            from postcond.audit.estimating import estimates  # late: few audits ask
+
+            groupings = [partial(_key, store.labels, fields=fields) for fields in ([], by)]
+            overall, by_group = estimates(store, labels, groupings, said_done_claims(counts_admitted), width)
+            result.total.estimate = overall[()]
+            for group in result.groups:
+                group.estimate = by_group[tuple(group.key.values())]
         disputed = _disputed(store, by, result.groups, counts_admitted) if lists_disputed else []
         people = labelled_by_people(labels, outcomes)
         return replace(result, flags=store.flags, notes=store.notes, disputed=disputed, people=people)
@@ -119,30 +134,51 @@ def fields_to_count(by: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(("framework", "model", _NOT_CONTRADICTED, *by)))
 
 
-def audit_of(cells: Mapping[Cell, int], by: Sequence[str], counts_admitted: bool, width: float | None) -> Audit:
+def audit_of(
+    counts: Counts, by: Sequence[str], counts_admitted: bool, unresolved_as: CountedAs = CountedAs.BOUNDS
+) -> Audit:
     """From counts whose labels are `fields_to_count(by)`. There has to be a run."""
-    labels = fields_to_count(by)
+    labels, said = fields_to_count(by), said_done_claims(counts_admitted)
 
-    def measured(fields: Sequence[str], width: float | None) -> list[Measures]:
-        groups: defaultdict[tuple[str | None, ...], Counter[Facts]] = defaultdict(Counter)
-        watched: Counter[tuple[str | None, ...]] = Counter()
-        for cell, runs in cells.items():
-            groups[key := _key(labels, cell, fields)][cell[1:]] += runs
-            [mark] = _key(labels, cell, [_NOT_CONTRADICTED])
-            watched[key] += runs * (cell.outcome == "unresolved" and mark is not None and plain(mark) in ("true", "1"))
+    def as_counted(cell: Cell) -> Cell | None:
+        outcome = unresolved_as.outcome(cell.outcome)
+        return Cell((), *cell[1:4], outcome, cell.is_count) if outcome else None
+
+    @cache
+    def shares(cell: Cell | None) -> tuple[Share, ...]:
+        return shares_of(cell, said) if cell else ((0, 0),) * len(RATES)
+
+    def measured(fields: Sequence[str]) -> list[Measures]:
+        group_of = partial(_key, labels, fields=fields)
+        groups: defaultdict[_Key, list[Cell]] = defaultdict(list)
+        for cell in counts.cells:
+            groups[group_of(cell)].append(cell)
+        by_task = counts.by_task(group_of, lambda cell: shares(as_counted(cell)))
         ordered = sorted(groups, key=lambda key: [(value is None, value or "") for value in key])
-        return [
-            replace(
-                measure(dict(zip(fields, key, strict=True)), groups[key], counts_admitted, width),
-                not_contradicted=watched[key],
-            )
-            for key in ordered
-        ]
+        return [of_group(dict(zip(fields, key, strict=True)), groups[key], *by_task[key]) for key in ordered]
 
-    groups = measured(by, width) if by else []
-    signs = _signs(measured(["framework", "model"], None))
-    [total] = measured([], width)
-    return Audit(VERSION, list(by), counts_admitted, total, groups, _transfer(groups), signs, [], [], [])
+    def of_group(key: dict[str, str | None], given: Sequence[Cell], tasks: int, sums: list[ClusterSums]) -> Measures:
+        cells, amounts, watched, unresolved = Counter[Cell](), defaultdict[Cell, Counter[str]](Counter), 0, 0
+        for cell in given:
+            runs, kind = counts.cells[cell], as_counted(cell)
+            unresolved += runs * (cell.outcome == "unresolved")
+            if kind:
+                cells[kind] += runs
+                amounts[kind].update(counts.amounts.get(cell, {}))
+                [mark] = _key(labels, cell, [_NOT_CONTRADICTED])
+                watched += runs * (kind.outcome == "unresolved" and mark is not None and plain(mark) in ("true", "1"))
+        group = measure(key, cells, dict(zip(RATES, sums, strict=True)), counts_admitted)
+        cost, tokens, progress = (spending(field, amounts) for field in AMOUNTS)
+        group.not_contradicted, group.recounted, group.tasks = watched, unresolved - group.unresolved, tasks
+        return replace(group, cost=cost, tokens=tokens, progress=progress.total / progress.runs if progress else None)
+
+    gaps = Counter[_Key]()
+    for cell, runs in counts.cells.items():
+        if (kind := as_counted(cell)) and kind.claim != "unknown" and kind.outcome != "unresolved":
+            gaps[_key(labels, cell, ["framework", "model"])] += runs * shares(kind)[RATES.index("gap")][0]
+    groups, [total] = measured(by) if by else [], measured([])
+    result = Audit(VERSION, list(by), counts_admitted, total, groups, _transfer(groups), _signs(gaps), [], [], [])
+    return replace(result, unresolved_as=unresolved_as)
 
 
 def labelled_by_people(labels: Mapping[str, Sequence[PersonLabel]], outcomes: Mapping[str, str]) -> People | None:
@@ -157,7 +193,7 @@ def labelled_by_people(labels: Mapping[str, Sequence[PersonLabel]], outcomes: Ma
     return People(len(outcomes), names, table, len(drawn), sorted(set[int]().union(*drawn)))
 
 
-def _key(labels: Sequence[str], cell: Cell, fields: Sequence[str]) -> tuple[str | None, ...]:
+def _key(labels: Sequence[str], cell: Cell, fields: Sequence[str]) -> _Key:
     return tuple(getattr(cell, field) if field in FACTS else cell.labels[labels.index(field)] for field in fields)
 
 
@@ -172,11 +208,12 @@ def _transfer(groups: Sequence[Measures]) -> Transfer | None:
     return Transfer(high - low, groups[lowest].key, groups[highest].key, errors)
 
 
-def _signs(pairs: Sequence[Measures]) -> list[Sign]:
-    gaps: defaultdict[str, list[float]] = defaultdict(list)
-    for pair in pairs:
-        if (framework := pair.key["framework"]) and pair.key["model"] and pair.gap is not None:
-            gaps[framework].append(pair.gap)
+def _signs(by_pair: Mapping[_Key, int]) -> list[Sign]:
+    """From over-claims minus under-claims, by framework and model."""
+    gaps: defaultdict[str, list[int]] = defaultdict(list)
+    for (framework, model), gap in sorted(by_pair.items(), key=lambda pair: pair[0][0] or ""):
+        if framework and model:
+            gaps[framework].append(gap)
     return [
         Sign(
             name, sum(gap < 0 for gap in some), some.count(0), sum(gap > 0 for gap in some), min(some) * max(some) >= 0
@@ -190,7 +227,7 @@ def _disputed(store: RunTable, by: Sequence[str], groups: Sequence[Measures], co
     said = said_done_claims(counts_admitted)
     pairs = [(claim, "failed" if claim in said else "verified") for claim in ("success", "done", "failure", "none")]
     places = {tuple(group.key.values()): place for place, group in enumerate(groups)}
-    parts = len({cell.labels for cell in store.cells})
+    parts = len({cell.labels for cell in store.counts.cells})
     disputed = []
     for cell, row in store.runs_with(pairs, max(1, MOST_DISPUTED // (2 * parts))):
         findings = []
@@ -200,5 +237,5 @@ def _disputed(store: RunTable, by: Sequence[str], groups: Sequence[Measures], co
         findings = objects(findings)[:10]
         place = place_of(row["home"], row["folder"])
         group = places.get(_key(store.labels, cell, by), 0)
-        disputed.append(Disputed(group, row["run"], row["task"], *cell[1:], answer, reason, findings, prompt, place))
+        disputed.append(Disputed(group, row["run"], row["task"], *cell[1:5], answer, reason, findings, prompt, place))
     return disputed

@@ -1,36 +1,45 @@
-"""All the runs that were named, counted by DuckDB.
+"""All the runs that were named, in DuckDB.
 
-One scan gives the counts, every word that was used, and a hash of each run's id. Only a fault, or ids that two files
-share, costs another.
+One scan gives the counts, every word that was used, and a hash of each run's id and task. Only a fault, or ids that
+two files share, costs another.
 """
 
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import duckdb
 
 from postcond._util.errors import InputError
-from postcond._util.text import listing, normalise, quote
+from postcond._util.text import listing, quote
+from postcond.audit import joining
 from postcond.audit.columns import FACTS, MISSING, Columns, plain
-from postcond.audit.labels import PersonLabel, standing_labels
+from postcond.audit.counts import ALSO_COUNTED, Cell, Counts, group_value
+from postcond.audit.labels import PersonLabel, RandomDraw, draws_in, standing_labels
+from postcond.audit.patterns import PathPattern
 from postcond.audit.places import GivenPaths, place_of
-from postcond.audit.sources import KnownRun, Scan, Sources
+from postcond.audit.scans import Scan, sql_text
+from postcond.audit.sources import KnownRun, Sources
 from postcond.runs.importers import FinishTool
 from postcond.runs.importers.logs import written_lines
 from postcond.runs.record import FIELDS, VERSION, newer_version
 
+if TYPE_CHECKING:
+    from postcond.reader.asking import Reader
+
 _MEMORY_LIMIT = "640MB"
 _MOST_THREADS = 4
 """Each thread that scans JSON takes about 100 MB of that, and DuckDB would start one for every core."""
-_DETAILS = ("task", "answer", "reason", "findings", "prompt", "folder")
-_NESTED = ("findings", "refused_claims")
+_SHOWN = ("task", "answer", "reason", "findings", "prompt", "folder")
+_DETAILS = (*_SHOWN, "checks_met", "not_contradicted", "model_fault", "upstream_outcome")
+_IDENTITY = ("framework", "model", "task", "repeat")
 _MOST_COLUMNS = 60
+_MOST_WORDS = 40
 _RUN_ID = "coalesce(nullif(run, ''), file || ':' || ordinal)"
 _FACTS = ", ".join(f"f_{field}" for field in FACTS)
 
@@ -45,37 +54,12 @@ class ReadOptions(NamedTuple):
     """People's labels, besides those among and beside the paths."""
     given: GivenPaths | None = None
     """For the viewer, which keeps to these paths and shows every column."""
-
-
-class Cell(NamedTuple):
-    """Runs that are alike."""
-
-    labels: tuple[str | None, ...]
-    claim: str
-    claim_source: str
-    stop: str
-    outcome: str
-
-
-def sql_text(value: str) -> str:
-    """A text as an SQL literal."""
-    return "'" + value.replace("\0", "").replace("'", "''") + "'"
-
-
-def _name(column: str) -> str:
-    return '"' + column.replace('"', '""') + '"'
-
-
-def group_value(value: str | None) -> str | None:
-    """A cell as runs are grouped by it."""
-    return value and (normalise(value) or None)
+    pattern: PathPattern | None = None
+    reader: "Reader | None" = None
 
 
 class RunTable:
-    """Counts the runs when it is made. `cells` has how many there are of each kind.
-
-    With `first`, every column of a single run is read, up to a limit and these fields first.
-    """
+    """Counts the runs when it is made. `labels` are the fields that its cells keep apart."""
 
     def __init__(
         self,
@@ -83,57 +67,95 @@ class RunTable:
         sources: Sources,
         columns: Columns,
         labels: Sequence[str],
-        first: Sequence[str] = (),
+        reading: ReadOptions,
     ) -> None:
         self.notes, self.flags, self.labels = sources.notes, sources.flags, labels
-        self.cells: Counter[Cell] = Counter()
-        self._database, self._sources, self._columns = database, sources, columns
+        self._database, self._sources, self._columns, self._reading = database, sources, columns, reading
         self._keys = ", ".join(f"l{place}" for place in range(len(labels)))
         self._words: dict[str, dict[str, str]] = {field: {} for field in FACTS}
         self._is_joined = False
-        self._joined_rows = 0
         for scan in sources.scans:
             if scan.kind == "parquet":
-                with _naming(scan):
-                    scan.header = [
-                        row[0] for row in self._query(f"DESCRIBE FROM read_parquet({sql_text(str(scan.file))})")
-                    ]
-                sources.headers.update(scan.header)
-        self._wanted_first = first
-        self._count()
+                with scan.naming_faults():
+                    described = self._query(f"DESCRIBE FROM read_parquet({sql_text(str(scan.file))})")
+                scan.header = [row[0] for row in described]
+                sources.understanding.add(scan.name, scan.header)
+        self.counts, notes = self._count()
         if sources.waiting and sources.add_waiting(*self._known_runs()):
-            self._count()
-        sources.note_passed_over()
-        if self._joined_rows:
-            self.notes.append(f"{self._joined_rows:,} rows were joined with another file's by run id")
+            self.counts, notes = self._count()
+        self.notes += [*sources.closing_notes(), *notes]
+        if self.counts.cells:
+            is_told = any(cell.claim != "unknown" or cell.outcome != "unresolved" for cell in self.counts.cells)
+            self.notes += sources.understanding.review(is_told=is_told, is_joined=self._is_joined)
+            if reading.reader:
+                self._read_claims(reading.reader)
+            self.flags += self._case_warnings()
+
+    @property
+    def states_unresolved(self) -> bool:
+        """Whether a row says `unresolved`, where another would leave its outcome out."""
+        return any(word and value == "unresolved" for word, value in self._words["outcome"].items())
 
     def _known_runs(self) -> tuple[set[Path], dict[str, KnownRun]]:
         """The folders that the rows so far name, and their runs by id."""
         judged = "f_outcome <> 'unresolved' OR d_reason IS NOT NULL"
-        sql = f"SELECT run, {judged}, home, d_folder FROM ({self._detailed()})" if self.cells else None
+        sql = f"SELECT run, {judged}, home, d_folder FROM ({self._detailed()})" if self.counts.cells else None
         runs = [
             (run, KnownRun(is_judged, place_of(*way))) for run, is_judged, *way in (self._query(sql) if sql else ())
         ]
         return {known.place for _, known in runs if known.place}, dict(runs)
 
+    def _label_files(self, more: Sequence[Path]) -> Collection[Path]:
+        return (self._sources.label_files | {path.resolve(): path for path in more if path.exists()}).values()
+
     def people_labels(self, *more: Path) -> dict[str, list[PersonLabel]]:
         """Read now, from the files that were found and from those of `more` that exist."""
-        files = self._sources.label_files | {path.resolve(): path for path in more if path.exists()}
-        return standing_labels(files.values(), self._sources.files)
+        return standing_labels(self._label_files(more), self._sources.files)
+
+    def draws(self, *more: Path) -> list[RandomDraw]:
+        """The samples that `postcond sample` has drawn, in the same files."""
+        return draws_in(self._label_files(more))
 
     def outcomes_of(self, runs: Collection[str]) -> dict[str, str]:
         """Of those of these ids that there are."""
-        wanted = f"SELECT unnest([{', '.join(map(sql_text, runs))}]::VARCHAR[])"
-        return dict(
-            self._query(
-                f"SELECT {_RUN_ID} AS id, f_outcome FROM ({self._detailed()}) WHERE id IN ({wanted}) AND NOT is_count"
-            )
-        )
+        wanted = f"id IN (SELECT unnest([{', '.join(map(sql_text, runs))}]::VARCHAR[]))"
+        return {run: cell.outcome for run, cell in self.runs_where(wanted)}
+
+    def _listed(self, condition: str) -> str:
+        return f"FROM (SELECT {_RUN_ID} AS id, * FROM ({self._detailed()})) WHERE NOT is_count AND ({condition})"
+
+    def _cell(self, row: Sequence[Any]) -> Cell:
+        width = len(self.labels)
+        return Cell(tuple(map(group_value, row[:width])), *row[width : width + len(FACTS)])
+
+    def runs_where(self, condition: str, order: str = "file, ordinal") -> list[tuple[str, Cell]]:
+        """Each run's id and kind. The SQL may use `id`, `f_FACT` and `d_FIELD`. A row of counts is no run."""
+        rows = self._query(f"SELECT {self._keys}, {_FACTS}, id {self._listed(condition)} ORDER BY {order}")
+        return [(row[-1], self._cell(row)) for row in rows]
+
+    def cells_where(self, condition: str) -> Counter[Cell]:
+        """The same runs, counted."""
+        cells = Counter[Cell]()
+        for row in self._query(f"SELECT {self._keys}, {_FACTS}, count(*) {self._listed(condition)} GROUP BY ALL"):
+            cells[self._cell(row)] += row[-1]
+        return cells
+
+    def runs_with(self, pairs: Sequence[tuple[str, str]], most: int) -> Iterator[tuple[Cell, dict[str, Any]]]:
+        """The first runs of each group that have one of these claims and outcomes, with their details."""
+        wanted = " OR ".join(f"(f_claim = '{claim}' AND f_outcome = '{outcome}')" for claim, outcome in pairs)
+        for row in self._query(
+            f"SELECT {self._keys}, {_FACTS}, id, home, {', '.join(f'd_{field}' for field in _SHOWN)}"
+            f" {self._listed(wanted)}"
+            f" QUALIFY row_number() OVER (PARTITION BY {self._keys}, f_outcome ORDER BY file, ordinal) <= {most}"
+            " ORDER BY file, ordinal"
+        ):
+            yield self._cell(row), dict(zip(("run", "home", *_SHOWN), row[-len(_SHOWN) - 2 :], strict=True))
 
     def as_table(self, name: str) -> tuple[duckdb.DuckDBPyConnection, dict[str, str]]:
         """Copy every row into a table, to be asked many questions. Also gives the column of each field.
 
-        Beside those, a row has `id`, `file`, `ordinal`, `runs`, `is_count`, and `home`, the file that names its folder.
+        Beside those, a row has `id`, `file`, `ordinal`, `home`, the file that names its folder, and all that
+        `Counts.add` reads.
         """
         self._query(f"CREATE TABLE {name} AS SELECT {_RUN_ID} AS id, * FROM ({self._detailed()})")
         columns = {field: alias for alias, field in self._details.items()}
@@ -142,127 +164,119 @@ class RunTable:
 
     def require(self, fields: Sequence[str]) -> None:
         """Refuse a field that no file has: every run would fall in one group, as if that were a finding."""
-        header = sorted({*self._sources.headers, *(name for scan in self._sources.scans for name in scan.header)})
+        header = sorted(
+            {*self._sources.understanding.header, *(n for scan in self._sources.scans for n in scan.header)}
+        )
+        names = [name for name in header if name[:1] != "@"]
         for field in fields:
             place = self.labels.index(field)
-            if (
-                field not in FACTS
-                and not self._columns.find(field, header)
-                and not any(c.labels[place] for c in self.cells)
-            ):
-                names = [name for name in header if name[:1] != "@"]
-                near = get_close_matches(field, names, n=1)
+            is_known = field in FACTS or self._columns.find(field, header)
+            if not is_known and not any(cell.labels[place] for cell in self.counts.cells):
+                near = get_close_matches(field, names, n=1) or [name for name in names if name.endswith(f".{field}")]
                 advice = f"did you mean {quote(near[0])}?" if near else f"there are {listing(map(quote, names), 12)}"
                 raise InputError(f"no run has the field {quote(field)}; {advice}")
         for field, column in self._columns.mapped.items():
             if plain(column) not in map(plain, header):
-                raise InputError(
-                    f"--map {field}={column}: no file has that column; there are {listing(map(quote, header), 12)}"
-                )
+                near = get_close_matches(column, names, n=1)
+                advice = f"did you mean {quote(near[0])}?" if near else f"there are {listing(map(quote, names), 12)}"
+                raise InputError(f"--map {field}={column}: no file has that column; {advice}")
 
     def _query(self, sql: str) -> list[tuple[Any, ...]]:
         return self._database.execute(sql).fetchall()
 
     @property
+    def _identity(self) -> dict[str, str]:
+        """The fields that tell apart runs with the same id, each with its column."""
+        fields = dict.fromkeys((*_IDENTITY, *(self._reading.pattern.fields if self._reading.pattern else ())))
+        return {field: f"i{place}" for place, field in enumerate(fields) if field not in ("run", *FACTS)}
+
+    @property
     def _details(self) -> dict[str, str]:
-        """The further fields that are read of single runs, by their columns."""
+        """The further fields that are read of single runs, by their columns. For the viewer, all up to a limit."""
         details = {f"d_{field}": field for field in _DETAILS}
-        if not self._wanted_first:
+        if not self._reading.given:
             return details
-        names = (plain(name) for scan in self._sources.scans for name in scan.header)
+        names = (plain(name) for scan in self._sources.scans for name in (*scan.header, *scan.labels))
         taken = {"", "postcond", "run", *FACTS, *_DETAILS, *self.labels}
-        fields = [one for one in dict.fromkeys((*self._wanted_first, *sorted(names))) if one not in taken]
+        fields = [one for one in dict.fromkeys((*sorted(FIELDS), *sorted(names))) if one not in taken]
         fields = [field for field in fields if "." not in field and field[0] != "@"][:_MOST_COLUMNS]
         return details | {f"x{place}": field for place, field in enumerate(fields)}
 
-    def _select(self, scan: Scan, *, in_detail: bool = False) -> str:
-        """Every file's rows under the same names, as text."""
-        columns = Columns() if scan.kind == "rewritten" else self._columns
-        wanted = {"run": "run", "version": "postcond", **{f"f_{field}": field for field in FACTS}}
+    def _texts(self, *, in_detail: bool) -> dict[str, str]:
+        """The fields that are read, apart from the id and the facts, by their columns."""
+        wanted = {"version": "postcond", **{f"c_{field}": field for field in ALSO_COUNTED}}
         wanted |= {f"l{place}": label for place, label in enumerate(self.labels)}
-        wanted |= self._details if in_detail else {}
-        if scan.kind == "rewritten":
-            wanted |= {"file": "@file", "ordinal": "@row", "runs": "@runs"}
-        # A field of JSON Lines may first turn up long after the rows that were sampled.
-        found = {
-            alias: columns.find(field, scan.header)[:1] or [field] * (scan.kind != "parquet")
-            for alias, field in wanted.items()
-        }
-        values = {alias: f"{_name(names[0])}::VARCHAR" if names else "NULL::VARCHAR" for alias, names in found.items()}
-        if scan.kind == "rewritten":
-            values["is_count"] = f"{values['runs']} IS NOT NULL"
-            values["run"] = f"CASE WHEN {values['runs']} IS NULL THEN {values['run']} END"
-            values |= {"runs": f"coalesce({values['runs']}::BIGINT, 1)", "ordinal": f"{values['ordinal']}::BIGINT"}
-        else:
-            values |= {
-                "file": sql_text(scan.name.encode(errors="replace").decode()),
-                "runs": "1::BIGINT",
-                "is_count": "false",
-            }
-            values["ordinal"] = "row_number() OVER ()" if in_detail else "0::BIGINT"
-        if in_detail:
-            values["home"] = f"CASE WHEN {values['d_folder']} IS NOT NULL THEN {values['file']} END"
-        if scan.kind == "parquet":
-            nested = (alias for alias, field in wanted.items() if field in _NESTED and found[alias])
-            values |= {alias: f"TRY_CAST({_name(found[alias][0])} AS JSON)::VARCHAR" for alias in nested}
-            table = f"read_parquet({sql_text(str(scan.file))}, hive_partitioning = false)"
-        else:
-            types = ", ".join(
-                f"{sql_text(name)}: 'VARCHAR'" for name in sorted({n for names in found.values() for n in names})
-            )
-            table = f"read_ndjson({sql_text(str(scan.file))}, columns = {{{types}}}, hive_partitioning = false)"
-        return f"SELECT {', '.join(f'{value} AS {alias}' for alias, value in sorted(values.items()))} FROM {table}"
+        return (
+            wanted | self._details | {alias: field for field, alias in self._identity.items()} if in_detail else wanted
+        )
 
-    def _count(self) -> None:
+    def _select(self, scan: Scan, *, in_detail: bool = False) -> str:
+        wanted = {"run": "run", **{f"f_{field}": field for field in FACTS}, **self._texts(in_detail=in_detail)}
+        return scan.select(wanted, self._columns, is_numbered=in_detail)
+
+    def _count(self) -> tuple[Counts, list[str]]:
         """Group each file's rows, then join rows by run id only if the hashes of the ids show a repeat.
 
         A JSON Lines file that DuckDB refuses is rewritten, which is why the rewritten rows are scanned last.
         """
-        grouped = f"{self._keys}, {_FACTS}, version"
-        raw: list[tuple[Any, ...]] = []
-        self.cells, self._is_joined, self._joined_rows = Counter(), False, 0
-        self._query("CREATE OR REPLACE TABLE ids (hashes UBIGINT[])")
+        counts, self._is_joined = Counts(self._query, "counts", len(self.labels)), False
+        strange: defaultdict[tuple[str, str], list[Scan]] = defaultdict(list)
+
+        def meaning(field: str, word: str) -> str:
+            if word not in self._words[field]:
+                if (value := self._columns.value(field, word)) is None:
+                    strange[field, word].append(scan)
+                    return MISSING[field]
+                self._words[field][word] = value
+            return self._words[field][word]
+
         pending = sorted(self._sources.scans, key=lambda scan: scan.kind == "rewritten")
         while pending:
             scan = pending.pop(0)
-            hashes = "list(hash(run)) FILTER (run <> '') AS hashes"
             try:
-                with _naming(scan):
-                    self._query(
-                        f"CREATE OR REPLACE TABLE cells AS SELECT {grouped}, sum(runs) AS runs, {hashes}"
-                        f" FROM ({self._select(scan)}) GROUP BY ALL"
-                    )
+                with scan.naming_faults():
+                    versions = counts.add(self._select(scan), meaning)
             except InputError:
                 if scan.kind != "lines":
                     raise
                 self._sources.rewrite_lines(scan)
                 pending += [one for one in self._sources.scans if one.kind == "rewritten" and one not in pending]
                 continue
-            self._query("INSERT INTO ids SELECT hashes FROM cells")
-            cells = self._query(f"SELECT {grouped}, runs FROM cells")
-            self._learn_words(scan, cells)
-            raw += cells
-        self._query("DROP TABLE IF EXISTS cells")
-        [(repeats,)] = self._query(
-            "SELECT count(*) - count(DISTINCT hash) FROM (SELECT unnest(hashes) AS hash FROM ids)"
-        )
-        if repeats:
-            self._join()
-            raw = self._query(f"SELECT {self._keys}, {_FACTS}, NULL, sum(runs) FROM joined GROUP BY ALL")
-        for *labels, claim, source, stop, outcome, _, runs in raw:
-            words = zip(FACTS, (claim, source, stop, outcome), strict=True)
-            facts = [word if repeats else self._words[field][word or ""] for field, word in words]
-            self.cells[Cell(tuple(map(group_value, labels)), *facts)] += int(runs)
+            for version in versions:
+                if version.isdecimal() and int(version) > VERSION:
+                    raise InputError(f"{self._first(scan, 'version', version)}: {newer_version(version)}")
+        if strange:
+            words = sorted(strange)
+            places = [(self._first(strange[one][0], f"f_{one[0]}", one[1]), *one) for one in words[:_MOST_WORDS]]
+            raise InputError(self._columns.advice(places, len(words) - len(places)))
+        if not counts.finish():
+            return counts, []
+        self._query(f"CREATE OR REPLACE TABLE detailed AS {self._detailed()}")
+        notes = joining.join(self._query, self._identity, list(self._texts(in_detail=True)), self._where)
+        return self._count_joined(), notes
 
-    def _learn_words(self, scan: Scan, cells: Sequence[tuple[Any, ...]]) -> None:
-        for place, field in enumerate(FACTS, len(self.labels)):
-            for word in sorted({cell[place] or "" for cell in cells}):
-                if (value := self._columns.value(field, word)) is None:
-                    raise InputError(f"{self._first(scan, f'f_{field}', word)}: {self._columns.advice(field, word)}")
-                self._words[field][word] = value
-        for version in {cell[-2] for cell in cells}:
-            if version and version.isdecimal() and int(version) > VERSION:
-                raise InputError(f"{self._first(scan, 'version', version)}: {newer_version(version)}")
+    def _count_joined(self) -> Counts:
+        counts, self._is_joined = Counts(self._query, "counts", len(self.labels)), True
+        counts.add("FROM joined")
+        counts.finish()
+        return counts
+
+    def _read_claims(self, reader: "Reader") -> None:
+        from postcond.audit.prose_claims import read_claims  # late: most audits have no reader
+
+        if not self._is_joined:
+            self._query(f"CREATE TABLE joined AS {self._detailed()}")
+        self.notes += read_claims(self._query, reader)
+        self.counts = self._count_joined()
+
+    def _case_warnings(self) -> Iterator[str]:
+        for place, field in enumerate(self.labels):
+            spellings = defaultdict(list)
+            for value in sorted({value for cell in self.counts.cells if (value := cell.labels[place])}):
+                spellings[value.casefold()].append(quote(value))
+            alike = [" and ".join(some) for some in spellings.values() if len(some) > 1]
+            if alike and field != "not_contradicted":
+                yield f"warning: these values of {field} differ only in case, and are counted apart: {listing(alike)}"
 
     def _first(self, scan: Scan, column: str, word: str) -> str:
         rows = self._select(scan, in_detail=True)
@@ -286,69 +300,16 @@ class RunTable:
             return f"CASE coalesce(f_{field}, '') {cases} END AS f_{field}"
 
         rows = " UNION ALL ".join(self._select(scan, in_detail=True) for scan in self._sources.scans)
-        return f"SELECT * REPLACE ({', '.join(map(translated, FACTS))}) FROM ({rows})"
-
-    def _join(self) -> None:
-        """Two files may each tell part of one run. Two rows that both give its outcome are a duplicate."""
-        self._query(f"CREATE OR REPLACE TABLE detailed AS {self._detailed()}")
-        graded = "f_outcome <> 'unresolved'"
-        disagree = "count(DISTINCT nullif(f_claim, 'unknown')) > 1"
-        for run, places in self._query(
-            f"SELECT run, list((file, ordinal) ORDER BY file, ordinal) FROM detailed WHERE run <> '' GROUP BY run"
-            f" HAVING count(*) > count(DISTINCT file) OR count(*) FILTER ({graded}) > 1 OR {disagree}"
-            " ORDER BY 2 LIMIT 1"
-        ):
-            first, second = (self._where(*place) for place in places[:2])
-            raise InputError(f"{second}: the run id {quote(run)} is a duplicate; it is also at {first}")
-        texts = ["file", "ordinal", "home", *self._keys.split(", "), *self._details]
-        merged = [f"first({name} ORDER BY {graded} DESC, file) FILTER ({name} IS NOT NULL) AS {name}" for name in texts]
-        merged += [
-            f"coalesce(max(nullif(f_{field}, '{none}')), '{none}') AS f_{field}" for field, none in MISSING.items()
-        ]
-        self._query(
-            f"CREATE OR REPLACE TABLE joined AS SELECT run, 1 AS runs, false AS is_count, {', '.join(merged)}"
-            " FROM detailed WHERE run <> '' GROUP BY run"
-            " UNION ALL BY NAME FROM detailed WHERE run IS NULL OR run = ''"
-        )
-        self._is_joined = True
-        [(self._joined_rows,)] = self._query("SELECT (SELECT count(*) FROM detailed) - (SELECT count(*) FROM joined)")
-
-    def runs_with(self, pairs: Sequence[tuple[str, str]], most: int) -> Iterator[tuple[Cell, dict[str, Any]]]:
-        """The first runs of each group that have one of these claims and outcomes. A row of counts is no run."""
-        wanted = " OR ".join(f"(f_claim = '{claim}' AND f_outcome = '{outcome}')" for claim, outcome in pairs)
-        details = ", ".join(f"d_{field}" for field in _DETAILS)
-        rows = self._query(
-            f"SELECT {self._keys}, {_FACTS}, {_RUN_ID}, home, {details} FROM ({self._detailed()})"
-            f" WHERE ({wanted}) AND NOT is_count"
-            f" QUALIFY row_number() OVER (PARTITION BY {self._keys}, f_outcome ORDER BY file, ordinal) <= {most}"
-            " ORDER BY file, ordinal"
-        )
-        width = len(self.labels)
-        for row in rows:
-            run, home, *more = row[width + len(FACTS) :]
-            cell = Cell(tuple(map(group_value, row[:width])), *row[width : width + len(FACTS)])
-            yield cell, {"run": run, "home": home, **dict(zip(_DETAILS, more, strict=True))}
-
-
-@contextmanager
-def _naming(scan: Scan) -> Iterator[None]:
-    try:
-        yield
-    except (
-        duckdb.InvalidInputException,
-        duckdb.IOException,
-        duckdb.BinderException,
-        duckdb.ConversionException,
-    ) as error:
-        raise InputError(f"{scan.name}: this cannot be read: {str(error).splitlines()[0]}") from None
+        home = "CASE WHEN d_folder IS NOT NULL THEN file END AS home"
+        return f"SELECT * REPLACE ({', '.join(map(translated, FACTS))}), {home} FROM ({rows})"
 
 
 @contextmanager
 def opened(paths: Sequence[Path], labels: Sequence[str], reading: ReadOptions) -> Iterator[RunTable]:
     """`labels` are the fields to keep apart, besides the four facts."""
-    columns = Columns(reading.maps)
+    columns = Columns(reading.maps, labels)
     with tempfile.TemporaryDirectory(prefix="postcond-") as scratch:
-        sources = Sources(Path(scratch), columns, reading.finish, reading.encoding, reading.given)
+        sources = Sources(Path(scratch), columns, reading.finish, reading.encoding, reading.given, reading.pattern)
         sources.read(paths)
         sources.label_files |= {path.resolve(): path for path in reading.label_files}
         config: dict[str, Any] = {"memory_limit": _MEMORY_LIMIT, "temp_directory": f"{scratch}/spill"}
@@ -359,7 +320,10 @@ def opened(paths: Sequence[Path], labels: Sequence[str], reading: ReadOptions) -
                 database.execute("SET TimeZone = 'UTC'")
             [(threads,)] = database.execute("SELECT current_setting('threads')").fetchall()
             database.execute(f"SET threads = {min(threads, _MOST_THREADS)}")
-            store = RunTable(database, sources, columns, labels, sorted(FIELDS) if reading.given else ())
-            if not store.cells:
-                raise InputError("\n".join([f"no runs were found in {listing(map(str, paths))}", *store.notes]))
+            store = RunTable(database, sources, columns, labels, reading)
+            if not store.counts.cells:
+                advice = sources.understanding.advice()
+                raise InputError(
+                    "\n".join([f"no runs were found in {listing(map(str, paths))}", *store.notes, *advice])
+                )
             yield store

@@ -60,6 +60,14 @@ class PersonLabel(Struct, frozen=True, omit_defaults=True):
     """For a run with no id, the way to its file from the folder of the labels."""
 
 
+class SampleToLabel(Struct, frozen=True):
+    """The other kind of row: a sample that `postcond sample` drew."""
+
+    postcond_labels: int
+    drawn: RandomDraw
+    at: Annotated[datetime, Meta(tz=True)]
+
+
 def is_labels_file(start: bytes) -> bool:
     """By its first bytes."""
     return f'"{_KEY}"' in text_of(start, "replace")
@@ -70,7 +78,7 @@ def usual_file(path: Path) -> Path:
     return path / f"people{SUFFIX}" if path.is_dir() else path.with_name(path.name + SUFFIX)
 
 
-def read_labels(path: Path) -> Iterator[PersonLabel]:
+def read_labels(path: Path) -> Iterator[PersonLabel | SampleToLabel]:
     """Every row. One that a crash cut short is passed over; any other fault raises InputError."""
     with opened(path) as file:
         for number, line in enumerate(re.split(r"\r\n?|\n", text_of(file.read(), "replace")), 1):
@@ -87,7 +95,8 @@ def read_labels(path: Path) -> Iterator[PersonLabel]:
                     f"these labels have format {version}, and this postcond reads up to {VERSION}: upgrade postcond"
                 )
             try:
-                yield msgspec.convert(row, PersonLabel)
+                is_sample = isinstance(row, dict) and "drawn" in row
+                yield msgspec.convert(row, SampleToLabel) if is_sample else msgspec.convert(row, PersonLabel)
             except msgspec.ValidationError as error:
                 raise InputError(f"row {number} is not a label: {error}") from None
 
@@ -105,7 +114,17 @@ def new_label(
     return PersonLabel(VERSION, run, label, by, datetime.now(UTC), sample, note, file)
 
 
-def append_label(path: Path, label: PersonLabel) -> None:
+def append_draw(path: Path, draw: RandomDraw) -> None:
+    append_label(path, SampleToLabel(VERSION, draw, datetime.now(UTC)))
+
+
+def draws_in(files: Iterable[Path]) -> list[RandomDraw]:
+    """The newest first."""
+    rows = [row for path in files for row in read_labels(path) if isinstance(row, SampleToLabel)]
+    return [row.drawn for row in sorted(rows, key=lambda row: row.at, reverse=True)]
+
+
+def append_label(path: Path, label: PersonLabel | SampleToLabel) -> None:
     """Add a row with one write, so that several people can share a file and a crash spoils no other row."""
     line = msgspec.json.encode(label) + b"\n"
     try:
@@ -123,7 +142,7 @@ def append_label(path: Path, label: PersonLabel) -> None:
 
 def standing_labels(files: Iterable[Path], sources: Iterable[Path]) -> dict[str, list[PersonLabel]]:
     """Each person's last word, by run id. `sources` are the files of runs, under the names that their ids have."""
-    rows = [(label, path) for path in files for label in read_labels(path)]
+    rows = [(label, path) for path in files for label in read_labels(path) if isinstance(label, PersonLabel)]
     names = {path.resolve(): path for path in sources} if any(label.file for label, _ in rows) else {}
     last: dict[tuple[str, str], PersonLabel] = {}
     for label, path in sorted(rows, key=lambda row: row[0].at):

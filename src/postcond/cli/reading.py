@@ -1,11 +1,14 @@
 """The flags that name a reader, for the commands that take one."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from postcond._util.errors import InputError
 from postcond.cli import common
 from postcond.cli.common import Args, Parser
-from postcond.reader.asking import Reader
+
+if TYPE_CHECKING:
+    from postcond.reader.asking import Reader
 
 
 def declare(parser: Parser) -> None:
@@ -16,10 +19,14 @@ def declare(parser: Parser) -> None:
     parser.value("--reader-workers", "N", "How many messages it gets at a time. Default: 4.", type=common.at_least_one)
 
 
-def reader_of(args: Args) -> Reader | None:
+def reader_of(args: Args) -> "Reader | None":
     """The reader that the flags name, if they do."""
     settings = {name: getattr(args, f"reader_{name}") for name in ("cache", "timeout", "workers")}
     settings = {name: value for name, value in settings.items() if value is not None}
     if args.reader is None and settings:
         raise InputError(f"--reader-{next(iter(settings))} goes with --reader")
-    return None if args.reader is None else Reader(args.reader, **settings)
+    if args.reader is None:
+        return None
+    from postcond.reader.asking import Reader  # late: it takes longer to import than a small audit takes to run
+
+    return Reader(args.reader, **settings)

@@ -52,7 +52,7 @@ def run(args: Args) -> int:
         index = RunIndex(store, labels_file, args.count_admitted)
         # Refuses a file that holds anything else, before a label could be added to it.
         index.labels()
-        token, runs = secrets.token_urlsafe(18), store.cells.total()
+        token, runs = secrets.token_urlsafe(18), store.counts.cells.total()
         url = f"http://{_HOST}:{listener.getsockname()[1]}/{token}/"
         words = f"{counted(runs, 'run')} at {url}\nLabels by {name} go in {labels_file}. Ctrl-C stops the viewer."
         document = to_json({"url": url, "runs": runs, "labels": _printable(str(labels_file))})

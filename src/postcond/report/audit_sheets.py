@@ -1,14 +1,16 @@
-"""An audit and a comparison, as sheets."""
+"""An audit, as sheets."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from itertools import compress
 from typing import TYPE_CHECKING
 
 from postcond._util.text import counted, listing
 from postcond.audit.auditing import Audit, People
-from postcond.audit.measures import Measures, Rate
+from postcond.audit.measures import CountedAs, Measures, Rate, Spending
 from postcond.report.sheets import Figure, Sheet, percent, points
 
 if TYPE_CHECKING:
+    from postcond.audit.agreeing import Agreement
     from postcond.audit.comparing import Comparison
 
 _COUNTS = (
@@ -25,7 +27,8 @@ _RATES = {
     "gap": "gap, in points",
     "done_is_right": 'a "done" is right',
 }
-_MOST_FLIPS = 40
+_RECOUNTED = {"fail": "count as failed", "pass": "count as verified", "drop": "are left out"}
+_UNKNOWN = "unknown"
 
 
 def span(ends: tuple[float, float], is_gap: bool = False) -> str:
@@ -37,8 +40,21 @@ def _figure(text: str, group: Measures, measure: str | None = None, **facts: str
     return Figure.of(text, group.key | facts | ({"is": measure} if measure else {}))
 
 
-def _count(group: Measures, measure: str) -> Figure:
-    return _figure(f"{getattr(group, measure):,}", group, measure)
+def _count(group: Measures, measure: str) -> str:
+    """A count that the files cannot tell is never shown as 0."""
+    count, rate = getattr(group, measure), group.rates.get(measure)
+    is_unknown = count is None or (rate and rate.value is None and measure != "verified" and group.runs)
+    return _UNKNOWN if is_unknown else _figure(f"{count:,}", group, measure)
+
+
+def recounted(runs: int, unresolved_as: CountedAs) -> list[str]:
+    """The remark on what `--unresolved` did, if anything."""
+    return [f"Unresolved runs {_RECOUNTED[unresolved_as]}: {runs:,}."] if runs and unresolved_as in _RECOUNTED else []
+
+
+def dollars(amount: float | None) -> str:
+    """With more places for a small amount."""
+    return "–" if amount is None else f"${amount:,.{2 if amount >= 0.1 or not amount else 4}f}"
 
 
 def _rate_row(name: str, rate: Rate, group: Measures) -> list[str]:
@@ -46,9 +62,10 @@ def _rate_row(name: str, rate: Rate, group: Measures) -> list[str]:
     measure, whole = ("done_and_verified", "said_done") if name == "done_is_right" else (name, "runs")
     bounds = span(rate.bounds, is_gap) if rate.bounds[0] != rate.bounds[1] else ""
     value = _figure(points(rate.value) if is_gap else percent(rate.value), group, measure)
-    interval = "" if rate.value is None else span(rate.interval, is_gap)
+    if rate.value is None:
+        return [_RATES[name], "", _UNKNOWN if getattr(group, whole) or group.unknown_claims else "–", "", bounds]
     runs = "" if is_gap else Figure.joined(_count(group, measure), " of ", _count(group, whole))
-    return [_RATES[name], runs, value, interval, bounds]
+    return [_RATES[name], runs, value, span(rate.interval, is_gap), bounds]
 
 
 def _endings(group: Measures) -> list[str]:
@@ -56,11 +73,11 @@ def _endings(group: Measures) -> list[str]:
 
     def shares(counts: Mapping[str, int], measure: str, fact: str) -> str:
         figures = [_figure(f"{name} {count:,}", group, measure, **{fact: name}) for name, count in counts.items()]
-        return Figure.joined(*[text for figure in figures for text in (", ", figure)][1:]) or "none"
+        return Figure.joined(*[text for figure in figures for text in (", ", figure)][1:])
 
     return [
-        shares(group.under_claims_by_stop, "under_claims", "stop"),
-        shares(group.verified_by_claim_source, "verified", "claim_source"),
+        shares(group.under_claims_by_stop, "under_claims", "stop") or (_UNKNOWN if group.gap is None else "none"),
+        shares(group.verified_by_claim_source, "verified", "claim_source") or "none",
     ]
 
 
@@ -72,7 +89,18 @@ def overall(audit: Audit) -> Iterator[Sheet]:
     width = len(header) - (not any(row[-1] for row in rows))
     remarks = ['Runs that admitted failure count as "said done".'] * audit.counts_admitted
     remarks += ["It nearly always says done, so its claim tells nothing."] * total.always_says_done
-    title = [_count(total, "runs"), f" run{'s' * (total.runs != 1)}: ", _count(total, "unresolved"), " unresolved"]
+    remarks += recounted(total.recounted, audit.unresolved_as)
+    if total.runs > 1 and not total.tasks:
+        remarks.append("No run names its task, so the intervals take the runs for independent.")
+    elif 0 < total.tasks < total.runs:
+        remarks.append("The intervals allow for the repeats and variants of a task.")
+    tasks = f" of {total.tasks:,} task{'s' * (total.tasks != 1)}" * (0 < total.tasks < total.runs)
+    title = [
+        _count(total, "runs"),
+        f" run{'s' * (total.runs != 1)}{tasks}: ",
+        _count(total, "unresolved"),
+        " unresolved",
+    ]
     if total.not_contradicted:
         unseen = _figure(f"{total.unresolved - total.not_contradicted:,}", total, "unseen")
         title += [
@@ -91,6 +119,7 @@ def overall(audit: Audit) -> Iterator[Sheet]:
             _figure(f"{sum(row.values()):,}", total, claim=claim),
         ]
         for claim, row in total.table.items()
+        if total.false_successes is not None or claim not in ("success", "failure") or any(row.values())
     ]
     by_stop, by_source = _endings(total)
     remarks = [
@@ -111,7 +140,7 @@ def by_group(audit: Audit) -> Sheet:
             _figure(group.name + " *" * group.always_says_done, group),
             _count(group, "runs"),
             _figure(percent(group.rates["verified"].value), group, "verified"),
-            span(group.rates["verified"].interval),
+            "" if group.rates["verified"].value is None else span(group.rates["verified"].interval),
             *(_figure(percent(group.rates[name].value), group, name) for name in ("verified_strict", "said_done")),
             *(_count(group, name) for name in ("over_claims", "under_claims")),
             _figure(points(group.gap), group, "gap"),
@@ -140,16 +169,38 @@ def _people(people: People) -> Sheet:
     chosen = people.runs - people.from_random_samples
     remarks = [
         f"By {listing(people.by)}. {people.from_random_samples:,} drawn at random{seeds}, {chosen:,} chosen.",
-        "Labels change no verdict, and no other figure here.",
+        "Labels change no verdict, and no figure but the estimate.",
     ]
     title = Figure.joined("People's labels, on ", Figure.of(counted(people.runs, "run"), {"is": "labelled"}))
     return Sheet(title, ["outcome", *labels], rows, remarks)
 
 
+def _spent(audit: Audit) -> Iterator[Sheet]:
+    def cells(spent: Spending | None, write: Callable[[float | None], str]) -> list[str]:
+        return [write(spent.total), write(spent.per_verified)] if spent else [_UNKNOWN] * 2
+
+    def whole(amount: float | None) -> str:
+        return "–" if amount is None else f"{amount:,.0f}"
+
+    total, groups = audit.total, audit.groups or [audit.total]
+    header = ["group", "cost", "a verified success", "tokens", "a verified success", "mean progress"]
+    shown = [True, total.cost, total.cost, total.tokens, total.tokens, total.progress is not None]
+    rows = [[g.name, *cells(g.cost, dollars), *cells(g.tokens, whole), percent(g.progress)] for g in groups]
+    header, *rows = (list(compress(row, shown)) for row in (header, *rows))
+    remarks = [
+        f"The {name} of {spent.runs:,} of {total.runs:,} runs {verb} known, and only those runs are in its figures."
+        for name, verb, spent in (("cost", "is", total.cost), ("tokens", "are", total.tokens))
+        if spent and spent.runs < total.runs
+    ]
+    if len(header) > 1:
+        yield Sheet("Cost" if total.cost or total.tokens else "Progress", header, rows, remarks)
+
+
 def further(audit: Audit) -> Iterator[Sheet]:
-    """People's labels, how runs ended, transfer between groups, and the estimate, where there is something to show."""
+    """People's labels, cost, how runs ended, transfer between groups and the estimate, as far as there are any."""
     groups = audit.groups
     yield from [_people(audit.people)] if audit.people else []
+    yield from _spent(audit)
     endings = {*audit.total.under_claims_by_stop, *audit.total.verified_by_claim_source} - {"unknown"}
     if groups and (endings or audit.total.false_successes or audit.total.admitted_failures):
         rows = [
@@ -185,10 +236,10 @@ def further(audit: Audit) -> Iterator[Sheet]:
         rows = [
             [
                 group.name,
-                f"{one.sampled:,} of {group.runs:,}",
+                f"{one.sampled:,} of {group.unresolved if one.from_labels else group.runs:,}",
                 percent(one.value),
                 span(one.interval),
-                "– (more runs are needed)" if one.more_to_verify is None else f"{one.more_to_verify:,}",
+                "– (more runs or tasks are needed)" if one.more_to_verify is None else f"{one.more_to_verify:,}",
             ]
             for group in groups or [audit.total]
             if (one := group.estimate)
@@ -200,13 +251,15 @@ def further(audit: Audit) -> Iterator[Sheet]:
             "95% interval",
             f"more to verify for {100 * estimate.wanted_width:g} points",
         ]
-        yield Sheet(
-            "Estimated success rate", header, rows, ["This holds only if the runs with a verdict were drawn at random."]
+        labelled = "From every verdict, and people's labels on a random sample of the unresolved runs."
+        remark = (
+            labelled if estimate.from_labels else "This holds only if the runs with a verdict were drawn at random."
         )
+        yield Sheet("Estimated success rate", header, rows, [remark])
 
 
-def warnings(audit: Audit) -> Iterator[Sheet]:
-    """Impossible figures, and notes on how the files were read."""
+def warnings(audit: "Audit | Comparison | Agreement") -> Iterator[Sheet]:
+    """Impossible figures and other warnings, and notes on how the files were read."""
     yield from (
         Sheet(title, remarks=lines) for title, lines in (("Flagged", audit.flags), ("Notes", audit.notes)) if lines
     )
@@ -224,7 +277,9 @@ def audit_rows(audit: Audit) -> Iterator[list[object]]:
     """One row a group, for a spreadsheet."""
     ends = ("rate", "low", "high", "least", "most")
     estimated = ["estimate", "estimate_low", "estimate_high", "more_to_verify"] * bool(audit.total.estimate)
-    yield [*audit.by, *_COUNTS, "always_says_done", *(f"{name}_{end}" for name in _RATES for end in ends), *estimated]
+    named = (f"{name}_{end}" for name in _RATES for end in ends)
+    more = ("tasks", "recounted", "cost", "cost_per_verified", "tokens", "tokens_per_verified", "progress")
+    yield [*audit.by, *_COUNTS, "always_says_done", *named, *estimated, *more]
     for group in audit.groups or [audit.total]:
         rates = (
             value
@@ -239,42 +294,12 @@ def audit_rows(audit: Audit) -> Iterator[list[object]]:
             group.always_says_done,
             *rates,
             *estimate,
+            group.tasks or None,
+            group.recounted,
+            *(
+                figure
+                for one in (group.cost, group.tokens)
+                for figure in ((one.total, one.per_verified) if one else (None,) * 2)
+            ),
+            group.progress,
         ]
-
-
-def comparison_sheets(comparison: "Comparison") -> Iterator[Sheet]:
-    """The paired test, the tasks that flipped, and the effect of each variant."""
-    systems = (comparison.first, comparison.second)
-    repeats = range(2, min(len(system.pass_k) for system in systems) + 1)
-    rows = [
-        [
-            s.name,
-            f"{s.runs:,}",
-            f"{s.unresolved:,}",
-            percent(s.rate),
-            *(percent(s.pass_k[k]) for k in repeats),
-            f"{better:,}",
-        ]
-        for s, better in zip(systems, (comparison.only_first, comparison.only_second), strict=True)
-    ]
-    remarks = [f"Exact McNemar test, two-sided, with each original task counted once: p = {comparison.p_value:.3g}"]
-    remarks += [f"Left out, with no resolved run on one side: {listing(comparison.unpaired, 10)}"] * bool(
-        comparison.unpaired
-    )
-    title = f"{counted(comparison.tasks, 'paired task')}, from {counted(comparison.clusters, 'original')}"
-    yield Sheet(
-        title, ["system", "runs", "unresolved", "verified", *(f"pass^{k}" for k in repeats), "better on"], rows, remarks
-    )
-    if flips := comparison.flipped:
-        rows = [[flip.task, percent(flip.first), percent(flip.second)] for flip in flips[:_MOST_FLIPS]]
-        more = [f"and {len(flips) - _MOST_FLIPS:,} more, which --json lists"] * (len(flips) > _MOST_FLIPS)
-        yield Sheet("Tasks that flipped", ["task", *(system.name for system in systems)], rows, more)
-    if rows := [
-        [e.variant, s.name, str(e.tasks), points(e.change), str(e.worse), str(e.better), f"{e.p_value:.2g}"]
-        for s in systems
-        for e in s.variants
-    ]:
-        yield Sheet(
-            "Effect of each variant", ["variant", "system", "tasks", "points", "worse", "better", "p"], sorted(rows)
-        )
-    yield from [Sheet("Notes", remarks=comparison.notes)] if comparison.notes else []

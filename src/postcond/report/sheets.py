@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 from postcond._util.text import escape
 
-_NUMERIC = re.compile(r"[-+−]?[\d,.]+%?( .*)?|–.*")
+_NUMERIC = re.compile(r"[-+−$]?[\d,.]+%?( .*)?|–.*|unknown")
 
 
 class Figure(str):

@@ -5,11 +5,28 @@ they tell is estimated from how the clusters differ. Few clusters can look alike
 them, one at each extreme. With one run in each cluster, the intervals are Wilson's and Bonett and Price's exactly.
 """
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from math import sqrt
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 from postcond.stats.intervals import Z, wilson
+
+_T = TypeVar("_T", bound=Hashable)
+
+
+def originals(variants: Iterable[tuple[_T, _T]]) -> dict[_T, _T]:
+    """From pairs of a task and its original, the one task that stands for the cluster of each. Chains may circle."""
+    above: dict[_T, _T] = {}
+
+    def top(task: _T) -> _T:
+        while above.setdefault(task, task) != task:
+            above[task] = above[above[task]]
+            task = above[task]
+        return task
+
+    for task, original in variants:
+        above[top(task)] = top(original)
+    return {task: top(task) for task in above}
 
 
 class ClusterSums(NamedTuple):
@@ -26,6 +43,19 @@ class ClusterSums(NamedTuple):
     def of(cls, clusters: Iterable[tuple[float, float]]) -> Self:
         """From each cluster's total and size."""
         return cls(*map(sum, zip(*((y, n, y * y, y * n, n * n) for y, n in clusters), strict=True)))
+
+    def with_more(self, y: float, n: float, clusters: float) -> Self:
+        """With that many further clusters of this total and size."""
+        more = (y, n, y * y, y * n, n * n)
+        return type(self)(*(so_far + clusters * one for so_far, one in zip(self, more, strict=True)))
+
+    @property
+    def is_uneven(self) -> bool:
+        """Whether what is counted gathers in some clusters, far beyond what independent runs would do by chance."""
+        rate = self.y / self.n if self.n else 0
+        expected = rate * (1 - rate) * self.n
+        found = self.yy - 2 * rate * self.yn + rate * rate * self.nn
+        return expected > 0 and found > expected * max(2, 1 + 4 * sqrt(2 / self.fewest))
 
     @property
     def fewest(self) -> float:

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from postcond.audit.database import group_value, sql_text
+from postcond.audit.counts import group_value
+from postcond.audit.scans import sql_text
 from postcond.viewer.index import RunIndex
 from postcond.viewer.onset import ChangePoint, Failing, onset_of, summed
 from postcond.viewer.selection import Selection

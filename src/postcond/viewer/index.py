@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,9 +12,11 @@ from msgspec.structs import replace
 from postcond._util.text import cut
 from postcond.audit.auditing import Audit, audit_of, fields_to_count, labelled_by_people
 from postcond.audit.columns import FACTS
-from postcond.audit.database import Cell, RunTable, group_value, sql_text
-from postcond.audit.labels import PersonLabel, consensus
+from postcond.audit.counts import Counts, group_value
+from postcond.audit.database import RunTable
+from postcond.audit.labels import PersonLabel, RandomDraw, consensus
 from postcond.audit.measures import said_done_claims
+from postcond.audit.scans import sql_text
 from postcond.runs.record import FIELDS
 from postcond.viewer.row import RunRow
 from postcond.viewer.selection import FIELD, LABELLED, NONE, Selection, subsets, unknown
@@ -82,6 +84,9 @@ class RunIndex:
     def labels(self) -> dict[str, list[PersonLabel]]:
         return self._store.people_labels(self.labels_file)
 
+    def draws(self) -> list[RandomDraw]:
+        return self._store.draws(self.labels_file)
+
     def values(self, field: str) -> dict[str, list[str | None]]:
         """Each value of a field, with the ways in which the files spell it."""
         if field not in self.fields:
@@ -133,18 +138,19 @@ class RunIndex:
         """Of the selected runs, or None if there are none."""
         if strange := [field for field in by if field not in self.fields]:
             raise unknown("field", strange[0], self.fields)
-        where, cells = self.where(selection), Counter[Cell]()
-        keys = ", ".join(self.columns[field] for field in (*fields_to_count(by), *FACTS))
-        for *values, claim, source, stop, outcome, runs in self.query(
-            f"SELECT {keys}, sum(runs) FROM runs WHERE {where} GROUP BY ALL"
-        ):
-            cells[Cell(tuple(map(group_value, values)), claim, source, stop, outcome)] += runs
-        if not cells:
-            return None
+        where, fields = self.where(selection), fields_to_count(by)
+        keys = ", ".join(f"{self.columns[field]} AS l{place}" for place, field in enumerate(fields))
+        rest = "NULL::VARCHAR AS run, version, runs, is_count, COLUMNS('^[fc]_')"
+        with self._lock:
+            counts = Counts(self.query, "selected", len(fields))
+            counts.add(f"SELECT {keys}, {rest} FROM (FROM runs WHERE {where})")
+            counts.finish()
+            if not counts.cells:
+                return None
+            result = audit_of(counts, by, self._counts_admitted)
         labels = self.labels()
         labelled = f"SELECT id, f_outcome FROM runs WHERE {where} AND NOT is_count AND {_among('id', labels)}"
         people = labelled_by_people(labels, dict(self.query(labelled)) if labels else {})
-        result = audit_of(cells, by, self._counts_admitted, None)
         return replace(result, flags=self._store.flags, notes=self._store.notes, people=people)
 
     def count(self, selection: Selection) -> tuple[int, int]:

@@ -6,8 +6,8 @@ from urllib.parse import urlencode
 
 from postcond._util.errors import InputError
 from postcond._util.text import listing, quote
-from postcond.audit.database import sql_text
 from postcond.audit.measures import said_done_claims
+from postcond.audit.scans import sql_text
 
 NONE = "(none)"
 """Stands for a field with no value, as it does in an audit."""

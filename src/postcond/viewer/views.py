@@ -151,7 +151,11 @@ class Views:
             unresolved, listed = (
                 self._index.count(one)[0] for one in (selection.narrowed({"is": "unresolved"}), selection)
             )
-            return self._render("labelling.html", "label", selection, unresolved=unresolved, listed=listed)
+            draws = [
+                (draw, Selection.of((key, one) for key, some in draw.where.items() for one in some))
+                for draw in self._index.draws()
+            ]
+            return self._render("labelling.html", "label", selection, unresolved=unresolved, listed=listed, draws=draws)
         work = self._worklist(asked)
         left, place = work.left_for(self._name, self._index.labels()), asked.number("n")
         if place is None and left:

@@ -12,6 +12,8 @@ COLUMN_NAMES = {
     "run": ("run_id",),
     "task": ("task_id",),
     "framework": ("harness",),
+    "cost": ("cost_usd", "total_cost"),
+    "tokens": ("total_tokens",),
     "runs": ("total_tasks", "total", "n"),
     "verified": ("passed_tasks", "passed"),
     "verified_rate": ("paper_ems", "success_rate", "ems"),
@@ -21,6 +23,13 @@ COLUMN_NAMES = {
     "agreement_rate": ("agent_dab_agreement_rate",),
 }
 """Other names for the columns of a table. A column that is not among them needs `--map`."""
+
+CHECK_COUNTS = ("passed", "total", "n")
+"""Columns that count runs in a leaderboard, and may count checks in a table with a row for each run."""
+
+PASSES = ("true", "1", "yes", "pass", "passed", "success", "succeeded")
+FAILS = ("false", "0", "no", "fail", "failed", "failure")
+"""An outcome or a claim in another tool's table. Any other word needs `--map`."""
 
 SAYS_SUCCESS = ("true", "1", "yes", "success", "succeeded")
 SAYS_FAILURE = ("false", "0", "no", "failure", "failed")
