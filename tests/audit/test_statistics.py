@@ -1,14 +1,21 @@
 import json
 import random
+import re
 
+import intervals
 import pytest
 from estimate import coverage
 from scipy.stats import binomtest
+from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.contingency_tables import mcnemar as their_mcnemar
 from statsmodels.stats.proportion import proportion_confint
 from support import cli
+from support.tables import WORDS, runs, write
 
+from postcond.audit.auditing import audit
+from postcond.audit.measures import Spending
 from postcond.stats import mcnemar, paired_difference, wilson
+from postcond.stats.clusters import ClusterSums, difference_interval, rate_interval
 from postcond.stats.intervals import clopper_pearson
 from postcond.stats.stratified import Stratum, more_to_verify, stratified
 
@@ -53,11 +60,6 @@ def test_more_runs_to_verify_reach_the_width():
     assert (more_to_verify(strata, 0.5), more_to_verify(strata, 0.001)) == (0, None)
 
 
-def write(path, rows):
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    return path
-
-
 def test_a_group_borrows_no_estimate_from_another(tmp_path):
     rows = [{"model": "a", "claim": "done", "outcome": "verified"}] * 50 + [{"model": "b", "claim": "done"}] * 50
     groups = json.loads(
@@ -67,31 +69,95 @@ def test_a_group_borrows_no_estimate_from_another(tmp_path):
     assert groups[1]["estimate"]["interval"][0] == 0
 
 
-def runs(outcomes, **more):
-    words = {"+": "verified", "-": "failed", "?": "unresolved"}
-    return [{"task": task, "outcome": words[sign], **more} for task, signs in outcomes.items() for sign in signs]
+@pytest.mark.parametrize(("successes", "trials"), COUNTS[:6])
+def test_with_one_run_a_task_the_intervals_are_the_usual_ones(successes, trials):
+    sums = ClusterSums.of([(1, 1)] * successes + [(0, 1)] * (trials - successes))
+    assert rate_interval(sums) == pytest.approx(proportion_confint(successes, trials, method="wilson"), abs=1e-12)
+    assert difference_interval(sums) == pytest.approx(paired_difference(successes, 0, trials))
 
 
-def test_compare_is_mcnemar_on_the_tasks_that_flipped(tmp_path):
-    first = write(tmp_path / "a.jsonl", runs(dict(zip("abcdefghi", "++++++-+?", strict=True))))
-    second = write(tmp_path / "b.jsonl", runs(dict(zip("abcdefghi", "------+++", strict=True))))
-    result = json.loads(cli("compare", first, second, "--json").stdout)
-    assert (result["only_first"], result["only_second"], result["unpaired"]) == (6, 1, ["i"])
-    assert (result["p_value"], [flip["task"] for flip in result["flipped"]]) == (
-        binomtest(1, 7).pvalue,
-        list("abcdefg"),
+def test_with_many_tasks_the_intervals_agree_with_cluster_robust_errors(tmp_path):
+    chance, rows = random.Random(3), []
+    for task in range(1_500):
+        passes, says = chance.betavariate(1, 1), chance.betavariate(2, 1)
+        for _ in range(chance.randint(1, 7)):
+            claim, outcome = "done" if chance.random() < says else "none", WORDS["+-"[chance.random() > passes]]
+            rows.append({"task": f"t{task}", "claim": claim, "outcome": outcome})
+    rates = audit([write(tmp_path / "r.jsonl", rows)]).total.rates
+    said = [row for row in rows if row["claim"] == "done"]
+    for name, some, value in [
+        ("verified", rows, lambda row: row["outcome"] == "verified"),
+        ("gap", rows, lambda row: (row["claim"] == "done") - (row["outcome"] == "verified")),
+        ("done_is_right", said, lambda row: row["outcome"] == "verified"),
+    ]:
+        tasks = {"groups": [int(row["task"][1:]) for row in some]}
+        fit = OLS([float(value(row)) for row in some], [1.0] * len(some)).fit(cov_type="cluster", cov_kwds=tasks)
+        assert rates[name].interval == pytest.approx(tuple(fit.conf_int()[0]), abs=5e-4)
+
+
+@pytest.mark.parametrize("of_difference", [False, True])
+@pytest.mark.parametrize("size", [(3, 20), (10, 20), (30, 5)])
+def test_intervals_cover_with_few_tasks(size, of_difference):
+    covered, _, if_independent = intervals.coverage((0.6, 0.7), *size, 300, of_difference)
+    assert covered >= 0.92 > if_independent
+
+
+def test_n46_repeats_that_all_agree_add_nothing(tmp_path):
+    path = write(tmp_path / "r.jsonl", runs({f"t{n}": "+-"[n % 2] * 20 for n in range(10)}))
+    printed = cli("audit", path).stdout
+    assert "200 runs of 10 tasks" in printed
+    assert "23.7% to 76.3%" in printed
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        pytest.param([("a", None), ("b", "a"), ("c", "a")], id="variants"),
+        pytest.param([("a", None), ("b", "a"), ("c", "b")], id="a chain"),
+        pytest.param([("a", "c"), ("b", "a"), ("c", "b")], id="a circle"),
+        pytest.param([("a", "x"), ("b", "x"), (" b ", None)], id="a row that does not say so"),
+    ],
+)
+def test_a_task_and_its_variants_are_one_cluster(tmp_path, rows):
+    rows = [{"task": task, "variant_of": original, "outcome": "verified"} for task, original in rows]
+    total = audit([write(tmp_path / "r.jsonl", rows)]).total
+    assert (total.tasks, total.rates["verified"].interval) == (1, pytest.approx(wilson(1, 1)))
+
+
+def test_rows_of_counts_for_each_task_are_clusters_too(tmp_path):
+    (path := tmp_path / "r.csv").write_text(
+        "task,runs,verified\n" + "".join(f"t{n},20,{n % 2 * 20}\n" for n in range(10))
     )
+    assert audit([path]).total.rates["verified"].interval == pytest.approx(wilson(5, 10))
 
 
-def test_variants_and_repeats_are_one_cluster(tmp_path):
-    rows = runs({"t": "+++"}, model="a") + runs({"t": "++-"}, model="b")
-    for variant in ("dark", "text", "icons"):
-        rows += runs({f"t__{variant}": "+++"}, model="a", variant_of="t") + runs(
-            {f"t__{variant}": "---"}, model="b", variant_of="t"
-        )
-    path = write(tmp_path / "r.jsonl", rows)
-    result = json.loads(cli("compare", path, "--by", "model", "--json").stdout)
-    assert (result["tasks"], result["clusters"], result["p_value"]) == (4, 1, 1)
-    assert result["second"]["pass_k"] == pytest.approx({"1": 2 / 12, "2": 1 / 12, "3": 0})
-    assert result["second"]["variants"][0].items() >= {"variant": "dark", "change": -2 / 3, "worse": 1}.items()
-    assert "pass^3" in cli("compare", path, "--by", "model").stdout
+@pytest.mark.parametrize(("how", "rate", "counted"), [("fail", 0.4, 10), ("pass", 0.8, 10), ("drop", 4 / 6, 6)])
+def test_unresolved_runs_count_as_told_and_never_in_silence(tmp_path, how, rate, counted):
+    path = write(tmp_path / "r.jsonl", runs("++++--??", model="a") + runs("??", model="b"))
+    flags = ["--by", "model", "--unresolved", how]
+    result = cli("audit", path, *flags, "--fail-if", "unresolved>50%", "--json", "-o", tmp_path / "r.html")
+    total = json.loads(result.stdout)["total"]
+    assert (total["rates"]["verified"]["bounds"], total["runs"], total["recounted"]) == ([rate, rate], counted, 4)
+    assert (result.returncode, result.stderr) == (1, "postcond: failed: unresolved>50%: it is 100% for b\n")
+    assert re.search(r"Unresolved runs [a-z ]+: 4\.", (tmp_path / "r.html").read_text("utf-8"))
+
+
+def test_the_cost_of_a_verified_success_is_of_the_runs_that_have_one(tmp_path):
+    (path := tmp_path / "r.csv").write_text(
+        "outcome;Cost USD;tokens;progress\n"
+        "verified;$0.50;1.000;1\nfailed;0,25;2,000;0\nverified;;3000;\nfailed;NaN;-1;7\n"
+    )
+    total = audit([path]).total
+    assert (total.cost, total.tokens, total.progress) == (Spending(2, 0.75, 0.75), Spending(3, 6000, 3000), 0.5)
+    assert "The cost of 2 of 4 runs is known" in cli("audit", path).stdout
+
+
+def test_n50_what_a_source_cannot_tell_is_unknown(tmp_path):
+    (path := tmp_path / "board.csv").write_text("runs,verified,said_done,done_and_verified\n100,60,70,55\n")
+    printed, total = cli("audit", path).stdout, audit([path]).total
+    assert "False claims of success: unknown." in printed
+    assert (total.false_successes, total.admitted_failures, total.over_claims) == (None, None, 15)
+    assert total.rates["verified_strict"].value is None
+    rates = audit([write(tmp_path / "r.jsonl", runs("+-"))]).total.rates
+    assert [name for name, rate in rates.items() if rate.value is not None] == ["verified"]
+    assert (rates["over_claims"].bounds, rates["said_done"].bounds) == ((0, 0.5), (0, 1))

@@ -130,11 +130,6 @@ def table_encoding(content: bytes, given: str | None) -> str:
     return codecs.lookup(UnicodeDammit(content, user_encodings=candidates).original_encoding or "utf-8").name
 
 
-def open_table(path: Path, encoding: str) -> IO[str]:
-    """A table as text, with its line breaks as they are, which is how `csv` wants them."""
-    return path.open(encoding=encoding, errors="replace", newline="")
-
-
 def text_lines(file: IO[bytes]) -> Iterator[str]:
     """Like `text_of` with "replace", a line at a time."""
     encoding = json.detect_encoding(file.read(4))

@@ -238,7 +238,7 @@ class Sources:
         return True
 
     def _add_workbook(self, path: Path, is_named: bool) -> bool:
-        with opened(path) as file:
+        with opened(path, whole=True) as file:
             content = file.read()
         if not workbooks.is_workbook(content):
             return self._refuse(path, _NO_TABLE, is_named)
@@ -348,7 +348,7 @@ class Sources:
             # Rows mostly have the same keys, so each set of keys is matched to our fields only once.
             if (layout := self._layouts.get(keys := (columns is self._columns, *row, *constants))) is None:
                 ours = (*FACTS, *NAMES, *AMOUNTS, *columns.mapped)
-                layout = {plain(key): key for key in row if columns.is_free(plain(key))}
+                layout = {plain(key): key for key in row if columns.is_free("run", key)}
                 layout |= {field: found[0] for field in ours if (found := columns.find(field, row))}
                 self._rewritten.header += {*layout, *self._path_labels} - set(self._rewritten.header)
                 self._layouts[keys] = layout

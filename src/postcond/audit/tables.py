@@ -24,7 +24,7 @@ Row = tuple[int, dict[str, str]]
 
 def read_table(path: Path, columns: Columns, given: str | None, notes: list[str]) -> tuple[list[str], Iterator[Row]]:
     """The header of a CSV file, and each row with the line that it starts on. `given` is the user's --encoding."""
-    with opened(path) as file:
+    with opened(path, whole=True) as file:
         content = file.read()
     encoding = table_encoding(content, given)
     if encoding != codecs.lookup(given or "utf-8").name and not encoding.startswith("utf"):

@@ -54,7 +54,7 @@ def recounted(runs: int, unresolved_as: CountedAs) -> list[str]:
 
 def dollars(amount: float | None) -> str:
     """With more places for a small amount."""
-    return "–" if amount is None else f"${amount:,.{2 if amount >= 0.1 or not amount else 4}f}"
+    return "–" if amount is None else f"${amount:,.{2 if amount >= 1 or not amount else 4}f}"
 
 
 def _rate_row(name: str, rate: Rate, group: Measures) -> list[str]:
