@@ -143,7 +143,7 @@ class Answer(Check):
 
     def judge(self, scope: Scope) -> Finding:
         from postcond.matching.answers import AnswerJudge, match_json
-        from postcond.matching.said import Ruling, Wanted, rule_on
+        from postcond.matching.said import Ruling, WantedAnswer, rule_on
 
         said = scope.evidence.said
         if said is None:
@@ -155,7 +155,7 @@ class Answer(Check):
             why = "too long to read" if len(answer) > MAX_ANSWER_LENGTH else "masked or cut"
             return self._finding(UNRESOLVED, f"{observed}, which is {why}", fix=None, cause=Cause.EVIDENCE_MISSING)
         judge = AnswerJudge(scope.urls, self.tolerance, self.decimal, self.date_order)
-        wanted = Wanted(self.of, spec, True, self.ordered) if kind == "items" else Wanted(kind, spec)
+        wanted = WantedAnswer(self.of, spec, True, self.ordered) if kind == "items" else WantedAnswer(kind, spec)
         verdict, remark = (
             Ruling(match_json(spec, answer))
             if kind == "json"

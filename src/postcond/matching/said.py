@@ -10,7 +10,7 @@ from postcond.matching.answers import AnswerJudge, is_plain_number
 from postcond.matching.values import Spec
 
 
-class Wanted(NamedTuple):
+class WantedAnswer(NamedTuple):
     """One value of a type, or with `is_list` a list of such values."""
 
     kind: str
@@ -26,7 +26,7 @@ class Ruling(NamedTuple):
     remark: str | None = None
 
 
-def rule_on(said: Said, wanted: Wanted, judge: AnswerJudge, *, may_fail: bool) -> Ruling:
+def rule_on(said: Said, wanted: WantedAnswer, judge: AnswerJudge, *, may_fail: bool) -> Ruling:
     """Without `may_fail`, a reading can only verify. Under a `not`, a misreading that failed would be a pass."""
     verdict, reading = _on_text(said.text, said.prompt, wanted, judge), said.reading
     if verdict is not UNRESOLVED or reading is None:
@@ -44,14 +44,14 @@ def rule_on(said: Said, wanted: Wanted, judge: AnswerJudge, *, may_fail: bool) -
     return Ruling(verdict if may_fail or verdict is VERIFIED else UNRESOLVED, read)
 
 
-def _on_text(text: str, prompt: str | None, wanted: Wanted, judge: AnswerJudge) -> Verdict:
+def _on_text(text: str, prompt: str | None, wanted: WantedAnswer, judge: AnswerJudge) -> Verdict:
     if wanted.is_list:
         assert isinstance(wanted.spec, Sequence)
         return judge.items(wanted.kind, wanted.spec, text, wanted.is_ordered)
     return judge.value(wanted.kind, wanted.spec, text, prompt)
 
 
-def _on_reading(said: Said, wanted: Wanted, judge: AnswerJudge) -> Verdict:
+def _on_reading(said: Said, wanted: WantedAnswer, judge: AnswerJudge) -> Verdict:
     from postcond.matching.pointed import given_values, require_given_words
     from postcond.matching.quoting import stands_in
     from postcond.matching.surroundings import Doubted

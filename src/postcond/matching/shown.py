@@ -127,12 +127,12 @@ def day_in(text: str, language: str) -> Meaning:
 def _answer_gives(text: str, language: str, answer: Said) -> Verdict:
     """Whether the answer gives this value."""
     from postcond.matching.answers import AnswerJudge  # late, as above
-    from postcond.matching.said import Wanted, rule_on
+    from postcond.matching.said import WantedAnswer, rule_on
     from postcond.matching.urls import Comparer
 
     def gives(kind: str, value: str) -> Verdict:
         # Whether this stands under a `not` is not known here.
-        return rule_on(answer, Wanted(kind, value), AnswerJudge(Comparer()), may_fail=False).verdict
+        return rule_on(answer, WantedAnswer(kind, value), AnswerJudge(Comparer()), may_fail=False).verdict
 
     if not text.strip() or normalise(answer.text) == normalise(text):
         return VERIFIED if text.strip() else FAILED
