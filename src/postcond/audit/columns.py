@@ -10,7 +10,7 @@ from typing import Any
 from postcond._util.errors import InputError
 from postcond._util.text import listing, normalise, quote
 from postcond.evidence import Verdict
-from postcond.matching.vocabulary.logs import CHECK_COUNTS, COLUMN_NAMES, FAILS, PASSES
+from postcond.matching.vocabulary.logs import COLUMN_NAMES, FAILS, PASSES
 from postcond.runs.record import Claim, ClaimSource, Stop
 
 FACTS: Mapping[str, type[StrEnum]] = {"claim": Claim, "claim_source": ClaimSource, "stop": Stop, "outcome": Verdict}
@@ -95,12 +95,6 @@ class Columns:
             and bool(self.find("runs", header))
             and not (self.find("outcome", header) or self.find("claim", header))
         )
-
-    def could_count_checks(self, header: Sequence[str]) -> tuple[str, str] | None:
-        """For a table of counts, its two columns if their names would do as well for the checks of one run."""
-        found = [self.find(field, header) for field in ("verified", "runs") if field not in self.mapped]
-        names = [some[0] for some in found if some and plain(some[0]) in CHECK_COUNTS]
-        return (names[0], names[1]) if len(names) == 2 else None
 
     def value(self, field: str, word: str | None) -> str | None:
         """None for a word that means nothing here."""

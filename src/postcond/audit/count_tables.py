@@ -6,8 +6,8 @@ from typing import Any
 
 from postcond._util.errors import InputError
 from postcond._util.text import normalise, quote
-from postcond.audit.columns import COUNTS, JOINT, Columns
-from postcond.matching.vocabulary.logs import NO_VALUE
+from postcond.audit.columns import COUNTS, JOINT, Columns, plain
+from postcond.matching.vocabulary.logs import CHECK_COUNTS, NO_VALUE
 
 Tally = dict[tuple[str, str], int]
 """How many runs have each claim and outcome."""
@@ -20,10 +20,23 @@ class Impossible(Exception):
     """No set of runs gives these figures."""
 
 
-def tallies(
+def refuse_counts_of_checks(header: Sequence[str], columns: Columns, file: str) -> None:
+    """Where a row names a run or a task, `passed` and `total` may count its checks. Only the user knows."""
+    found = [columns.find(field, header) for field in ("verified", "runs") if field not in columns.mapped]
+    names = [some[0] for some in found if some and plain(some[0]) in CHECK_COUNTS]
+    if len(names) == 2 and any(columns.find(field, header) for field in ("run", "task", "repeat")):
+        passed, total = names
+        raise InputError(
+            f"{file}: {quote(passed)} and {quote(total)} could count runs, or the checks of one run."
+            f" If a run passes when all its checks do, add --map outcome={passed}/{total}."
+            f" If they count runs, add --map runs={total}"
+        )
+
+
+def as_runs(
     rows: Sequence[tuple[int, Mapping[str, Any]]], header: Sequence[str], columns: Columns, file: str, flags: list[str]
-) -> Iterator[tuple[Mapping[str, Any], Tally]]:
-    """Each row with its runs by claim and outcome. Figures that cannot all be true are added to `flags`."""
+) -> Iterator[tuple[int, Mapping[str, Any]]]:
+    """A row for each claim and outcome, with their number as `@runs`. Impossible figures are added to `flags`."""
     found = {field: names[0] for field in COUNTS if (names := columns.find(field, header))}
     # What the user has mapped stands in for whatever else could say the same.
     for same in (("verified", "verified_rate"), ("said_done", "said_done_rate"), JOINT):
@@ -53,7 +66,11 @@ def tallies(
         if problem or fault:
             name = " / ".join(str(row[c[0]]) for f in ("model", "framework", "run") if (c := columns.find(f, row)))
             flags.append(f"{where}{f' ({name})' if name else ''}: impossible counts: {problem or fault}")
-        yield row, tally
+        yield from (
+            (number, {**row, "claim": claim, "outcome": outcome, "@runs": n})
+            for (claim, outcome), n in tally.items()
+            if n
+        )
 
 
 def _exceeds_one(text: str) -> bool:

@@ -20,6 +20,7 @@ from postcond._util.text import listing, quote
 from postcond.audit import joining
 from postcond.audit.columns import FACTS, MISSING, Columns, plain
 from postcond.audit.counts import ALSO_COUNTED, Cell, Counts, group_value
+from postcond.audit.formats import Formats
 from postcond.audit.labels import PersonLabel, RandomDraw, draws_in, standing_labels
 from postcond.audit.patterns import PathPattern
 from postcond.audit.places import GivenPaths, place_of
@@ -69,24 +70,25 @@ class RunTable:
         labels: Sequence[str],
         reading: ReadOptions,
     ) -> None:
-        self.notes, self.flags, self.labels = sources.notes, sources.flags, labels
-        self._database, self._sources, self._columns, self._reading = database, sources, columns, reading
+        formats = sources.formats
+        self.notes, self.flags, self.labels = formats.notes, formats.flags, labels
+        self._database, self._formats, self._columns, self._reading = database, formats, columns, reading
         self._keys = ", ".join(f"l{place}" for place in range(len(labels)))
         self._words: dict[str, dict[str, str]] = {field: {} for field in FACTS}
         self._is_joined = False
-        for scan in sources.scans:
+        for scan in formats.scans:
             if scan.kind == "parquet":
                 with scan.naming_faults():
                     described = self._query(f"DESCRIBE FROM read_parquet({sql_text(str(scan.file))})")
                 scan.header = [row[0] for row in described]
-                sources.understanding.add(scan.name, scan.header)
+                formats.understanding.add(scan.name, scan.header)
         self.counts, notes = self._count()
         if sources.waiting and sources.add_waiting(*self._known_runs()):
             self.counts, notes = self._count()
         self.notes += [*sources.closing_notes(), *notes]
         if self.counts.cells:
             is_told = any(cell.claim != "unknown" or cell.outcome != "unresolved" for cell in self.counts.cells)
-            self.notes += sources.understanding.review(is_told=is_told, is_joined=self._is_joined)
+            self.notes += formats.understanding.review(is_told=is_told, is_joined=self._is_joined)
             if reading.reader:
                 self._read_claims(reading.reader)
             self.flags += self._case_warnings()
@@ -106,11 +108,11 @@ class RunTable:
         return {known.place for _, known in runs if known.place}, dict(runs)
 
     def _label_files(self, more: Sequence[Path]) -> Collection[Path]:
-        return (self._sources.label_files | {path.resolve(): path for path in more if path.exists()}).values()
+        return (self._formats.label_files | {path.resolve(): path for path in more if path.exists()}).values()
 
     def people_labels(self, *more: Path) -> dict[str, list[PersonLabel]]:
         """Read now, from the files that were found and from those of `more` that exist."""
-        return standing_labels(self._label_files(more), self._sources.files)
+        return standing_labels(self._label_files(more), self._formats.files)
 
     def draws(self, *more: Path) -> list[RandomDraw]:
         """The samples that `postcond sample` has drawn, in the same files."""
@@ -165,7 +167,7 @@ class RunTable:
     def require(self, fields: Sequence[str]) -> None:
         """Refuse a field that no file has: every run would fall in one group, as if that were a finding."""
         header = sorted(
-            {*self._sources.understanding.header, *(n for scan in self._sources.scans for n in scan.header)}
+            {*self._formats.understanding.header, *(n for scan in self._formats.scans for n in scan.header)}
         )
         names = [name for name in header if name[:1] != "@"]
         for field in fields:
@@ -196,7 +198,7 @@ class RunTable:
         details = {f"d_{field}": field for field in _DETAILS}
         if not self._reading.given:
             return details
-        names = (plain(name) for scan in self._sources.scans for name in (*scan.header, *scan.labels))
+        names = (plain(name) for scan in self._formats.scans for name in (*scan.header, *scan.labels))
         taken = {"", "postcond", "run", *FACTS, *_DETAILS, *self.labels}
         fields = [one for one in dict.fromkeys((*sorted(FIELDS), *sorted(names))) if one not in taken]
         fields = [field for field in fields if "." not in field and field[0] != "@"][:_MOST_COLUMNS]
@@ -230,7 +232,7 @@ class RunTable:
                 self._words[field][word] = value
             return self._words[field][word]
 
-        pending = sorted(self._sources.scans, key=lambda scan: scan.kind == "rewritten")
+        pending = sorted(self._formats.scans, key=lambda scan: scan.kind == "rewritten")
         while pending:
             scan = pending.pop(0)
             try:
@@ -239,8 +241,8 @@ class RunTable:
             except InputError:
                 if scan.kind != "lines":
                     raise
-                self._sources.rewrite_lines(scan)
-                pending += [one for one in self._sources.scans if one.kind == "rewritten" and one not in pending]
+                self._formats.rewrite_lines(scan)
+                pending += [one for one in self._formats.scans if one.kind == "rewritten" and one not in pending]
                 continue
             for version in versions:
                 if version.isdecimal() and int(version) > VERSION:
@@ -284,7 +286,7 @@ class RunTable:
         return self._where(*self._database.execute(sql, [word]).fetchall()[0])
 
     def _where(self, file: str, ordinal: int) -> str:
-        if any(scan.kind == "lines" and scan.name == file for scan in self._sources.scans):
+        if any(scan.kind == "lines" and scan.name == file for scan in self._formats.scans):
             ordinal = next(islice(written_lines(Path(file)), ordinal - 1, None))[0]
         return f"{file}, row {ordinal}"
 
@@ -299,7 +301,7 @@ class RunTable:
             )
             return f"CASE coalesce(f_{field}, '') {cases} END AS f_{field}"
 
-        rows = " UNION ALL ".join(self._select(scan, in_detail=True) for scan in self._sources.scans)
+        rows = " UNION ALL ".join(self._select(scan, in_detail=True) for scan in self._formats.scans)
         home = "CASE WHEN d_folder IS NOT NULL THEN file END AS home"
         return f"SELECT * REPLACE ({', '.join(map(translated, FACTS))}), {home} FROM ({rows})"
 
@@ -309,9 +311,10 @@ def opened(paths: Sequence[Path], labels: Sequence[str], reading: ReadOptions) -
     """`labels` are the fields to keep apart, besides the four facts."""
     columns = Columns(reading.maps, labels)
     with tempfile.TemporaryDirectory(prefix="postcond-") as scratch:
-        sources = Sources(Path(scratch), columns, reading.finish, reading.encoding, reading.given, reading.pattern)
+        formats = Formats(Path(scratch), columns, reading.finish, reading.encoding)
+        sources = Sources(formats, reading.given, reading.pattern)
         sources.read(paths)
-        sources.label_files |= {path.resolve(): path for path in reading.label_files}
+        formats.label_files |= {path.resolve(): path for path in reading.label_files}
         config: dict[str, Any] = {"memory_limit": _MEMORY_LIMIT, "temp_directory": f"{scratch}/spill"}
         config |= {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
         with duckdb.connect(config=config) as database:
@@ -322,7 +325,7 @@ def opened(paths: Sequence[Path], labels: Sequence[str], reading: ReadOptions) -
             database.execute(f"SET threads = {min(threads, _MOST_THREADS)}")
             store = RunTable(database, sources, columns, labels, reading)
             if not store.counts.cells:
-                advice = sources.understanding.advice()
+                advice = formats.understanding.advice()
                 raise InputError(
                     "\n".join([f"no runs were found in {listing(map(str, paths))}", *store.notes, *advice])
                 )

@@ -1,11 +1,12 @@
 """`--pattern`: labels from the paths of a folder's files."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from postcond._util.errors import InputError
 from postcond._util.files import plain_or_packed, unpacked_path
-from postcond._util.text import quote
+from postcond._util.text import counted, listing, quote
 from postcond.audit.columns import plain
 
 _PIECE = re.compile(r"\{([^{}/]*)\}|\*\*/|\*|.", re.DOTALL)
@@ -47,7 +48,17 @@ class PathPattern:
                 return dict(zip(self.fields, values, strict=True))
         return None
 
-    def empty_folders(self, named: Path) -> list[Path]:
+    def refusal(self, paths: Sequence[Path], found: Sequence[str]) -> InputError:
+        """For when none of the files that were found has matched."""
+        others = f"; there are {listing(map(quote, found), 3)}" * bool(found)
+        return InputError(f"--pattern {quote(self.text)} matches no path below {listing(map(str, paths))}{others}")
+
+    def warnings(self, paths: Sequence[Path]) -> list[str]:
+        empty = [str(folder) for path in paths if path.is_dir() for folder in self._empty_folders(path)]
+        lack = f"warning: no {self.text.rpartition('/')[2]} is in {counted(len(empty), 'folder')}"
+        return [f"{lack}; if those are runs that crashed, they are not counted: {listing(empty)}"] * bool(empty)
+
+    def _empty_folders(self, named: Path) -> list[Path]:
         """Those that would hold a file of a fixed name, and do not. Each may be a run that crashed."""
         folders, _, file_name = self.text.rpartition("/")
         if not folders or "**" in folders or re.search(r"[{*]", file_name):

@@ -1,15 +1,16 @@
 """Run folders among the paths of an audit. The files of one are parts of one run, and no tables of runs."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
 from msgspec.structs import replace
 
-from postcond._util.decoding import text_of
+from postcond._util.decoding import open_unpacked, text_of
 from postcond._util.errors import InputError
+from postcond._util.files import plain_or_packed, unpacked_name, unpacked_path
 from postcond.runs.record import RunRecord
 
 # Spelled out, since the modules that read these files take longer to import than a small audit takes to run.
@@ -23,11 +24,11 @@ def folder_of(file: Path) -> Path | None:
     """The run folder that this file is a part of, if there is one."""
     if file.suffix == ".png" and file.parent.name == "screenshots":
         folder = file.parent.parent
-    elif file.name in _PARTS:
+    elif unpacked_name(file.name) in _PARTS:
         folder = file.parent
     else:
         return None
-    return folder if file.name in _MARKS or any((folder / name).is_file() for name in _MARKS) else None
+    return folder if any(plain_or_packed(folder / name).is_file() for name in _MARKS) else None
 
 
 def is_kept(names: Collection[str]) -> bool:
@@ -37,7 +38,7 @@ def is_kept(names: Collection[str]) -> bool:
 
 def is_recording(file: Path) -> bool:
     """Whether it is a HAR file, a trace, a phone's screen or a receipt. One that is broken counts."""
-    suffix = file.suffix.lower()
+    suffix = unpacked_path(file).suffix.lower()
     if suffix == ".zip":
         with suppress(OSError, ValueError, NotImplementedError, BadZipFile), ZipFile(file) as archive:
             return any(name.endswith((".trace", ".har")) for name in archive.namelist())
@@ -50,24 +51,23 @@ def is_recording(file: Path) -> bool:
 
 def is_receipt(file: Path) -> bool:
     """By its name and its first bytes."""
-    with suppress(OSError), file.open("rb") as opened:
+    with suppress(OSError), open_unpacked(file) as opened:
         start = text_of(opened.read(240), "replace")
-        return file.suffix.lower() == ".json" and _RECEIPT_START.match(start) is not None
+        return unpacked_path(file).suffix.lower() == ".json" and _RECEIPT_START.match(start) is not None
     return False
 
 
 def stem_of(file: Path) -> Path:
     """Loose files that have the same one are one run, as they are for `grade`."""
-    return file.with_name(_ENDING.sub("", file.name) or file.name)
+    return file.with_name(_ENDING.sub("", unpacked_name(file.name)) or file.name)
 
 
-def facts_of(files: Collection[Path], logged: RunRecord | None) -> RunRecord:
+def facts_of(files: Mapping[str, Path], logged: RunRecord | None) -> RunRecord:
     """What a run says of itself in `run.json`, or else in its agent's log."""
     from postcond.runs import folders
 
     try:
-        stated = (folders.read_facts(file).record for file in files if file.name == folders.FACTS)
-        return next(stated, logged or RunRecord())
+        return folders.read_facts(files[folders.FACTS]).record if folders.FACTS in files else logged or RunRecord()
     except InputError as error:
         return RunRecord(reason=str(error))
 

@@ -76,7 +76,7 @@ def _load(content: bytes, file: str) -> Any:
 def _texts(sheet: Any) -> list[tuple[int, list[str]]]:
     """The rows that have anything, by number. A cell that is merged downwards stands in each of its rows."""
     # Not iter_rows, which fills in every cell up to the last one that was ever formatted.
-    filled = {place: cell for place, cell in sheet._cells.items() if cell.value is not None}  # noqa: SLF001
+    filled = {place: cell for place, cell in sheet._cells.items() if cell.value is not None}  # noqa: SLF001 - no public way to the filled cells
     for merged in sheet.merged_cells.ranges:
         if first := filled.get((merged.min_row, merged.min_col)):
             filled |= {(row, merged.min_col): first for row in range(merged.min_row, merged.max_row + 1)[:_MOST_MERGED]}
