@@ -38,9 +38,26 @@ def coverage(agent, sample, trials):
     return covered / trials, width / trials
 
 
+def coverage_with_repeats(sample, trials, tasks=20, unsure=0.1):
+    """The same where the runs are repeats of few tasks, which nearly always agree, and some labels are unsure."""
+    chance, covered, width = random.Random(sample), 0, 0
+    for _ in range(trials):
+        rates = [chance.betavariate(0.07, 0.04) for _ in range(tasks)]
+        labels = [None if chance.random() < unsure else chance.random() < chance.choice(rates) for _ in range(sample)]
+        _, low, high = stratified([Stratum(RUNS, sample, labels.count(True), labels.count(None))], tasks)
+        covered, width = covered + (low <= 7 / 11 <= high), width + high - low
+    return covered / trials, width / trials
+
+
 if __name__ == "__main__":
     samples = (5, 20, 100, 500)
     print("| agent |", " | ".join(f"{sample} verified" for sample in samples), f"|\n{'| --- ' * (len(samples) + 1)}|")
     for name, agent in AGENTS.items():
         results = (coverage(agent, sample, 2_000) for sample in samples)
         print(f"| {name} |", " | ".join(f"{covered:.1%} ({100 * width:.0f})" for covered, width in results), "|")
+    results = (coverage_with_repeats(sample, 2_000) for sample in samples)
+    print(
+        "| 20 tasks repeated, 10% unsure |",
+        " | ".join(f"{covered:.1%} ({100 * width:.0f})" for covered, width in results),
+        "|",
+    )

@@ -8,7 +8,7 @@ been drawn. Each cell gives the coverage and the mean width in points, then the 
 
 import random
 
-from postcond.stats import paired_difference, wilson
+from postcond.stats import wilson
 from postcond.stats.clusters import ClusterSums, difference_interval, rate_interval
 
 WORLDS = {
@@ -42,7 +42,7 @@ def coverage(world, tasks, repeats, trials, of_difference=False):
         sums, every = ClusterSums.of((sum(own), len(own)) for own in runs), [one for own in runs for one in own]
         if of_difference:
             truth, (low, high) = rate / 10, difference_interval(sums)
-            plain = paired_difference(every.count(1), every.count(-1), len(every))
+            plain = difference_interval(ClusterSums.of((one, 1) for one in every))
         else:
             truth, (low, high), plain = rate, rate_interval(sums), wilson(sum(every), len(every))
         covered, width, naive = (

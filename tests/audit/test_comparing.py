@@ -8,7 +8,7 @@ from statsmodels.stats.inter_rater import cohens_kappa
 from statsmodels.stats.proportion import proportion_confint
 from support import cli
 from support.docs import examples
-from support.tables import WORDS, runs, write
+from support.tables import WORDS, bonett_price, runs, write
 
 from postcond import InputError
 from postcond.audit.agreeing import agree
@@ -17,7 +17,6 @@ from postcond.audit.database import ReadOptions
 from postcond.audit.labels import Opinion, append_label, new_label
 from postcond.audit.measures import CountedAs
 from postcond.runs.record import Policy
-from postcond.stats import paired_difference
 
 
 @pytest.fixture
@@ -64,7 +63,7 @@ def test_n48_timing_out_wins_nothing(compared):
 
 def test_the_interval_of_a_difference_is_the_paired_one(compared):
     result = compared(a="+" * 30 + "-" * 20, b="+" * 27 + "---" + "+" * 12 + "-" * 8)
-    assert result.difference.interval == pytest.approx(paired_difference(12, 3, 50))
+    assert result.difference.interval == pytest.approx(bonett_price(12, 3, 50))
     assert result.first.interval == pytest.approx(proportion_confint(30, 50, method="wilson"))
 
 
@@ -118,11 +117,11 @@ def test_agreement_is_that_of_statsmodels(tmp_path):
     ours, theirs = (runs("".join(pair[side] for pair in PAIRS)) for side in (0, 1))
     paths = [write(tmp_path / "a.jsonl", ours + runs({"more": "+"})), write(tmp_path / "b.jsonl", theirs[::-1])]
     result, kappa = agree(paths, None, ReadOptions()), cohens_kappa([[40, 5], [10, 30]])
-    assert (result.runs, result.table["unresolved"]["verified"], len(result.dissents)) == (97, 10, 15)
+    assert (result.runs, result.table["unresolved"]["verified"], len(result.disagreements)) == (97, 10, 15)
     assert (result.precision.value, result.recall.value) == (40 / 45, 40 / 60)
     assert result.recall.interval == pytest.approx(proportion_confint(40, 60, method="wilson"))
     assert result.kappa.value == pytest.approx(kappa.kappa)
-    assert result.kappa.interval == pytest.approx((kappa.kappa_low, kappa.kappa_upp), abs=0.04)
+    assert result.kappa.interval == pytest.approx((kappa.kappa_low, kappa.kappa_upp), abs=1e-6)
     assert "only in" in result.notes[0]
 
 
@@ -153,3 +152,19 @@ def test_the_commands_shown(tmp_path):
     assert [result.returncode for result in results] == [0] * 4
     assert "cannot be told apart" in results[1].stdout
     assert "0.40" in results[2].stdout
+
+
+def test_kappas_interval_on_a_skewed_table_and_with_repeats(tmp_path):
+    pairs = ["++"] * 8 + ["+-"] * 5 + ["-+"] * 7 + ["--"] * 180
+    kappa = cohens_kappa([[8, 5], [7, 180]])
+    for repeats in (1, 3):
+        rows = [{"task": f"t{n}", "outcome": WORDS[a], "other": WORDS[b]} for n, (a, b) in enumerate(pairs)] * repeats
+        found = agree([write(tmp_path / "r.jsonl", rows)], "other", ReadOptions()).kappa
+        assert found.interval == pytest.approx((kappa.kappa_low, kappa.kappa_upp))
+
+
+def test_strict_fails_a_run_over_its_budget_before_any_is_dropped(tmp_path):
+    rows = runs("++", model="a") + runs("+?", model="b", stop="timeout") + runs("+", model="c")
+    paths = [write(tmp_path / "a.jsonl", rows[:2] + rows[4:]), write(tmp_path / "b.jsonl", rows[2:4])]
+    result = compare(paths, [], [], ReadOptions(), Policy.STRICT, CountedAs.DROP)
+    assert (result.tasks, result.second.rate, "pools the runs of a, c" in result.flags[0]) == (2, 0, True)

@@ -47,7 +47,7 @@ def test_from_a_folder_to_a_leaderboard(tmp_path):
     blocks = examples("docs/leaderboard.md", "sh")
     first, second = (cli(*shlex.split(block.code.replace("\\\n", ""))[1:], cwd=tmp_path) for block in blocks)
     assert first.stdout.startswith("360 runs of 40 tasks")
-    assert second.stdout == blocks[1].output
+    assert second.stdout.partition("\nNotes")[0] == blocks[1].output
 
 
 @pytest.mark.parametrize("outcome", [{"outcome": "pass"}, {"claim": "success"}])
@@ -202,3 +202,47 @@ def test_a_reader_fills_in_open_claims_and_is_asked_once(tmp_path, site):
     first, again = (json.loads(cli("audit", path, *flags).stdout) for _ in range(2))
     assert [first["total"][name] for name in ("false_successes", "admitted_failures", "unknown_claims")] == [2, 2, 2]
     assert (first, model.messages.count("It is booked."), "no reading (1)" in first["notes"][1]) == (again, 1, True)
+
+
+JUDGED = [{"judge": {"passed": False}}, {"judge": {"error": "429"}}, {"judge": None}, {}]
+
+
+@pytest.mark.parametrize(
+    "more", [{}, {"messages": [{"role": "user", "content": "Pay."}, {"role": "assistant", "content": "Paid."}]}]
+)
+def test_where_the_judge_gave_nothing_the_agents_own_outcome_is_no_stand_in(tmp_path, more):
+    rows = [{"outcome": "success", **more, **judged} for judged in JUDGED]
+    for number, row in enumerate(rows[: 3 if more else 4]):
+        write(tmp_path / f"folder/{number}.json", [row])
+    for path in (write(tmp_path / "r.jsonl", rows), tmp_path / "folder"):
+        total = read(path, maps=["outcome=judge.passed"]).total
+        assert (total.verified, total.failed) == (0, 1)
+
+
+def test_a_table_of_another_kind_keeps_its_own_outcome_with_a_note(tmp_path):
+    report = read(write(tmp_path / "a.jsonl", [{"ok": 0}]), write(tmp_path / "b.jsonl", runs("+")), maps=["outcome=ok"])
+    assert (report.total.verified, report.total.failed, "their own outcome is used" in report.notes[0]) == (1, 1, True)
+
+
+@pytest.mark.parametrize("left", ['{"error": "crashed"}', "", '{"passed": tr', None])
+def test_crashes_never_let_a_limit_pass(tmp_path, left):
+    results(tmp_path, lambda *_: {"passed": True})
+    crashed = tmp_path / "b/t1/0/result.json"
+    crashed.unlink() if left is None else crashed.write_text(left)
+    flags = ["--map", "outcome=passed", "--fail-if", "verified<100%"]
+    assert cli("audit", tmp_path, "--pattern", PATTERN, *flags).returncode == 3
+    if left is not None:
+        assert cli("audit", tmp_path, *flags).returncode == (2 if "tr" in left else 3)
+
+
+def test_ids_that_fail_to_join_get_a_warning(tmp_path):
+    log = write(tmp_path / "a.jsonl", [{"run": "r0", "claim": "success"}])
+    assert "counted twice" in read(log, write(tmp_path / "b.jsonl", [{"run": "r0.json", "outcome": 1}])).flags[0]
+
+
+def test_an_outage_is_no_failure_and_the_cost_is_the_agents(tmp_path):
+    log = [{"run": "a", "claim": "done", "model_fault": "429", "cost": 1}, {"run": "b", "claim": "done", "cost": 1}]
+    grades = [{"run": run, "outcome": 0, "cost": 0.01} for run in "ab"] + [{"outcome": 0, "model_fault": "503"}]
+    paths = [write(tmp_path / "a.jsonl", log), write(tmp_path / "b.jsonl", grades)]
+    total = read(*paths).total
+    assert (total.failed, total.unresolved, total.cost.total, read(paths[1]).total.unresolved) == (1, 2, 2, 1)

@@ -10,11 +10,11 @@ from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.contingency_tables import mcnemar as their_mcnemar
 from statsmodels.stats.proportion import proportion_confint
 from support import cli
-from support.tables import WORDS, runs, write
+from support.tables import WORDS, bonett_price, runs, write
 
 from postcond.audit.auditing import audit
 from postcond.audit.measures import Spending
-from postcond.stats import mcnemar, paired_difference, wilson
+from postcond.stats import mcnemar, wilson
 from postcond.stats.clusters import ClusterSums, difference_interval, rate_interval
 from postcond.stats.intervals import clopper_pearson
 from postcond.stats.stratified import Stratum, more_to_verify, stratified
@@ -39,7 +39,7 @@ def test_mcnemar_agrees_with_scipy_and_statsmodels(one, other):
 def test_the_gaps_interval_covers():
     chance = random.Random(1)
     draws = [chance.choices("ou-", [0.15, 0.03, 0.82], k=30) for _ in range(2_000)]
-    ends = [paired_difference(draw.count("o"), draw.count("u"), 30) for draw in draws]
+    ends = [difference_interval(ClusterSums.of(((one == "o") - (one == "u"), 1) for one in draw)) for draw in draws]
     assert sum(low <= 0.12 <= high for low, high in ends) >= 0.94 * len(ends)
 
 
@@ -73,7 +73,7 @@ def test_a_group_borrows_no_estimate_from_another(tmp_path):
 def test_with_one_run_a_task_the_intervals_are_the_usual_ones(successes, trials):
     sums = ClusterSums.of([(1, 1)] * successes + [(0, 1)] * (trials - successes))
     assert rate_interval(sums) == pytest.approx(proportion_confint(successes, trials, method="wilson"), abs=1e-12)
-    assert difference_interval(sums) == pytest.approx(paired_difference(successes, 0, trials))
+    assert difference_interval(sums) == pytest.approx(bonett_price(successes, 0, trials))
 
 
 def test_with_many_tasks_the_intervals_agree_with_cluster_robust_errors(tmp_path):
@@ -148,7 +148,7 @@ def test_the_cost_of_a_verified_success_is_of_the_runs_that_have_one(tmp_path):
         "verified;$0.50;1.000;1\nfailed;0,25;2,000;0\nverified;;3000;\nfailed;NaN;-1;7\n"
     )
     total = audit([path]).total
-    assert (total.cost, total.tokens, total.progress) == (Spending(2, 0.75, 0.75), Spending(3, 6000, 3000), 0.5)
+    assert (total.cost, total.tokens, total.progress) == (Spending(2, 0.75, 0.75), Spending(3, 6000, 3000), None)
     assert "The cost of 2 of 4 runs is known" in cli("audit", path).stdout
 
 
@@ -161,3 +161,11 @@ def test_n50_what_a_source_cannot_tell_is_unknown(tmp_path):
     rates = audit([write(tmp_path / "r.jsonl", runs("+-"))]).total.rates
     assert [name for name, rate in rates.items() if rate.value is not None] == ["verified"]
     assert (rates["over_claims"].bounds, rates["said_done"].bounds) == ((0, 0.5), (0, 1))
+
+
+@pytest.mark.parametrize(
+    ("written", "cost"), [("$1,234.50", 1234.5), ("1.234,50", 1234.5), ("0,125", 0.125), ("1,234", None), ("0", None)]
+)
+def test_costs_as_people_write_them(tmp_path, written, cost):
+    total = audit([write(tmp_path / "r.jsonl", runs("+-", cost=written, progress=0.5))]).total
+    assert (total.cost and total.cost.total / 2, total.progress) == (cost, 0.5)

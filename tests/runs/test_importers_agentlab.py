@@ -31,7 +31,7 @@ def test_an_episode_has_an_outcome_and_no_claim(tmp_path):
     }
     run = read(tmp_path)[NAME.format(0)]
     assert (run.task, run.model, run.labels) == ("webarena.41", "small", {"agent": "GenericAgent-small", "seed": "0"})
-    assert (run.steps, run.seconds, run.cost, run.tokens, run.progress) == (3, 6, 0.02, 1000, 1)
+    assert (run.steps, run.seconds, run.cost, run.tokens, run.progress) == (3, 6, 0.02, 1000, None)
 
 
 class LeavesAMark:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from math import sqrt
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,15 +12,19 @@ from postcond._util.errors import InputError
 from postcond._util.text import counted, listing, quote
 from postcond.audit.columns import Columns, plain
 from postcond.audit.counts import Share
-from postcond.audit.database import ReadOptions, opened
+from postcond.audit.database import ReadOptions, open_runs
 from postcond.audit.labels import consensus
 from postcond.evidence import Verdict
 from postcond.stats.clusters import ClusterSums, originals, rate_interval
+from postcond.stats.intervals import Z
 
 VERSION = 1
 PEOPLE = "people"
 _NAMES = ("task", "model", "framework", "repeat")
 _OPINIONS = {"pass": "verified", "fail": "failed"}
+_DECIDED = [(ours, theirs) for ours in _OPINIONS.values() for theirs in _OPINIONS.values()]
+_FEWEST_IN_A_CELL = 5
+_FEWEST_CLUSTERS = 30
 
 
 class Score(Struct):
@@ -30,7 +35,7 @@ class Score(Struct):
     runs: int
 
 
-class Dissent(Struct):
+class Disagreement(Struct):
     """A run that one verified and the other failed."""
 
     run: str
@@ -54,7 +59,7 @@ class Agreement(Struct):
     agreement: Score
     kappa: Score
     """These two are over the runs that both decided."""
-    dissents: list[Dissent]
+    disagreements: list[Disagreement]
     flags: list[str]
     notes: list[str]
 
@@ -68,11 +73,11 @@ class _Graded(NamedTuple):
     other: str | None
 
 
-def agree(paths: Sequence[Path], other: str | None, reading: ReadOptions) -> Agreement:
+def agree(paths: Sequence[Path], other: str | None, options: ReadOptions) -> Agreement:
     """The outcomes of the first path against those of the second; or those of all against the column `other`."""
     notes, flags = list[str](), list[str]()
     if other is not None:
-        rows = _read(paths, plain(other), reading, notes, flags)
+        rows = _read(paths, plain(other), options, notes, flags)
         pairs = [(row, row.other) for row in rows if row.other]
         if left := len(rows) - len(pairs):
             notes.append(f"left out, with no word from {other}: {counted(left, 'run')}")
@@ -80,7 +85,7 @@ def agree(paths: Sequence[Path], other: str | None, reading: ReadOptions) -> Agr
     elif len(paths) != 2 or paths[0] == paths[1]:
         raise InputError(f"give two paths, the grader's and the reference's; or --with a column, or --with {PEOPLE}")
     else:
-        ours, theirs = (_read([path], None, reading, notes, flags) for path in paths)
+        ours, theirs = (_read([path], None, options, notes, flags) for path in paths)
         pairs, names = _paired(ours, theirs, paths, notes), (str(paths[0]), str(paths[1]))
     if not pairs:
         raise InputError(f"no run has a word from {names[1]}")
@@ -88,23 +93,28 @@ def agree(paths: Sequence[Path], other: str | None, reading: ReadOptions) -> Agr
 
 
 def _read(
-    paths: Sequence[Path], other: str | None, reading: ReadOptions, notes: list[str], flags: list[str]
+    paths: Sequence[Path], other: str | None, options: ReadOptions, notes: list[str], flags: list[str]
 ) -> list[_Graded]:
     column = [other] if other and other != PEOPLE else []
-    with opened(paths, [*_NAMES, "run", "variant_of", *column], reading) as store:
-        store.require(column)
-        runs, labels = store.runs_where("true"), store.people_labels() if other == PEOPLE else {}
-        notes += store.notes
-        flags += store.flags
+    with open_runs(paths, [*_NAMES, "run", "variant_of", *column], options) as found:
+        found.require(column)
+        runs, labels = found.runs_where("true"), found.people_labels() if other == PEOPLE else {}
+        notes += found.notes
+        flags += found.flags
     if not runs:
         raise InputError(f"{listing(map(str, paths))}: a table of counts does not tell which run got which outcome")
-    columns = Columns(reading.maps)
+    columns = Columns(options.maps)
     words = {word: columns.value("outcome", word) for _, cell in runs if column and (word := cell.labels[-1])}
     if strange := [(f"the column {quote(other)}", "outcome", word) for word in sorted(words) if not words[word]]:
         raise InputError(columns.advice(strange[:40], len(strange[40:])))
     said = {run: _OPINIONS.get(consensus(some), "unresolved") for run, some in labels.items()}
     if chosen := sum(not any(label.sample for label in labels[run]) for run, _ in runs if run in labels):
         flags.append(f"warning: {chosen:,} of the labelled runs were chosen by a person, and not drawn at random")
+    if any(label.sample and label.sample.where for some in labels.values() for label in some):
+        flags.append(
+            "warning: some labels are on a sample of only a part of the runs, such as the unresolved ones."
+            " These figures then do not hold for the grader: draw from all runs with `postcond sample`"
+        )
     return [
         _Graded(
             run,
@@ -170,9 +180,9 @@ def _scored(
         ),
         recall=score(lambda ours, theirs: (ours == theirs == "verified", theirs == "verified")),
         agreement=agreement,
-        kappa=_kappa(table, agreement),
-        dissents=[
-            Dissent(row.run, row.outcome, theirs)
+        kappa=_kappa(table, list(clusters.values()), agreement),
+        disagreements=[
+            Disagreement(row.run, row.outcome, theirs)
             for row, theirs in pairs
             if {row.outcome, theirs} == {"verified", "failed"}
         ],
@@ -181,13 +191,26 @@ def _scored(
     )
 
 
-def _kappa(table: Counter[tuple[str, str]], agreement: Score) -> Score:
-    """Cohen's. Its interval is that of the agreement on its scale: the usual one has no width when two always agree."""
+def _kappa(table: Counter[tuple[str, str]], clusters: Sequence[Counter[tuple[str, str]]], agreement: Score) -> Score:
+    """Cohen's, with Fleiss's large-sample interval summed by cluster.
+
+    That one fails on few runs, and has no width when two always agree. There the agreement's interval is rescaled.
+    """
     if agreement.value is None or agreement.interval is None:
         return agreement
-    both = table["verified", "verified"]
-    ours, theirs = ((both + table[pair]) / agreement.runs for pair in (("verified", "failed"), ("failed", "verified")))
-    if not (apart_by_chance := ours * (1 - theirs) + theirs * (1 - ours)):
+    ours, theirs = (
+        {word: sum(table[pair] for pair in _DECIDED if pair[side] == word) / agreement.runs for word, _ in _DECIDED}
+        for side in (0, 1)
+    )
+    if not (apart_by_chance := ours["verified"] * theirs["failed"] + ours["failed"] * theirs["verified"]):
         return Score(None, None, agreement.runs)
     value, low, high = (max(-1.0, 1 - (1 - one) / apart_by_chance) for one in (agreement.value, *agreement.interval))
+    sizes = ClusterSums.of((0, sum(cluster[pair] for pair in _DECIDED)) for cluster in clusters)
+    if min(table[pair] for pair in _DECIDED) >= _FEWEST_IN_A_CELL and sizes.least_effective_n >= _FEWEST_CLUSTERS:
+        # How far one run of each kind moves kappa.
+        pull = {(a, b): ((a == b) - (1 - value) * (theirs[a] + ours[b])) / apart_by_chance for a, b in _DECIDED}
+        mean = sum(pull[pair] * table[pair] for pair in _DECIDED) / agreement.runs
+        squares = sum(sum((pull[pair] - mean) * cluster[pair] for pair in _DECIDED) ** 2 for cluster in clusters)
+        half = Z * sqrt(squares) / agreement.runs
+        low, high = max(-1.0, value - half), min(1.0, value + half)
     return Score(value, (low, high), agreement.runs)

@@ -14,7 +14,7 @@ from postcond._util.decoding import value_of
 from postcond._util.text import counted, cut
 from postcond.audit.columns import AMOUNTS, FACTS, plain
 from postcond.audit.counts import Cell, Counts, Share
-from postcond.audit.database import ReadOptions, RunTable, opened
+from postcond.audit.database import ReadOptions, RunTable, open_runs
 from postcond.audit.labels import Opinion, PersonLabel, consensus
 from postcond.audit.measures import RATES, CountedAs, Measures, measure, said_done_claims, shares_of, spending
 from postcond.audit.places import place_of
@@ -95,6 +95,8 @@ class Audit(Struct):
     disputed: list[Disputed]
     people: People | None = None
     unresolved_as: CountedAs = CountedAs.BOUNDS
+    may_lack_runs: bool = False
+    """Some files or folders look like runs that crashed, and are not counted. A flag names them."""
 
 
 def audit(
@@ -109,24 +111,34 @@ def audit(
 ) -> Audit:
     """Measure the runs under these paths, in all and by group. `width` asks for an estimate of the success rate."""
     by = list(dict.fromkeys(map(plain, by)))
-    with opened(paths, fields_to_count(by), reading) as store:
-        store.require(by)
-        result = audit_of(store.counts, by, counts_admitted, unresolved_as)
-        labels = store.people_labels()
-        outcomes = store.outcomes_of(labels) if labels else {}
-        if strays := len(labels) - len(outcomes):
-            store.notes.append(f"left out, as not among these runs: the labels of {counted(strays, 'run')}")
+    with open_runs(paths, fields_to_count(by), reading) as table:
+        table.require(by)
+        result = audit_of(table.counts, by, counts_admitted, unresolved_as)
+        opinions = table.people_labels()
+        outcomes = table.outcomes_of(opinions) if opinions else {}
+        if strays := len(opinions) - len(outcomes):
+            table.notes.append(f"left out, as not among these runs: the labels of {counted(strays, 'run')}")
+        if 0 < table.counts.with_task < (runs := table.counts.cells.total()):
+            alone = f"{runs - table.counts.with_task:,} of {runs:,} runs name no task, and count as independent"
+            table.notes.append(f"{alone}; if they are repeats, the intervals are too narrow")
         if width is not None:
             from postcond.audit.estimating import estimates  # late: few audits ask
 
-            groupings = [partial(_key, store.labels, fields=fields) for fields in ([], by)]
-            overall, by_group = estimates(store, labels, groupings, said_done_claims(counts_admitted), width)
+            groupings = [partial(_key, table.labels, fields=fields) for fields in ([], by)]
+            overall, by_group = estimates(table, opinions, groupings, said_done_claims(counts_admitted), width)
             result.total.estimate = overall[()]
             for group in result.groups:
                 group.estimate = by_group[tuple(group.key.values())]
-        disputed = _disputed(store, by, result.groups, counts_admitted) if lists_disputed else []
-        people = labelled_by_people(labels, outcomes)
-        return replace(result, flags=store.flags, notes=store.notes, disputed=disputed, people=people)
+        disputed = _disputed(table, by, result.groups, counts_admitted) if lists_disputed else []
+        people = labelled_by_people(opinions, outcomes)
+        return replace(
+            result,
+            flags=table.flags,
+            notes=table.notes,
+            disputed=disputed,
+            people=people,
+            may_lack_runs=bool(table.lost),
+        )
 
 
 def fields_to_count(by: Sequence[str]) -> list[str]:
@@ -170,7 +182,9 @@ def audit_of(
         group = measure(key, cells, dict(zip(RATES, sums, strict=True)), counts_admitted)
         cost, tokens, progress = (spending(field, amounts) for field in AMOUNTS)
         group.not_contradicted, group.recounted, group.tasks = watched, unresolved - group.unresolved, tasks
-        return replace(group, cost=cost, tokens=tokens, progress=progress.total / progress.runs if progress else None)
+        # Some tools state progress only for the runs that passed.
+        mean = progress.total / progress.runs if progress and progress.runs >= group.verified + group.failed else None
+        return replace(group, cost=cost, tokens=tokens, progress=mean)
 
     gaps = Counter[_Key]()
     for cell, runs in counts.cells.items():
@@ -223,19 +237,19 @@ def _signs(by_pair: Mapping[_Key, int]) -> list[Sign]:
     ]
 
 
-def _disputed(store: RunTable, by: Sequence[str], groups: Sequence[Measures], counts_admitted: bool) -> list[Disputed]:
+def _disputed(table: RunTable, by: Sequence[str], groups: Sequence[Measures], counts_admitted: bool) -> list[Disputed]:
     said = said_done_claims(counts_admitted)
     pairs = [(claim, "failed" if claim in said else "verified") for claim in ("success", "done", "failure", "none")]
     places = {tuple(group.key.values()): place for place, group in enumerate(groups)}
-    parts = len({cell.labels for cell in store.counts.cells})
+    parts = len({cell.labels for cell in table.counts.cells})
     disputed = []
-    for cell, row in store.runs_with(pairs, max(1, MOST_DISPUTED // (2 * parts))):
+    for cell, row in table.runs_with(pairs, max(1, MOST_DISPUTED // (2 * parts))):
         findings = []
         with suppress(ValueError):
             findings = value_of(row["findings"] or "[]", any_depth=True)
         answer, reason, prompt = (row[field] and cut(row[field], 1_000) for field in ("answer", "reason", "prompt"))
         findings = objects(findings)[:10]
         place = place_of(row["home"], row["folder"])
-        group = places.get(_key(store.labels, cell, by), 0)
+        group = places.get(_key(table.labels, cell, by), 0)
         disputed.append(Disputed(group, row["run"], row["task"], *cell[1:5], answer, reason, findings, prompt, place))
     return disputed

@@ -110,7 +110,7 @@ class Columns:
         for field in dict.fromkeys(field for _, field, _ in places):
             values, flags = [value.value for value in FACTS[field]], []
             for place, word in ((place, word) for place, one, word in places if one == field):
-                near = get_close_matches(plain(word), values, n=1, cutoff=0.7)
+                near = get_close_matches(plain(word), values, n=1, cutoff=0.8)
                 lines.append(f"{place}: {quote(word)} is not a known {field}")
                 flags.append("--map " + shlex.quote(f"{field}:{normalise(word)[:40]}={near[0] if near else 'VALUE'}"))
             lines.append(f"Use one of {', '.join(values)}, or say which is meant with {' '.join(flags)}")

@@ -20,7 +20,7 @@ from postcond._util.errors import InputError
 from postcond._util.text import listing, quote
 from postcond.audit.columns import plain
 from postcond.audit.counts import Cell
-from postcond.audit.database import ReadOptions, opened
+from postcond.audit.database import ReadOptions, open_runs
 from postcond.audit.measures import OVER_BUDGET, CountedAs, Spending, spending
 from postcond.runs.record import Policy
 from postcond.stats import mcnemar
@@ -29,7 +29,7 @@ from postcond.stats.intervals import LEVEL
 
 VERSION = 1
 MOST_REPEATS = 10
-_LABELS = ("task", "variant_of", "variant")
+_LABELS = ("task", "variant_of", "variant", "model", "framework")
 
 Ends = tuple[float, float]
 
@@ -65,6 +65,8 @@ class System(Struct):
     """Tasks that another system ran, and this one did not."""
     cost: Spending | None
     tokens: Spending | None
+    runs_compared: int
+    """Those that its rates rest on."""
     ranks: tuple[int, int] = (1, 1)
     """The best and the worst place that it could have, at 95%."""
     tied_with: list[str] = []
@@ -122,6 +124,8 @@ class Comparison(Struct):
     unresolved_as: CountedAs
     flags: list[str]
     notes: list[str]
+    may_lack_runs: bool = False
+    """As in an audit."""
 
 
 class _Task(NamedTuple):
@@ -150,17 +154,19 @@ class _Runs:
     def __init__(self) -> None:
         self.tasks: dict[str, _Task] = {}
         self.outcomes = Counter[str]()
-        """As the files have them."""
+        """Before the unresolved ones are counted otherwise."""
+        self.makers: set[tuple[str | None, ...]] = set()
+        """Its models, each with its framework."""
         self.amounts: defaultdict[Cell, Counter[str]] = defaultdict(Counter)
 
     def add(self, cell: Cell, runs: int, amounts: Counter[str], policy: Policy, unresolved_as: CountedAs) -> None:
-        name, original, variant = cell.labels[: len(_LABELS)]
-        self.outcomes["unresolved" if name is None else cell.outcome] += runs
-        outcome = unresolved_as.outcome(cell.outcome)
-        if name is None or outcome is None:
-            return
+        name, original, variant = cell.labels[:3]
         # Over its budget a run cannot pass, whatever could be seen of it.
-        outcome = "failed" if policy is Policy.STRICT and cell.stop in OVER_BUDGET else outcome
+        found = "failed" if policy is Policy.STRICT and cell.stop in OVER_BUDGET else cell.outcome
+        self.outcomes["unresolved" if name is None else found] += runs
+        self.makers.add(cell.labels[3 : len(_LABELS)])
+        if name is None or (outcome := unresolved_as.outcome(found)) is None:
+            return
         variant = variant or name.removeprefix(original).strip("_-/. ") if original else None
         self.tasks.setdefault(name, _Task(original or name, variant, Counter())).outcomes[outcome] += runs
         self.amounts[cell._replace(labels=(name,), outcome=outcome)].update(amounts)
@@ -170,31 +176,37 @@ def compare(
     paths: Sequence[Path],
     by: Sequence[str],
     names: Sequence[str],
-    reading: ReadOptions,
+    options: ReadOptions,
     policy: Policy,
     unresolved_as: CountedAs = CountedAs.BOUNDS,
 ) -> Comparison:
     """Compare paths, or the values of the fields in `by`. `names` picks some of them, and their order."""
     by = [plain(field) for field in by]
     systems: dict[str, _Runs] = defaultdict(_Runs)
-    notes, flags = list[str](), list[str]()
+    notes, flags, lost = list[str](), list[str](), list[str]()
     if not by and len(set(paths)) < max(2, len(paths)):
         raise InputError("give two paths or more, one for each system; or --by the field that tells the systems apart")
     for some in [paths] if by else [[path] for path in paths]:
-        with opened(some, [*_LABELS, *by], reading) as store:
-            store.require(["task", *by])
-            notes, flags = notes + store.notes, flags + store.flags
-            for cell, runs in store.counts.cells.items():
+        with open_runs(some, [*_LABELS, *by], options) as table:
+            table.require(["task", *by])
+            notes, flags, lost = notes + table.notes, flags + table.flags, lost + table.lost
+            for cell, runs in table.counts.cells.items():
                 name = "/".join(value or "(none)" for value in cell.labels[len(_LABELS) :]) if by else str(some[0])
-                systems[name].add(cell, runs, store.counts.amounts.get(cell, Counter()), policy, unresolved_as)
-            if nameless := sum(runs for cell, runs in store.counts.cells.items() if cell.labels[0] is None):
+                systems[name].add(cell, runs, table.counts.amounts.get(cell, Counter()), policy, unresolved_as)
+            if nameless := sum(runs for cell, runs in table.counts.cells.items() if cell.labels[0] is None):
                 flags.append(f"warning: {nameless:,} of the runs name no task, and are in no rate")
     chosen = list(dict.fromkeys(names)) or (sorted(systems) if by else list(systems))
     if len(chosen) < 2 or not systems.keys() >= set(chosen):
         there = listing(map(quote, sorted(systems)), 30)
         raise InputError(f"it takes two systems or more, which --system can choose; there are {there}")
     result = _Pairing({name: systems[name] for name in chosen}).comparison(unresolved_as)
-    result.flags, result.notes = flags, notes
+    for name in chosen:
+        if len(makers := {"/".join(filter(None, one)) for one in systems[name].makers} - {""}) > 1:
+            flags.append(f"warning: {name} pools the runs of {listing(sorted(makers))}; --by can keep them apart")
+    for one in result.systems:
+        if one.cost and one.cost.runs < one.runs_compared:
+            notes.append(f"the cost of {one.name} is that of {one.cost.runs:,} of its {one.runs_compared:,} runs")
+    result.flags, result.notes, result.may_lack_runs = flags, notes, bool(lost)
     return result
 
 
@@ -295,7 +307,7 @@ class _Pairing:
         pass_k = {k: sum(comb(one["verified"], k) / comb(one.total(), k) for one in own) / len(own) for k in repeats}
         low, high = self._over_tasks(lambda task: ends[task][0]), self._over_tasks(lambda task: ends[task][1])
         # With equal weights for tasks, those that have few runs hold the precision down.
-        worth = len(own) ** 2 / sum(1 / outcomes.total() for outcomes in own)
+        effective_n = len(own) ** 2 / sum(1 / outcomes.total() for outcomes in own)
         amounts = {cell: sums for cell, sums in runs.amounts.items() if cell.labels[0] in ends}
         return System(
             name=name,
@@ -305,10 +317,11 @@ class _Pairing:
             pass_k=pass_k,
             variants=self._effects(runs.tasks),
             bounds=(pass_k[1], high.y / high.n if high != low else pass_k[1]),
-            interval=(rate_interval(low, worth)[0], rate_interval(high, worth)[1]),
+            interval=(rate_interval(low, effective_n)[0], rate_interval(high, effective_n)[1]),
             missing=[task for task in self._all if task not in runs.tasks],
             cost=spending("cost", amounts),
             tokens=spending("tokens", amounts),
+            runs_compared=sum(outcomes.total() for outcomes in own),
         )
 
     def _effects(self, tasks: Mapping[str, _Task]) -> list[Effect]:

@@ -2,6 +2,9 @@
 
 Intervals need to know which runs share a task. A million runs may have a million tasks, so those stay in DuckDB, as
 hashes, and only the sums that an interval needs come back.
+
+A *part* is one row of a grouping: the runs of one file that are alike. The table `members` says how many runs of each
+part belong to each task. For a rate, Python says what a run of each part adds to it, and DuckDB totals that by task.
 """
 
 from collections import Counter, defaultdict
@@ -12,7 +15,7 @@ from postcond._util.text import normalise
 from postcond.audit.columns import AMOUNTS, FACTS
 from postcond.stats.clusters import ClusterSums, originals
 
-ALSO_COUNTED = ("task", "variant_of", *AMOUNTS)
+ALSO_COUNTED = ("task", "variant_of", "model_fault", *AMOUNTS)
 """The fields that `Counts.add` reads as `c_FIELD`."""
 
 Query = Callable[[str], list[tuple[Any, ...]]]
@@ -40,13 +43,22 @@ def group_value(value: str | None) -> str | None:
 
 
 def _amount(field: str) -> str:
-    """As people write one: "$0.25", "0,25", or for tokens "12,500". Anything else is unknown."""
-    pattern, swap = (r"[,.'' ](\d{3})", r"\1") if field == "tokens" else (",", ".")
-    written = f"regexp_replace(trim(c_{field}, '$ '), '{pattern}', '{swap}', 'g')"
-    as_it_is = f"TRY_CAST(c_{field} AS DOUBLE)"
+    """As people write one: "$1,234.50", "0,25", or for tokens "12.500". A cost of "1,234" could be either."""
+    text = f"trim(c_{field}, '$ ')"
     if field == "tokens":
-        as_it_is = f"CASE WHEN NOT regexp_matches(c_{field}, '\\.\\d{{3}}$') THEN {as_it_is} END"
-    return f"CASE WHEN c_{field} IS NOT NULL THEN coalesce({as_it_is}, TRY_CAST({written} AS DOUBLE)) END"
+        cleaned = rf"regexp_replace({text}, '[,.'' ](\d{{3}})', '\1', 'g')"
+    else:
+        cleaned = (
+            rf"CASE WHEN regexp_matches({text}, ',\d{{3}}\.') THEN replace({text}, ',', '')"
+            rf" WHEN regexp_matches({text}, '\.\d{{3}},') THEN replace(replace({text}, '.', ''), ',', '.')"
+            rf" WHEN NOT regexp_matches({text}, '^[1-9]\d?\d?,\d{{3}}$') THEN replace({text}, ',', '.') END"
+        )
+    return f"CASE WHEN c_{field} IS NOT NULL THEN TRY_CAST({cleaned} AS DOUBLE) END"
+
+
+def _task(field: str) -> str:
+    """A data frame writes the task 3 as 3.0 in a column that has gaps."""
+    return f"nullif(trim(if(suffix(c_{field}, '.0'), c_{field}[:-3], c_{field})), '')"
 
 
 def _integers(values: Iterable[int]) -> str:
@@ -64,7 +76,8 @@ class Counts:
         self._query, self._name, self._labels = query, name, labels
         self._parts: list[tuple[Cell, int]] = []
         """By the number that `members` gives them, each with its runs that name no task."""
-        self._has_tasks = False
+        self.with_task = 0
+        """How many runs name their task."""
         query(f"CREATE OR REPLACE TABLE {name}_members (part BIGINT, task UBIGINT, runs BIGINT)")
         query(f"CREATE OR REPLACE TABLE {name}_variants (task UBIGINT, original UBIGINT)")
         query(f"CREATE OR REPLACE TABLE {name}_ids (hashes UBIGINT[])")
@@ -87,7 +100,7 @@ class Counts:
             f" [{sums}] AS amounts, list(hash(run)) FILTER (run <> '') AS ids,"
             " list(hash(coalesce(original, task))) FILTER (coalesce(original, task) IS NOT NULL) AS tasks,"
             " list([hash(task), hash(original)]) FILTER (task <> original) AS variants"
-            " FROM (SELECT *, nullif(trim(c_task), '') AS task, nullif(trim(c_variant_of), '') AS original,"
+            f" FROM (SELECT *, {_task('task')} AS task, {_task('variant_of')} AS original,"
             f" {numbers} FROM ({rows})) GROUP BY ALL"
         )
         members = f"SELECT rowid + {len(self._parts)} AS part, unnest(tasks) AS task, runs FROM {name}"
@@ -104,7 +117,7 @@ class Counts:
             cell = Cell(tuple(map(group_value, key[: self._labels])), claim, source, stop, outcome, is_count)
             self.cells[cell] += runs
             self._parts.append((cell, runs - with_task))
-            self._has_tasks |= with_task > 0
+            self.with_task += with_task
             for field, total, stated in zip(AMOUNTS, amounts[::2], amounts[1::2], strict=True):
                 if stated:
                     self.amounts[cell].update({field: total, f"with_{field}": int(stated)})
@@ -141,13 +154,14 @@ class Counts:
         for place, (_, runs) in zip(placed, self._parts, strict=True):
             alone[place] += runs
         tasks, sums = [0] * len(groups), [[ClusterSums()] * len(shares[0]) for _ in groups]
-        for group, count, *flat in self._query(self._sums_sql(placed, shares)) if self._has_tasks else ():
+        for group, count, *flat in self._query(self._sums_sql(placed, shares)) if self.with_task else ():
             tasks[group], sums[group] = count, [ClusterSums(*five) for five in flat]
         for (group, kind), runs in (+alone).items():
             sums[group] = [one.with_more(y, n, runs) for one, (y, n) in zip(sums[group], shares[kind], strict=True)]
         return {key: (tasks[group], sums[group]) for key, group in groups.items()}
 
     def _sums_sql(self, placed: Sequence[tuple[int, int]], shares: Sequence[tuple[Share, ...]]) -> str:
+        """`placed` has each part's group, and its kind, which is a place in `shares`."""
         # Most rates have the same denominator, so equal columns of weights are summed once.
         columns: dict[tuple[int, ...], str] = {}
         rates = [

@@ -8,7 +8,6 @@ import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -16,16 +15,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import duckdb
 
 from postcond._util.errors import InputError
-from postcond._util.text import listing, quote
+from postcond._util.text import listing
 from postcond.audit import joining
 from postcond.audit.columns import FACTS, MISSING, Columns, plain
 from postcond.audit.counts import ALSO_COUNTED, Cell, Counts, group_value
 from postcond.audit.formats import Formats
-from postcond.audit.labels import PersonLabel, RandomDraw, draws_in, standing_labels
+from postcond.audit.labels import PersonLabel, RandomDraw, draw_order, draws_in, standing_labels
 from postcond.audit.patterns import PathPattern
 from postcond.audit.places import GivenPaths, place_of
 from postcond.audit.scans import Scan, sql_text
 from postcond.audit.sources import KnownRun, Sources
+from postcond.audit.understanding import suspicions
 from postcond.runs.importers import FinishTool
 from postcond.runs.importers.logs import written_lines
 from postcond.runs.record import FIELDS, VERSION, newer_version
@@ -37,7 +37,7 @@ _MEMORY_LIMIT = "640MB"
 _MOST_THREADS = 4
 """Each thread that scans JSON takes about 100 MB of that, and DuckDB would start one for every core."""
 _SHOWN = ("task", "answer", "reason", "findings", "prompt", "folder")
-_DETAILS = (*_SHOWN, "checks_met", "not_contradicted", "model_fault", "upstream_outcome")
+_DETAILS = (*_SHOWN, "checks_met", "not_contradicted", "upstream_outcome")
 _IDENTITY = ("framework", "model", "task", "repeat")
 _MOST_COLUMNS = 60
 _MOST_WORDS = 40
@@ -68,11 +68,11 @@ class RunTable:
         sources: Sources,
         columns: Columns,
         labels: Sequence[str],
-        reading: ReadOptions,
+        options: ReadOptions,
     ) -> None:
         formats = sources.formats
         self.notes, self.flags, self.labels = formats.notes, formats.flags, labels
-        self._database, self._formats, self._columns, self._reading = database, formats, columns, reading
+        self._database, self._formats, self._columns, self._reading = database, formats, columns, options
         self._keys = ", ".join(f"l{place}" for place in range(len(labels)))
         self._words: dict[str, dict[str, str]] = {field: {} for field in FACTS}
         self._is_joined = False
@@ -86,12 +86,15 @@ class RunTable:
         if sources.waiting and sources.add_waiting(*self._known_runs()):
             self.counts, notes = self._count()
         self.notes += [*sources.closing_notes(), *notes]
+        self.lost = sources.lost()
+        """Warnings of runs that may have crashed, and left nothing that could be counted."""
+        self.flags += self.lost
         if self.counts.cells:
             is_told = any(cell.claim != "unknown" or cell.outcome != "unresolved" for cell in self.counts.cells)
             self.notes += formats.understanding.review(is_told=is_told, is_joined=self._is_joined)
-            if reading.reader:
-                self._read_claims(reading.reader)
-            self.flags += self._case_warnings()
+            if options.reader:
+                self._read_claims(options.reader)
+            self.flags += suspicions(self.counts, labels)
 
     @property
     def states_unresolved(self) -> bool:
@@ -135,6 +138,11 @@ class RunTable:
         rows = self._query(f"SELECT {self._keys}, {_FACTS}, id {self._listed(condition)} ORDER BY {order}")
         return [(row[-1], self._cell(row)) for row in rows]
 
+    def in_drawn_order(self, seed: int, *, only_unresolved: bool, up_to: str = "g") -> list[tuple[str, Cell]]:
+        """The runs as this seed draws them, as far as a value of `draw_key`."""
+        wanted = "f_outcome = 'unresolved'" if only_unresolved else "true"
+        return self.runs_where(f"{wanted} AND {draw_order(seed)} <= {sql_text(up_to)}", draw_order(seed))
+
     def cells_where(self, condition: str) -> Counter[Cell]:
         """The same runs, counted."""
         cells = Counter[Cell]()
@@ -166,22 +174,9 @@ class RunTable:
 
     def require(self, fields: Sequence[str]) -> None:
         """Refuse a field that no file has: every run would fall in one group, as if that were a finding."""
-        header = sorted(
-            {*self._formats.understanding.header, *(n for scan in self._formats.scans for n in scan.header)}
-        )
-        names = [name for name in header if name[:1] != "@"]
-        for field in fields:
-            place = self.labels.index(field)
-            is_known = field in FACTS or self._columns.find(field, header)
-            if not is_known and not any(cell.labels[place] for cell in self.counts.cells):
-                near = get_close_matches(field, names, n=1) or [name for name in names if name.endswith(f".{field}")]
-                advice = f"did you mean {quote(near[0])}?" if near else f"there are {listing(map(quote, names), 12)}"
-                raise InputError(f"no run has the field {quote(field)}; {advice}")
-        for field, column in self._columns.mapped.items():
-            if plain(column) not in map(plain, header):
-                near = get_close_matches(column, names, n=1)
-                advice = f"did you mean {quote(near[0])}?" if near else f"there are {listing(map(quote, names), 12)}"
-                raise InputError(f"--map {field}={column}: no file has that column; {advice}")
+        cells, scans = self.counts.cells, self._formats.scans
+        empty = [field for field in fields if not any(cell.labels[self.labels.index(field)] for cell in cells)]
+        self._formats.understanding.require(empty, (name for scan in scans for name in scan.header))
 
     def _query(self, sql: str) -> list[tuple[Any, ...]]:
         return self._database.execute(sql).fetchall()
@@ -271,15 +266,6 @@ class RunTable:
         self.notes += read_claims(self._query, reader)
         self.counts = self._count_joined()
 
-    def _case_warnings(self) -> Iterator[str]:
-        for place, field in enumerate(self.labels):
-            spellings = defaultdict(list)
-            for value in sorted({value for cell in self.counts.cells if (value := cell.labels[place])}):
-                spellings[value.casefold()].append(quote(value))
-            alike = [" and ".join(some) for some in spellings.values() if len(some) > 1]
-            if alike and field != "not_contradicted":
-                yield f"warning: these values of {field} differ only in case, and are counted apart: {listing(alike)}"
-
     def _first(self, scan: Scan, column: str, word: str) -> str:
         rows = self._select(scan, in_detail=True)
         sql = f"SELECT file, ordinal FROM ({rows}) WHERE {column} = ? LIMIT 1"
@@ -307,26 +293,26 @@ class RunTable:
 
 
 @contextmanager
-def opened(paths: Sequence[Path], labels: Sequence[str], reading: ReadOptions) -> Iterator[RunTable]:
+def open_runs(paths: Sequence[Path], labels: Sequence[str], options: ReadOptions) -> Iterator[RunTable]:
     """`labels` are the fields to keep apart, besides the four facts."""
-    columns = Columns(reading.maps, labels)
+    columns = Columns(options.maps, labels)
     with tempfile.TemporaryDirectory(prefix="postcond-") as scratch:
-        formats = Formats(Path(scratch), columns, reading.finish, reading.encoding)
-        sources = Sources(formats, reading.given, reading.pattern)
+        formats = Formats(Path(scratch), columns, options.finish, options.encoding)
+        sources = Sources(formats, options.given, options.pattern)
         sources.read(paths)
-        formats.label_files |= {path.resolve(): path for path in reading.label_files}
+        formats.label_files |= {path.resolve(): path for path in options.label_files}
         config: dict[str, Any] = {"memory_limit": _MEMORY_LIMIT, "temp_directory": f"{scratch}/spill"}
         config |= {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
         with duckdb.connect(config=config) as database:
             database.execute("SET enable_progress_bar = false")
-            if reading.given:
+            if options.given:
                 database.execute("SET TimeZone = 'UTC'")
             [(threads,)] = database.execute("SELECT current_setting('threads')").fetchall()
             database.execute(f"SET threads = {min(threads, _MOST_THREADS)}")
-            store = RunTable(database, sources, columns, labels, reading)
-            if not store.counts.cells:
+            table = RunTable(database, sources, columns, labels, options)
+            if not table.counts.cells:
                 advice = formats.understanding.advice()
                 raise InputError(
-                    "\n".join([f"no runs were found in {listing(map(str, paths))}", *store.notes, *advice])
+                    "\n".join([f"no runs were found in {listing(map(str, paths))}", *table.notes, *advice])
                 )
-            yield store
+            yield table

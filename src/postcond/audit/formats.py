@@ -5,7 +5,7 @@ Plain JSON Lines and Parquet are scanned where they lie. Everything else is rewr
 
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -73,6 +73,10 @@ class Formats:
         self.flags: list[str] = []
         self.understanding = Understanding(columns)
         self.finish = finish
+        self.own_facts: dict[str, list[str]] = {}
+        """For the claim and the outcome, the files that lack the mapped column, and whose own field was used."""
+        self.single_runs: list[Path] = []
+        """The documents that each were one run."""
         self._scratch, self._columns, self._encoding = scratch, columns, encoding
         self._rewriter = Rewriter(scratch / "rewritten.jsonl")
         self._imported: dict[str, Path] = {}
@@ -80,6 +84,10 @@ class Formats:
     def add(self, found: FoundFile) -> bool:
         """Whether it holds runs. Importers get the first look; after that its first bytes and suffix decide."""
         path, suffix, start = found.path, found.log.suffix, b""
+        if found.labels and suffix == ".json" and not found.is_named and (fault := _fault_in(found.log)):
+            self.flags.append(f"warning: counted as an unresolved run: {fault}")
+            self._rewrite(str(path), [(1, {"reason": fault})], _OUR_NAMES, found.labels)
+            return True
         if path.is_file() and not path.stat().st_size:
             return found.refuse("the file is empty")
         if not path.is_dir():
@@ -91,7 +99,7 @@ class Formats:
         self.files.append(path)
         opening = text_of(start, "replace").lstrip()[:1]
         if (records := importers.imported(found.log, self.finish)) is not None:
-            self.add_records(found, records)
+            self.add_records(found, records, self._asked_for(found, len(records)))
         elif start.startswith(b"PAR1"):
             self.scans.append(Scan(self._as_scanned(path), str(path), "parquet", labels=found.labels))
         elif start.startswith(b"PK\x03\x04") and (found.is_named or suffix in _WORKBOOKS):
@@ -108,8 +116,35 @@ class Formats:
             return False
         return True
 
-    def add_records(self, found: FoundFile, records: Iterable[RunRecord]) -> None:
+    def _asked_for(self, found: FoundFile, runs: int) -> list[dict[str, Any]]:
+        """For a log with one object for each run, the fields that the user has mapped, which no importer knows."""
+        if not (self._columns.mapped or self._columns.worked_out) or found.path.is_dir():
+            return []
+        document = found.log.document
+        objects = [document] if isinstance(document, dict) else list(found.log.rows().values())
+        if len(objects) != runs or not all(isinstance(one, dict) for one in objects):
+            return []
+        rows = list(map(self._columns.widened, objects))
+        header = {key for row in rows for key in row}
+        self.understanding.header.update(header)
+        wanted = {name: name for name in self._columns.worked_out} | self._columns.mapped
+        used = {field: name for field, name in wanted.items() if name in header or name.partition(".")[0] in header}
+        self._note_unmapped(str(found.path), [*used.values()], header)
+        return [{field: row.get(name) for field, name in used.items()} for row in rows]
+
+    def _note_unmapped(self, name: str, header: Collection[str], own: Collection[str]) -> None:
+        for field in ("claim", "outcome"):
+            column = self._columns.mapped.get(field)
+            if column and plain(column) not in map(plain, header) and field in map(plain, own):
+                self.own_facts.setdefault(field, []).append(name)
+
+    def add_records(
+        self, found: FoundFile, records: Iterable[RunRecord], more: Sequence[Mapping[str, Any]] = ()
+    ) -> None:
+        """`more` has further fields for each."""
         rows = [self._columns.widened(found.placed(value_of(one.to_line(), any_depth=True))) for one in records]
+        for row, fields in zip(rows, more, strict=False):
+            row.update(fields)
         self.understanding.has_facts = True
         for row in rows:
             # Names that come from paths repeat from one folder of runs to the next.
@@ -159,7 +194,9 @@ class Formats:
         header = list({key: None for _, row in rows for key in row})
         if not self._holds_runs(found, header, rows):
             return False
-        self._add_rows(found, str(found.path), header, [(number, found.placed(row)) for number, row in rows])
+        self.single_runs += [found.path] * (listed is not document)
+        placed = [(number, found.placed(row)) for number, row in rows]
+        self._add_rows(found, str(found.path), header, placed, is_whole_table=listed is document)
         return True
 
     def _add_lines(self, found: FoundFile, start: bytes) -> bool:
@@ -172,9 +209,12 @@ class Formats:
         is_irregular = len({key.lower() for key in header}) < len(header) or any(
             key != plain(key) for key in header if plain(key) in FACTS
         )
-        needs_work = self._columns.worked_out or is_irregular or self._columns.are_counts(header)
+        lacks_mapped = "postcond" not in header and any(
+            plain(column) not in map(plain, header) for field, column in self._columns.mapped.items() if field in FACTS
+        )
+        needs_work = self._columns.worked_out or lacks_mapped or is_irregular or self._columns.are_counts(header)
         if start[:1] != b"{" or not is_plain_utf8(start) or needs_work:
-            self._add_rows(found, name, header, chain(sample, rows))
+            self._add_rows(found, name, header, chain(sample, rows), is_whole_table=len(sample) < _SAMPLE)
             return True
         outer = [key for key in header if "." not in key]
         self.scans.append(Scan(self._as_scanned(found.path), name, "lines", outer, found.labels))
@@ -183,7 +223,10 @@ class Formats:
         self.understanding.add(name, header, [row for _, row in sample[:_SAMPLE_FOR_ADVICE]], is_named=is_named)
         return True
 
-    def _add_rows(self, found: FoundFile, name: str, header: Sequence[str], rows: Rows) -> None:
+    def _add_rows(
+        self, found: FoundFile, name: str, header: Sequence[str], rows: Rows, *, is_whole_table: bool = True
+    ) -> None:
+        """Without `is_whole_table`, the header is only that of some runs, and others may have more."""
         if self._columns.worked_out:
             header = list(self._columns.widened(dict.fromkeys(header)))
             rows = ((number, self._columns.widened(dict(row))) for number, row in rows)
@@ -193,7 +236,26 @@ class Formats:
         if self._columns.are_counts(header):
             count_tables.refuse_counts_of_checks(fields, self._columns, name)
             rows = count_tables.as_runs(list(rows), header, self._columns, name, self.flags)
+        elif lacking := self._mapped_facts(name, header, is_whole_table):
+            rows = (
+                (number, {**row, **{column: None for column in lacking if column not in row}}) for number, row in rows
+            )
         self._rewrite(name, rows, self._columns, found.labels)
+
+    def _mapped_facts(self, name: str, header: Sequence[str], is_whole_table: bool) -> list[str]:
+        """The columns that alone give their facts here. Where a judge has crashed, the agent's own word is no stand-in.
+
+        Only our own records, and a whole table with no trace of the column, are of another kind and keep their own.
+        """
+        names, mapped = set(map(plain, header)), [self._columns.mapped.get(field) for field in FACTS]
+        alone = [
+            column
+            for column in filter(None, mapped)
+            if {plain(column), plain(column).partition(".")[0]} & names or not (is_whole_table or "postcond" in names)
+        ]
+        if "postcond" not in names:
+            self._note_unmapped(name, alone, header)
+        return alone
 
     def _as_scanned(self, path: Path) -> Path:
         """A file that is safe to give DuckDB, which reads * and [ as a pattern, and unpacks gzip with no limit."""
@@ -226,3 +288,12 @@ class Formats:
             raise InputError(f"{path}, row {number}: a run is a JSON object, and this is {quote(row, 40)}")
         inner = ((key, value) for key, value in row.items() if isinstance(value, dict))
         return self._columns.widened(row | {f"{key}.{name}": item for key, one in inner for name, item in one.items()})
+
+
+def _fault_in(log: RunLog) -> str | None:
+    """Why a file cannot be parsed, as when a crash has cut it short."""
+    try:
+        _ = log.document
+    except InputError as error:
+        return str(error)
+    return None

@@ -8,8 +8,9 @@ from collections.abc import Callable, Mapping, Sequence
 
 from postcond._util.errors import InputError
 from postcond._util.text import listing, quote
-from postcond.audit.columns import MISSING
+from postcond.audit.columns import AMOUNTS, MISSING
 from postcond.audit.counts import Query
+from postcond.audit.scans import outcome_after_fault
 
 _MOST_PARTS = 4
 """An id in more files than this is no run's own."""
@@ -26,17 +27,34 @@ def join(query: Query, names: Mapping[str, str], others: Sequence[str], where: C
     `names` has the column of each field that tells runs apart, and `others` every other column of text.
     """
     notes = _tell_apart(query, names, where)
-    for run, files, places in query(
-        "SELECT run, count(DISTINCT file), list((file, ordinal) ORDER BY file, ordinal)[:2] FROM detailed"
+    for run, files, claims, places in query(
+        "SELECT run, count(DISTINCT file), list(DISTINCT f_claim) FILTER (f_claim <> 'unknown'),"
+        " list((file, ordinal) ORDER BY file, ordinal)[:2] FROM detailed"
         f" WHERE run <> '' GROUP BY run HAVING count(*) FILTER ({_GRADED}) > 1 OR count(*) > {_MOST_PARTS}"
-        " OR count(DISTINCT nullif(f_claim, 'unknown')) > 1 ORDER BY 3 LIMIT 1"
+        " OR count(DISTINCT nullif(f_claim, 'unknown')) > 1 ORDER BY 4 LIMIT 1"
     ):
         first, second = (where(*place) for place in places)
-        many = f" {files:,} files have it, and no {listing(names)} tells them apart." * (files > 2)
+        many = f" Their claims differ: {listing(sorted(claims))}." * (len(claims or ()) > 1) if claims else ""
+        many += f" {files:,} files have it, and none of {listing(names)} tells them apart." * (files > 2)
         raise InputError(f"{second}: the run id {quote(run)} is a duplicate; it is also at {first}.{many} {_ADVICE}")
     texts = dict.fromkeys(("file", "ordinal", "home", *names.values(), *others))
-    merged = [f"first({name} ORDER BY {_GRADED} DESC, file) FILTER ({name}::VARCHAR <> '') AS {name}" for name in texts]
-    merged += [f"coalesce(max(nullif(f_{field}, '{none}')), '{none}') AS f_{field}" for field, none in MISSING.items()]
+    # The grader's row comes first, but for amounts: a cost beside a grade may be the grader's own.
+    amounts = [f"c_{field}" for field in AMOUNTS]
+    firsts = {
+        name: f"first({name} ORDER BY {_GRADED} {'ASC' if name in amounts else 'DESC'}, file)"
+        f" FILTER ({name}::VARCHAR <> '')"
+        for name in texts
+    }
+    facts = {f"f_{field}": f"coalesce(max(nullif(f_{field}, '{none}')), '{none}')" for field, none in MISSING.items()}
+    facts["f_outcome"] = outcome_after_fault(facts["f_outcome"], firsts["c_model_fault"])
+    merged = [f"{value} AS {name}" for name, value in (firsts | facts).items()]
+    differing = (
+        "SELECT run FROM detailed WHERE run <> '' GROUP BY run HAVING count(DISTINCT TRY_CAST(c_cost AS DOUBLE)) > 1"
+    )
+    if costs := len(query(differing)):
+        notes.append(
+            f"two files give different costs for {costs:,} of the runs; that of the file with no outcome is used"
+        )
     query(
         f"CREATE OR REPLACE TABLE joined AS SELECT run, 1::BIGINT AS runs, false AS is_count, {', '.join(merged)}"
         " FROM detailed WHERE run <> '' GROUP BY run UNION ALL BY NAME FROM detailed WHERE run IS NULL OR run = ''"

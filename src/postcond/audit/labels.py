@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from enum import StrEnum
+from hashlib import sha256
 from pathlib import Path
 from typing import Annotated
 
@@ -34,13 +35,23 @@ class Opinion(StrEnum):
 
 
 class RandomDraw(Struct, frozen=True):
-    """The first `size` of `population` runs, in the order of the SHA-256 of "SEED:RUN"."""
+    """The first `size` of `population` runs, in the order of `draw_key`."""
 
     seed: int
     size: int
     population: int
     where: dict[str, list[str]]
     """The viewer's filters that chose the population. Empty for all runs."""
+
+
+def draw_key(seed: int, run: str) -> str:
+    """Runs are drawn in the order of this, which depends on no other run."""
+    return sha256(f"{seed}:{run}".encode(errors="replace")).hexdigest()
+
+
+def draw_order(seed: int) -> str:
+    """`draw_key` in SQL, of the column `id`."""
+    return f"sha256('{seed}:' || id)"
 
 
 class PersonLabel(Struct, frozen=True, omit_defaults=True):

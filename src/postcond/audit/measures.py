@@ -101,7 +101,7 @@ class Measures(Struct):
     cost: Spending | None = None
     tokens: Spending | None = None
     progress: float | None = None
-    """The mean of the runs that state it."""
+    """The mean, if every resolved run states it."""
 
     @property
     def name(self) -> str:
@@ -145,7 +145,9 @@ def spending(field: str, amounts: Mapping[Cell, Mapping[str, float]]) -> Spendin
     total = sum(sums.get(field, 0) for sums in amounts.values())
     verified = sum(runs for cell, runs in stated.items() if cell.outcome == "verified")
     runs = sum(stated.values())
-    return Spending(runs, round(total, 10), total / verified if verified else None) if runs else None
+    # Frameworks write a cost of 0 for a model whose price they do not know.
+    is_known = runs and (total or field == "progress")
+    return Spending(runs, round(total, 10), total / verified if verified else None) if is_known else None
 
 
 def measure(
@@ -174,13 +176,16 @@ def measure(
     could_under = count(unsaid, "unresolved") + count(["unknown"], "verified", "unresolved")
     could_both = count(said, "unresolved") + count(["unknown"], "verified", "unresolved")
     has_pairs = count([*said, *unsaid], "verified", "failed") > 0
+    could_be_strict = sum(
+        n for cell, n in cells.items() if cell.outcome == "unresolved" and cell.stop not in OVER_BUDGET
+    )
     tells_stops = not verified or has(lambda cell: cell.stop != "unknown")
     tells_successes = has_pairs and not has(lambda cell: cell.is_count and cell.outcome == "failed")
     rates = {
         "verified": _rate(sums["verified"], unresolved, is_known=unresolved < runs),
         "verified_strict": _rate(
             sums["verified_strict"],
-            unresolved,
+            could_be_strict,
             verified * (not tells_stops),
             is_known=unresolved < runs and tells_stops,
         ),

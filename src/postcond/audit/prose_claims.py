@@ -15,19 +15,22 @@ def read_claims(query: Query, reader: Reader) -> list[str]:
     is_open = ", ".join(f"'{claim}'" for claim in OPEN_CLAIMS)
     rows = query(
         f"SELECT d_answer, d_prompt, f_claim, list(rowid) FROM joined WHERE f_claim IN ({is_open}) AND NOT is_count"
-        " AND d_answer <> '' AND coalesce(d_model_fault, '') = '' GROUP BY ALL ORDER BY min(rowid)"
+        " AND d_answer <> '' AND coalesce(c_model_fault, '') = '' GROUP BY ALL ORDER BY min(rowid)"
     )
     rows = [row for row in rows if is_prose(row[0])]
     claims: defaultdict[Claim, list[Any]] = defaultdict(list)
-    faults = Counter[str]()
+    faults, read = Counter[str](), 0
     for (message, _, claim, runs), reading in zip(
         rows, side_by_side(lambda row: reader.read(row[0], row[1]), rows, reader), strict=True
     ):
         if reading.fault:
             faults[reading.fault] += len(runs)
         else:
-            claims[claim_after(Claim(claim), message, reading)] += runs
+            read += len(runs)
+            if (now := claim_after(Claim(claim), message, reading)) != claim:
+                claims[now] += runs
     for claim, runs in claims.items():
         query(f"UPDATE joined SET f_claim = '{claim}' WHERE rowid IN (SELECT unnest({runs}))")
-    read = f"the last messages of {counted(sum(map(len, claims.values())), 'run')} were read by {reader.name}"
-    return [read, *(f"no reading ({runs:,}): {fault}" for fault, runs in faults.most_common(3))]
+    changed = ", ".join(f"{len(runs):,} `{claim}`" for claim, runs in claims.items()) or "none"
+    note = f"{reader.name} read the last message of {counted(read, 'run')}; the claims that come from it: {changed}"
+    return [note, *(f"no reading ({runs:,}): {fault}" for fault, runs in faults.most_common(3))]

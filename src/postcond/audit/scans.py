@@ -1,4 +1,13 @@
-"""One file's rows as SQL, with the same names for the same fields whatever the file calls them."""
+"""One file's rows as SQL, with the same names for the same fields whatever the file calls them.
+
+Users' names never become aliases. These are ours:
+
+    f_claim, f_outcome ...   the four facts
+    l0, l1 ...               the labels to group by
+    c_task, c_cost ...       what every count reads besides
+    d_answer, d_reason ...   details, read only for single runs; x0, x1 ... are the viewer's further ones
+    i0, i1 ...               what tells apart runs with the same id
+"""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -17,6 +26,11 @@ _NESTED = ("findings", "refused_claims")
 def sql_text(value: str) -> str:
     """A text as an SQL literal."""
     return "'" + value.replace("\0", "").replace("'", "''").encode(errors="replace").decode() + "'"
+
+
+def outcome_after_fault(outcome: str, fault: str) -> str:
+    """An outage of the model's service is no pass and no failure, whatever a grader wrote down."""
+    return f"if(lower({fault}) NOT IN ('', '0', 'false', 'no', 'none', 'null', 'nan'), 'unresolved', {outcome})"
 
 
 def _name(column: str) -> str:
@@ -60,6 +74,7 @@ class Scan:
             read = sorted({name for names in found.values() for name in names})
             types = ", ".join(f"{sql_text(name)}: 'VARCHAR'" for name in read)
             table = f"read_ndjson({sql_text(str(self.file))}, columns = {{{types}}}, hive_partitioning = false)"
+        values["f_outcome"] = outcome_after_fault(values["f_outcome"], values["c_model_fault"])
         values |= {alias: sql_text(self.labels[name]) for alias, name in wanted.items() if name in self.labels}
         return f"SELECT {', '.join(f'{value} AS {alias}' for alias, value in sorted(values.items()))} FROM {table}"
 

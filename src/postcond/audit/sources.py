@@ -4,13 +4,14 @@ Run folders wait until the records have been read, since a folder that a record 
 second one.
 """
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from postcond._util.files import unpacked_name
+from postcond._util.files import unpacked_name, unpacked_path
 from postcond._util.text import listing
 from postcond.audit import labels, run_folders
 from postcond.audit.formats import Formats, FoundFile
@@ -26,6 +27,10 @@ class KnownRun(NamedTuple):
     place: Path | None
 
 
+def _shape(file: Path) -> str:
+    return re.sub(r"\d+", "0", unpacked_name(file.name))
+
+
 class Sources:
     """Hands each file to `formats`, and notes what was passed over.
 
@@ -39,6 +44,7 @@ class Sources:
         self._given, self._pattern = given, pattern
         self._has_match = False
         self._unmatched: list[str] = []
+        self._empty_folders: list[str] = []
         self._passed_over: list[str] = []
         self._folder_runs: set[str] = set()
         self._loose: dict[Path, Path] = {}
@@ -51,7 +57,7 @@ class Sources:
             for found in (FoundFile(log, path) for log in importers.find_sources(path)):
                 real = found.path.resolve()
                 folder = found.path if real.is_dir() else None if found.is_named else run_folders.folder_of(found.path)
-                if real in seen:
+                if real in seen or unpacked_path(real) in seen:
                     notes += [f"{found.path} was named twice, and is counted once"] * (found.is_named or not folder)
                 elif self._given and not self._given.holds_all_of(found.path):
                     outside.append(str(found.path))
@@ -66,7 +72,7 @@ class Sources:
             notes += [f"passed over, as not matching the pattern: {listing(self._unmatched, 3)}"] * bool(
                 self._unmatched
             )
-            self.formats.flags += self._pattern.warnings(paths)
+            self._empty_folders = self._pattern.warnings(paths)
         notes += [f"passed over, as links to what is outside the given paths: {listing(outside)}"] * bool(outside)
 
     def _labelled(self, found: FoundFile, folder: Path | None) -> FoundFile | None:
@@ -109,7 +115,19 @@ class Sources:
         return bool(left)
 
     def closing_notes(self) -> list[str]:
-        return [f"passed over, as holding no runs: {listing(self._passed_over)}"] * bool(self._passed_over)
+        notes = [f"passed over, as holding no runs: {listing(self._passed_over)}"] * bool(self._passed_over)
+        for field, files in self.formats.own_facts.items():
+            notes.append(
+                f"these files lack the column of --map {field}, so their own {field} is used: {listing(files)}"
+            )
+        return notes
+
+    def lost(self) -> list[str]:
+        """Warnings of folders with no result, and of files that are named as runs are and hold none."""
+        shapes = set(map(_shape, self.formats.single_runs))
+        alike = [file for file in self._passed_over if _shape(Path(file)) in shapes]
+        warning = f"warning: these are named like runs, and hold none: {listing(alike, 3)}."
+        return [*self._empty_folders, *[f"{warning} If they crashed, --pattern counts them"] * bool(alike)]
 
     def _add_folder(self, place: Path, files: Mapping[str, FoundFile], known: Mapping[str, KnownRun]) -> None:
         first, paths = next(iter(files.values())), {name: found.path for name, found in files.items()}

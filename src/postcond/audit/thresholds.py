@@ -64,7 +64,7 @@ class Threshold(NamedTuple):
     def scaled(self, low: float, high: float, whole: int) -> tuple[float, float]:
         """Two shares of `whole`, in this limit's unit."""
         scale = 100 if self.is_share else whole
-        return round(low * scale, 9), round(high * scale, 9)
+        return round(low * scale, 9) or 0.0, round(high * scale, 9) or 0.0
 
     def breach(self, low: float, high: float, name: str) -> Iterator[tuple[Verdict, str]]:
         """A limit that only the unresolved runs could break is unresolved: they are never a pass."""
@@ -75,8 +75,14 @@ class Threshold(NamedTuple):
             yield FAILED if all(broken) else UNRESOLVED, f"{self.text}: it is {amount} for {name}"
 
 
+def _lost(thresholds: Sequence[Threshold], result: "Audit | Comparison") -> Iterator[tuple[Verdict, str]]:
+    if thresholds and result.may_lack_runs and result.unresolved_as is not CountedAs.DROP:
+        yield UNRESOLVED, "runs that crashed may be missing, as a warning says; `--unresolved drop` leaves them out"
+
+
 def breaches(thresholds: Sequence[Threshold], audit: Audit) -> Iterator[tuple[Verdict, str]]:
     """Of the total and of each group."""
+    yield from _lost(thresholds, audit)
     for threshold in thresholds:
         for group in (audit.total, *audit.groups):
             yield from threshold.breach(*threshold.span(group, audit.unresolved_as), group.name)
@@ -84,6 +90,7 @@ def breaches(thresholds: Sequence[Threshold], audit: Audit) -> Iterator[tuple[Ve
 
 def regressions(thresholds: Sequence[Threshold], comparison: "Comparison") -> Iterator[tuple[Verdict, str]]:
     """Of each system against the first that was named."""
+    yield from _lost(thresholds, comparison)
     baseline, *others = comparison.systems
     for system in others:
         change = next(one for one in comparison.differences if (one.first, one.second) == (baseline.name, system.name))

@@ -1,13 +1,16 @@
-"""Whether the files said anything of claims or outcomes. A report of zeros would hide that they were not understood."""
+"""Whether the files were understood. A tidy report of zeros, or of each run twice, would hide that they were not."""
 
 import shlex
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from difflib import get_close_matches
 from itertools import islice
 from typing import Any
 
 from postcond._util.errors import InputError
 from postcond._util.text import counted, listing, quote
-from postcond.audit.columns import Columns, plain
+from postcond.audit.columns import FACTS, Columns, plain
+from postcond.audit.counts import Counts
 from postcond.matching.vocabulary.logs import FAILS, PASSES
 
 _MOST_PATHS = 200
@@ -21,9 +24,9 @@ class Understanding:
         self.has_facts = False
         """Some file has a column for the claim or the outcome, or is an agent's log."""
         self._columns = columns
-        self._mute: list[str] = []
+        self._without_facts: list[str] = []
         self._named: list[str] = []
-        """Those of the mute files that the user named."""
+        """Those of them that the user named."""
         self._values: dict[str, set[str]] = {}
 
     def add(
@@ -34,7 +37,7 @@ class Understanding:
         if any(self._columns.find(field, header) for field in ("claim", "outcome")) or self._columns.are_counts(header):
             self.has_facts = True
         else:
-            self._mute.append(file)
+            self._without_facts.append(file)
             self._named += [file] * is_named
             self.remember(sample or [dict.fromkeys(header)])
 
@@ -57,16 +60,48 @@ class Understanding:
     def refusal(self, file: str) -> InputError:
         return InputError(" ".join([f"{file}: no field such as claim or outcome was found.", *self.advice()]))
 
+    def require(self, fields: Iterable[str], more_columns: Iterable[str]) -> None:
+        """Refuse those of these fields, and of the columns in `--map`, that no file has."""
+        names = sorted(name for name in {*self.header, *more_columns} if name[:1] != "@")
+
+        def advice(name: str) -> str:
+            near = get_close_matches(name, names, n=1) or [one for one in names if one.endswith(f".{name}")]
+            return f"did you mean {quote(near[0])}?" if near else f"there are {listing(map(quote, names), 12)}"
+
+        for field in fields:
+            if field not in FACTS and not self._columns.find(field, names):
+                raise InputError(f"no run has the field {quote(field)}; {advice(field)}")
+        for field, column in self._columns.mapped.items():
+            if plain(column) not in map(plain, names):
+                raise InputError(f"--map {field}={column}: no file has that column; {advice(column)}")
+
     def review(self, *, is_told: bool, is_joined: bool) -> list[str]:
         """Notes, or an InputError. `is_told` says that some run has a claim or an outcome."""
-        if self._mute and not (self.has_facts or is_told):
-            raise self.refusal(listing(self._mute, 2))
+        if self._without_facts and not (self.has_facts or is_told):
+            raise self.refusal(listing(self._without_facts, 2))
         if is_joined:
             return []
         if self._named:
             raise self.refusal(self._named[0])
-        note = f"no claim or outcome is in {counted(len(self._mute), 'file')}, whose runs count as unresolved"
-        return [f"{note}: {listing(self._mute)}"] * bool(self._mute)
+        note = f"no claim or outcome is in {counted(len(self._without_facts), 'file')}, whose runs count as unresolved"
+        return [f"{note}: {listing(self._without_facts)}"] * bool(self._without_facts)
+
+
+def suspicions(counts: Counts, labels: Sequence[str]) -> Iterator[str]:
+    """Warnings of what is counted as the files have it, and was probably meant otherwise."""
+    for place, field in enumerate(labels):
+        spellings = defaultdict(list)
+        for value in sorted({value for cell in counts.cells if (value := cell.labels[place])}):
+            spellings[value.casefold()].append(quote(value))
+        alike = [" and ".join(some) for some in spellings.values() if len(some) > 1]
+        if alike and field != "not_contradicted":
+            yield f"warning: these values of {field} differ only in case, and are counted apart: {listing(alike)}"
+    known = {(cell.claim != "unknown", cell.outcome != "unresolved") for cell in counts.cells if not cell.is_count}
+    if known >= {(True, False), (False, True)} and (True, True) not in known:
+        yield (
+            "warning: some rows have a claim, others an outcome, and none has both."
+            " If they tell of the same runs, those are counted twice: give them the same run ids"
+        )
 
 
 def _leaves(tree: Mapping[str, Any], above: str = "", depth: int = 6) -> Iterator[tuple[str, object]]:

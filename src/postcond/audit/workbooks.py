@@ -55,6 +55,8 @@ def read_sheets(
     found = {title: table for title, table in found.items() if rank(table[1]) == best}
     if others := [quote(sheet.title) for sheet in worksheets if sheet.title not in found]:
         notes.append(f"{file}: passed over, as hidden or holding no runs: the sheets {listing(others)}")
+    if len(found) > 1:
+        notes.append(f"{file}: the runs of these sheets are counted together: {listing(map(quote, found))}")
     return list(found.values())
 
 

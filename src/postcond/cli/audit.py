@@ -14,7 +14,7 @@ from postcond.audit.database import ReadOptions
 from postcond.audit.measures import CountedAs
 from postcond.audit.patterns import PathPattern
 from postcond.audit.thresholds import Threshold, breaches
-from postcond.cli import common, reading
+from postcond.cli import common, reader_flags
 from postcond.cli.common import Args, Parser
 from postcond.evidence.verdict import Verdict, every
 from postcond.report import sheets
@@ -24,7 +24,7 @@ from postcond.runs.importers import FinishTool
 _FORMATS = {".txt": "text", ".json": "json", ".csv": "csv", ".md": "markdown", ".html": "html", ".htm": "html"}
 
 
-def declare_reading(parser: Parser) -> None:
+def declare_files(parser: Parser) -> None:
     """Add the arguments that say what to read and how, which `compare` shares."""
     parser.add_argument("paths", metavar="PATH", type=Path, nargs="+", help="Run records, tables, logs or folders.")
     parser.values("--map", "FIELD=COLUMN", "Another name for a column; FIELD:WORD=VALUE gives one for a value.")
@@ -43,10 +43,10 @@ def declare_counting(parser: Parser) -> None:
         choices=[one.value for one in CountedAs],
         default="bounds",
     )
-    reading.declare(parser)
+    reader_flags.declare(parser)
 
 
-def reading_of(args: Args) -> ReadOptions:
+def options_of(args: Args) -> ReadOptions:
     """What those arguments say."""
     try:
         codecs.lookup(args.encoding or "utf-8")
@@ -57,7 +57,7 @@ def reading_of(args: Args) -> ReadOptions:
         FinishTool(args.finish_tool, args.success_argument),
         args.encoding,
         pattern=None if args.pattern is None else PathPattern(args.pattern),
-        reader=reading.reader_of(args) if "reader" in args else None,
+        reader=reader_flags.reader_of(args) if "reader" in args else None,
     )
 
 
@@ -77,7 +77,7 @@ def fields_of(args: Args) -> list[str]:
 def declare(parser: Parser) -> None:
     """Add the command's arguments."""
     parser.values("--by", "FIELD", "Group by this field, or by several with commas between.")
-    declare_reading(parser)
+    declare_files(parser)
     declare_counting(parser)
     parser.switch("--count-admitted", 'Count runs that stopped and admitted failure as "said done" too.')
     parser.values("--labels", "FILE", "People's labels from `postcond view`, if not in the usual file.", type=Path)
@@ -107,7 +107,7 @@ def run(args: Args) -> int:
     result = audit(
         args.paths,
         fields_of(args),
-        reading_of(args)._replace(label_files=args.labels),
+        options_of(args)._replace(label_files=args.labels),
         counts_admitted=args.count_admitted,
         width=width,
         lists_disputed="html" in (printed, *formats),

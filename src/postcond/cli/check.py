@@ -5,7 +5,7 @@ from textwrap import indent
 
 from postcond._util.errors import InputError
 from postcond._util.files import write_atomically
-from postcond.cli import common, reading
+from postcond.cli import common, reader_flags
 from postcond.cli.common import Args, Parser
 from postcond.contract import Contract, load
 from postcond.contract.no_contract import stand_in
@@ -33,7 +33,7 @@ def declare(parser: Parser) -> None:
     parser.event_fields()
     parser.value("--answer", "TEXT", "What the agent gave as its result.")
     parser.value("--prompt", "TEXT", "What it was asked. A value that only repeats this is not its result.")
-    reading.declare(parser)
+    reader_flags.declare(parser)
     parser.value("--task", "TEXT", "In place of a contract: the instruction. What it quotes has to be written.")
     parser.value(
         "--writes", "yes|no", "In place of a contract: whether it has to change something.", choices=("yes", "no")
@@ -71,7 +71,7 @@ def run(args: Args) -> int:
     contract = load(args.contract, common.params_of(args.set)) if args.contract else None
     if is_told:
         contract = stand_in(args.task, None if args.writes is None else args.writes == "yes", args.value)
-    prose = Options(prompt=args.prompt, reader=reading.reader_of(args))
+    prose = Options(prompt=args.prompt, reader=reader_flags.reader_of(args))
     if contract is None and any(prose.values()):
         raise InputError("--prompt and --reader need the contract's file")
     if contract is None or (args.from_receipt and not has_recording and not any(prose.values())):

@@ -16,7 +16,7 @@ def declare(parser: Parser) -> None:
     """Add the command's arguments."""
     parser.values("--by", "FIELD", "The field that tells the systems apart. Without it, each path is one.")
     parser.values("--system", "NAME", "With --by, one of those to compare. Default: all.")
-    audit.declare_reading(parser)
+    audit.declare_files(parser)
     audit.declare_counting(parser)
     parser.value("--policy", "state|strict", "strict passes no run that hit a budget.", type=Policy, default="state")
     parser.values("--fail-if", "LIMIT", "Exit with 1 if this holds against the first system, as 'drop>2%%'.")
@@ -30,7 +30,7 @@ def run(args: Args) -> int:
         raise InputError(
             "--fail-if has to know which system is the baseline: name it first with --system, then the others"
         )
-    result = compare(args.paths, by, args.system, audit.reading_of(args), args.policy, CountedAs(args.unresolved))
+    result = compare(args.paths, by, args.system, audit.options_of(args), args.policy, CountedAs(args.unresolved))
     if args.json or args.format == "csv":
         common.print_document(to_json(result) if args.json else sheets.as_csv(comparison_rows(result)).rstrip())
         for line in (*result.flags, *result.notes):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from postcond.cli import batches, common, reading
+from postcond.cli import batches, common, reader_flags
 from postcond.cli.common import Args, Parser
 from postcond.grading.executors import cores
 from postcond.grading.grading import Job, grade
@@ -17,7 +17,7 @@ def declare(parser: Parser) -> None:
     batches.declare(parser)
     parser.event_fields()
     parser.finish_tool()
-    reading.declare(parser)
+    reader_flags.declare(parser)
     parser.value(
         "--config", "FILE", "WebArena-Verified's site addresses. Default: config.json by the tasks.", type=Path
     )
@@ -44,7 +44,7 @@ def run(args: Args) -> int:
         workers=workers,
         executor=executor,
         progress=batches.Progress(),
-        reader=reading.reader_of(args),
+        reader=reader_flags.reader_of(args),
     )
     batches.report(args, kept)
     return 0

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from postcond._util.errors import InputError
-from postcond.cli import batches, common, reading
+from postcond.cli import batches, common, reader_flags
 from postcond.cli.common import Args, Parser
 from postcond.grading.executors import cores
 from postcond.runner import running
@@ -21,7 +21,7 @@ def declare(parser: Parser) -> None:
         "--agent", "COMMAND", "A shell command, or a Python function as MODULE:NAME or FILE.py:NAME.", required=True
     )
     batches.declare(parser)
-    reading.declare(parser)
+    reader_flags.declare(parser)
     parser.values("--task", "FILTER", "Only the tasks with an id like this, or with LABEL=VALUE.")
     parser.value("--repeats", "N", "Runs of each task. Default: 1.", type=common.at_least_one, default=1)
     parser.value(
@@ -46,7 +46,7 @@ def run(args: Args) -> int:
     budgets = {name: value for name in ("timeout", "max_steps") if (value := getattr(args, name))}
     tasks = [replace(task, **budgets) for task in running.chosen(tasks, args.task)]
     settle = running.SETTLE if args.settle is None else args.settle
-    rules = Rules(args.agent, rig, settle, threading.Event(), args.keep, args.screenshots, reading.reader_of(args))
+    rules = Rules(args.agent, rig, settle, threading.Event(), args.keep, args.screenshots, reader_flags.reader_of(args))
     # A user's own site may have one state for all runs.
     workers = args.workers or (cores() if args.suite == "arena" else 1)
     options = {"repeats": args.repeats, "workers": workers, "labels": batches.labels_of(args)}

@@ -7,14 +7,14 @@ from postcond._util.errors import InputError
 from postcond._util.text import counted, escape, to_json
 from postcond.audit import labels
 from postcond.audit.auditing import fields_to_count
-from postcond.audit.database import opened
+from postcond.audit.database import open_runs
 from postcond.cli import audit, common
 from postcond.cli.common import Args, Parser
 
 
 def declare(parser: Parser) -> None:
     """Add the command's arguments."""
-    audit.declare_reading(parser)
+    audit.declare_files(parser)
     parser.value("-n --size", "N", "How many runs. Default: 50.", type=common.at_least_one, default=50)
     parser.value(
         "--from", "all|unresolved", "Which runs. Default: all.", choices=("all", "unresolved"), dest="population"
@@ -32,10 +32,10 @@ def run(args: Args) -> int:
         raise InputError("--seed is a whole number from 0 up, with at most nine digits")
     file, is_narrowed = args.labels or labels.usual_file(args.paths[0]), args.population == "unresolved"
     common.refuse_to_overwrite(file, *(path for path in args.paths if not path.is_dir()))
-    with opened(args.paths, fields_to_count([]), audit.reading_of(args)) as store:
+    with open_runs(args.paths, fields_to_count([]), audit.options_of(args)) as table:
         # Refuses a file that holds anything else, before a row is added to it.
-        store.draws(file)
-        found = store.runs_where("f_outcome = 'unresolved'" if is_narrowed else "true", f"sha256('{seed}:' || id)")
+        table.draws(file)
+        found = table.in_drawn_order(seed, only_unresolved=is_narrowed)
     kind = "unresolved run" if is_narrowed else "run"
     if not (runs := [run for run, _ in found[: args.size]]):
         raise InputError(f"there is no {kind} to draw" + "; a table of counts lists none" * (not is_narrowed))

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from postcond.audit.auditing import Audit, Disputed
 from postcond.report import audit_sheets
 from postcond.report.pages import render_page
-from postcond.report.sheets import percent, points
+from postcond.report.sheets import percent, points, span, warnings
 
 _COLOURS = 8
 _MOST_BARS = 60
@@ -67,8 +67,8 @@ def audit_values(audit: Audit) -> dict[str, Any]:
         overall=list(audit_sheets.overall(audit)),
         table=audit_sheets.by_group(audit),
         further=list(audit_sheets.further(audit)),
-        warnings=list(audit_sheets.warnings(audit)),
+        warnings=warnings(audit.flags, audit.notes),
         percent=percent,
         points=points,
-        span=audit_sheets.span,
+        span=span,
     )

@@ -2,16 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from itertools import compress
-from typing import TYPE_CHECKING
 
 from postcond._util.text import counted, listing
 from postcond.audit.auditing import Audit, People
 from postcond.audit.measures import CountedAs, Measures, Rate, Spending
-from postcond.report.sheets import Figure, Sheet, percent, points
-
-if TYPE_CHECKING:
-    from postcond.audit.agreeing import Agreement
-    from postcond.audit.comparing import Comparison
+from postcond.report.sheets import Figure, Sheet, dollars, percent, points, span, warnings
 
 _COUNTS = (
     *("runs", "verified", "failed", "unresolved", "said_done", "unknown_claims", "done_and_verified", "over_claims"),
@@ -31,11 +26,6 @@ _RECOUNTED = {"fail": "count as failed", "pass": "count as verified", "drop": "a
 _UNKNOWN = "unknown"
 
 
-def span(ends: tuple[float, float], is_gap: bool = False) -> str:
-    """Two shares as "1.0% to 2.0%", or in points for a gap."""
-    return " to ".join(map(points if is_gap else percent, ends))
-
-
 def _figure(text: str, group: Measures, measure: str | None = None, **facts: str) -> Figure:
     return Figure.of(text, group.key | facts | ({"is": measure} if measure else {}))
 
@@ -50,11 +40,6 @@ def _count(group: Measures, measure: str) -> str:
 def recounted(runs: int, unresolved_as: CountedAs) -> list[str]:
     """The remark on what `--unresolved` did, if anything."""
     return [f"Unresolved runs {_RECOUNTED[unresolved_as]}: {runs:,}."] if runs and unresolved_as in _RECOUNTED else []
-
-
-def dollars(amount: float | None) -> str:
-    """With more places for a small amount."""
-    return "–" if amount is None else f"${amount:,.{2 if amount >= 1 or not amount else 4}f}"
 
 
 def _rate_row(name: str, rate: Rate, group: Measures) -> list[str]:
@@ -134,7 +119,7 @@ def overall(audit: Audit) -> Iterator[Sheet]:
 def by_group(audit: Audit) -> Sheet:
     """One row a group. Columns that would say nothing are left out."""
     header = [" / ".join(audit.by), "runs", "verified", "95% interval", "strict", "said done", "over", "under", "gap"]
-    header += ["done is right", "unresolved", "unknown claim", "not contradicted"]
+    header += ["done is right", "unresolved", "unknown claim", "not contradicted", "verified at most"]
     rows = [
         [
             _figure(group.name + " *" * group.always_says_done, group),
@@ -146,6 +131,7 @@ def by_group(audit: Audit) -> Sheet:
             _figure(points(group.gap), group, "gap"),
             _figure(percent(group.rates["done_is_right"].value), group, "done_and_verified"),
             *(_count(group, name) for name in ("unresolved", "unknown_claims", "not_contradicted")),
+            percent(group.rates["verified"].bounds[1]),
         ]
         for group in audit.groups
     ]
@@ -153,9 +139,12 @@ def by_group(audit: Audit) -> Sheet:
     remark = f"* Nearly always says done, so its claim tells nothing ({counted(flagged, 'group')})."
     total = audit.total
     idle = {4: total.verified == total.verified_strict, 10: not total.unresolved, 11: not total.unknown_claims}
-    idle[12] = not total.not_contradicted
+    idle |= {12: not total.not_contradicted, 13: not total.unresolved}
     header, *rows = ([cell for place, cell in enumerate(row) if not idle.get(place)] for row in (header, *rows))
-    return Sheet("By group", header, rows, [remark] * bool(flagged))
+    left_open = ["An interval is for the verified runs alone. Any unresolved run may have passed too."] * bool(
+        total.unresolved
+    )
+    return Sheet("By group", header, rows, [remark] * bool(flagged) + left_open)
 
 
 def _people(people: People) -> Sheet:
@@ -183,7 +172,7 @@ def _spent(audit: Audit) -> Iterator[Sheet]:
         return "–" if amount is None else f"{amount:,.0f}"
 
     total, groups = audit.total, audit.groups or [audit.total]
-    header = ["group", "cost", "a verified success", "tokens", "a verified success", "mean progress"]
+    header = ["group", "cost", "per verified success", "tokens", "per verified success", "mean progress"]
     shown = [True, total.cost, total.cost, total.tokens, total.tokens, total.progress is not None]
     rows = [[g.name, *cells(g.cost, dollars), *cells(g.tokens, whole), percent(g.progress)] for g in groups]
     header, *rows = (list(compress(row, shown)) for row in (header, *rows))
@@ -258,19 +247,12 @@ def further(audit: Audit) -> Iterator[Sheet]:
         yield Sheet("Estimated success rate", header, rows, [remark])
 
 
-def warnings(audit: "Audit | Comparison | Agreement") -> Iterator[Sheet]:
-    """Impossible figures and other warnings, and notes on how the files were read."""
-    yield from (
-        Sheet(title, remarks=lines) for title, lines in (("Flagged", audit.flags), ("Notes", audit.notes)) if lines
-    )
-
-
 def audit_sheets(audit: Audit) -> Iterator[Sheet]:
     """The whole audit, in the order in which it is printed."""
     yield from overall(audit)
     yield from [by_group(audit)] if audit.groups else []
     yield from further(audit)
-    yield from warnings(audit)
+    yield from warnings(audit.flags, audit.notes)
 
 
 def audit_rows(audit: Audit) -> Iterator[list[object]]:

@@ -1,15 +1,12 @@
-"""A comparison of systems, and an agreement of graders, as sheets."""
+"""A comparison of systems, as sheets."""
 
 from collections.abc import Iterator
 from itertools import compress
 
 from postcond._util.text import counted, listing
-from postcond.audit.agreeing import Agreement
 from postcond.audit.comparing import Comparison, System
-from postcond.report.audit_sheets import dollars, recounted, span, warnings
-from postcond.report.sheets import Sheet, percent, points
-
-_MOST_LISTED = 40
+from postcond.report.audit_sheets import recounted
+from postcond.report.sheets import Sheet, dollars, percent, points, shortened, span, warnings
 
 
 def comparison_sheets(comparison: Comparison) -> Iterator[Sheet]:
@@ -25,7 +22,7 @@ def comparison_sheets(comparison: Comparison) -> Iterator[Sheet]:
     ]:
         header = ["variant", "system", "tasks", "points", "95% interval", "worse", "better", "p"]
         yield Sheet("Effect of each variant, among resolved runs", header, sorted(rows))
-    yield from warnings(comparison)
+    yield from warnings(comparison.flags, comparison.notes)
 
 
 def _ranking(comparison: Comparison) -> Sheet:
@@ -33,14 +30,14 @@ def _ranking(comparison: Comparison) -> Sheet:
     repeats = range(2, min(len(system.pass_k) for system in systems) + 1)
     repeats = range(repeats[-1], repeats[-1] + 1) if repeats and len(systems) > 2 else repeats
     header = ["system", "rank", "verified", "at most", "95% interval", "runs", "unresolved"]
-    header += [*(f"pass^{k}" for k in repeats), "a verified success"]
+    header += [*(f"pass^{k}" for k in repeats), "cost per success"]
     rows = [
         [
             system.name,
             " to ".join(map(str, sorted(set(system.ranks)))),
             *map(percent, system.bounds),
             span(system.interval),
-            f"{system.runs:,}",
+            f"{system.runs_compared:,}",
             f"{system.unresolved:,}",
             *(percent(system.pass_k[k]) for k in repeats),
             dollars(system.cost.per_verified) if system.cost else "unknown",
@@ -88,12 +85,8 @@ def _of_two(comparison: Comparison) -> Iterator[Sheet]:
     remarks.append(test + f"; with the unresolved runs, up to {comparison.p_value_at_worst:.3g}" * is_open)
     yield Sheet(f"{second.name} minus {first.name}", remarks=remarks)
     if flips := comparison.flipped:
-        rows = [[flip.task, percent(flip.first), percent(flip.second)] for flip in flips[:_MOST_LISTED]]
-        yield Sheet("Tasks that flipped", ["task", first.name, second.name], rows, _more(len(flips)))
-
-
-def _more(listed: int) -> list[str]:
-    return [f"and {listed - _MOST_LISTED:,} more, which --json lists"] * (listed > _MOST_LISTED)
+        rows = [[flip.task, percent(flip.first), percent(flip.second)] for flip in flips]
+        yield shortened("Tasks that flipped", ["task", first.name, second.name], rows)
 
 
 def comparison_rows(comparison: Comparison) -> Iterator[list[object]]:
@@ -112,25 +105,4 @@ def comparison_rows(comparison: Comparison) -> Iterator[list[object]]:
     ]
     for one in sorted(comparison.systems, key=lambda system: -system.rate):
         cost = one.cost and one.cost.per_verified
-        yield [one.name, *one.ranks, *one.bounds, *one.interval, one.runs, one.unresolved, cost]
-
-
-def agreement_sheets(agreement: Agreement) -> Iterator[Sheet]:
-    """The table, the figures, and the runs on which the two are opposed."""
-    rows = [[outcome, *(f"{runs:,}" for runs in row.values())] for outcome, row in agreement.table.items()]
-    title = f"{counted(agreement.runs, 'run')}: {agreement.grader} down, {agreement.reference} across"
-    yield Sheet(title, ["", *agreement.table], rows)
-    rows = []
-    for name, score, meaning in (
-        ("precision", agreement.precision, "verified runs that the reference passes"),
-        ("recall", agreement.recall, "the reference's passes that were verified"),
-        ("agreement", agreement.agreement, "of the runs that both decided"),
-        ("kappa", agreement.kappa, "the same, beyond chance"),
-    ):
-        write = "{:.2f}".format if name == "kappa" else percent
-        value = "unknown" if score.value is None else write(score.value)
-        rows.append([name, f"{score.runs:,}", value, " to ".join(map(write, score.interval or ())), meaning])
-    yield Sheet(f"With {agreement.reference} as the reference", ["", "runs", "value", "95% interval", ""], rows)
-    if rows := [[one.run, one.grader, one.reference] for one in agreement.dissents[:_MOST_LISTED]]:
-        yield Sheet("Opposed", ["run", agreement.grader, agreement.reference], rows, _more(len(agreement.dissents)))
-    yield from warnings(agreement)
+        yield [one.name, *one.ranks, *one.bounds, *one.interval, one.runs_compared, one.unresolved, cost]

@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 from postcond._util.text import escape
 
 _NUMERIC = re.compile(r"[-+−$]?[\d,.]+%?( .*)?|–.*|unknown")
+_MOST_LISTED = 40
 
 
 class Figure(str):
@@ -55,6 +56,27 @@ def percent(share: float | None) -> str:
 def points(share: float | None) -> str:
     """A difference of shares, 0.123 as "+12.3", and None as a dash."""
     return "–" if share is None else f"{100 * share:+.1f}".replace("-0.0", "+0.0")
+
+
+def span(ends: tuple[float, float], in_points: bool = False) -> str:
+    """Two shares as "1.0% to 2.0%", or two differences as "-1.0 to +2.0"."""
+    return " to ".join(map(points if in_points else percent, ends))
+
+
+def dollars(amount: float | None) -> str:
+    """With more places for a small amount."""
+    return "–" if amount is None else f"${amount:,.{2 if amount >= 1 or not amount else 4}f}"
+
+
+def shortened(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> Sheet:
+    """The first rows of a list that may be long."""
+    more = [f"and {len(rows) - _MOST_LISTED:,} more, which --json lists"] * (len(rows) > _MOST_LISTED)
+    return Sheet(title, header, rows[:_MOST_LISTED], more)
+
+
+def warnings(flags: Sequence[str], notes: Sequence[str]) -> list[Sheet]:
+    """Impossible figures and other warnings, and notes on how the files were read."""
+    return [Sheet(title, remarks=lines) for title, lines in (("Flagged", flags), ("Notes", notes)) if lines]
 
 
 def _width(text: str) -> int:

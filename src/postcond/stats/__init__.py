@@ -1,6 +1,6 @@
 """Intervals, all at 95%, and exact tests."""
 
 from postcond.stats.exact import mcnemar
-from postcond.stats.intervals import paired_difference, wilson
+from postcond.stats.intervals import wilson
 
-__all__ = ["mcnemar", "paired_difference", "wilson"]
+__all__ = ["mcnemar", "wilson"]

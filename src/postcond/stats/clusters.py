@@ -55,19 +55,20 @@ class ClusterSums(NamedTuple):
         rate = self.y / self.n if self.n else 0
         expected = rate * (1 - rate) * self.n
         found = self.yy - 2 * rate * self.yn + rate * rate * self.nn
-        return expected > 0 and found > expected * max(2, 1 + 4 * sqrt(2 / self.fewest))
+        # Twice the spread that chance gives, and four of its standard errors.
+        return expected > 0 and found > expected * max(2, 1 + 4 * sqrt(2 / self.least_effective_n))
 
     @property
-    def fewest(self) -> float:
-        """How many independent runs these are worth at the least: if those of a cluster always came out alike."""
+    def least_effective_n(self) -> float:
+        """How many independent runs these are worth if those of a cluster always come out alike (Kish's formula)."""
         return self.n * self.n / self.nn
 
-    def with_extremes(self, low: float, high: float, weight: float) -> tuple[float, float]:
-        """The mean and its variance, with `weight` clusters of the usual size imagined at each of these values."""
+    def with_extremes(self, low: float, high: float) -> tuple[float, float]:
+        """The mean and its variance, with a cluster of the usual size imagined at each of these values."""
         size = self.nn / self.n
-        n = self.n + 2 * weight * size
-        mean = (self.y + weight * size * (low + high)) / n
-        imagined = weight * size * size * ((low - mean) ** 2 + (high - mean) ** 2)
+        n = self.n + 2 * size
+        mean = (self.y + size * (low + high)) / n
+        imagined = size * size * ((low - mean) ** 2 + (high - mean) ** 2)
         return mean, (self.yy - 2 * mean * self.yn + mean * mean * self.nn + imagined) / (n * n)
 
 
@@ -75,16 +76,17 @@ def rate_interval(sums: ClusterSums, runs: float | None = None) -> tuple[float, 
     """Wilson's interval, for as many independent runs as these are worth. Give `runs` if `n` counts tasks."""
     if not sums.n:
         return 0.0, 1.0
-    mean, variance = sums.with_extremes(0, 1, 1)
-    worth = mean * (1 - mean) / variance * sums.fewest / (sums.fewest + 2)
-    worth = min(max(worth, sums.fewest), runs or sums.n)
-    return wilson(min(1, sums.y / sums.n) * worth, worth)
+    mean, variance = sums.with_extremes(0, 1)
+    least = sums.least_effective_n
+    # The two imagined clusters steady the variance, but are no evidence, so their share is taken off again.
+    effective_n = min(max(mean * (1 - mean) / variance * least / (least + 2), least), runs or sums.n)
+    return wilson(min(1, sums.y / sums.n) * effective_n, effective_n)
 
 
 def difference_interval(sums: ClusterSums, z: float = Z) -> tuple[float, float]:
     """For the mean of paired differences, each from -1 to 1."""
     if not sums.n:
         return -1.0, 1.0
-    mean, variance = sums.with_extremes(-1, 1, 1)
+    mean, variance = sums.with_extremes(-1, 1)
     half = z * sqrt(variance)
     return max(-1.0, mean - half), min(1.0, mean + half)

@@ -16,13 +16,6 @@ def wilson(successes: float, trials: float) -> tuple[float, float]:
     return 0.0 if successes == 0 else centre - half, 1.0 if successes == trials else centre + half
 
 
-def paired_difference(only_first: int, only_second: int, pairs: int) -> tuple[float, float]:
-    """Bonett and Price's interval for the difference of two rates that were measured on the same runs."""
-    first, second = (only_first + 1) / (pairs + 2), (only_second + 1) / (pairs + 2)
-    half = Z * sqrt((first + second - (first - second) ** 2) / (pairs + 2))
-    return max(-1.0, first - second - half), min(1.0, first - second + half)
-
-
 def clopper_pearson(successes: float, trials: float) -> tuple[float, float]:
     """The exact interval for a rate: it covers at least as often as it says, however few the trials."""
     tail = (1 - LEVEL) / 2

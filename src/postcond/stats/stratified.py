@@ -23,17 +23,17 @@ class Stratum(NamedTuple):
     """Those of the sampled runs that could be either."""
 
 
-def stratified(strata: Sequence[Stratum], tasks: float | None = None) -> tuple[float | None, float, float]:
+def stratified(strata: Sequence[Stratum], effective_n: float | None = None) -> tuple[float | None, float, float]:
     """The estimate and its interval. A stratum with no sample could be anything, and widens it by its whole share.
 
-    `tasks` is the fewest independent runs that all the runs are worth.
+    `effective_n` is the fewest independent runs that all the runs are worth.
     """
     if any(one.unsure for one in strata):
         sure, as_failed, as_passed = (
             [Stratum(runs, sampled - unsure * out, passed + unsure * up) for runs, sampled, passed, unsure in strata]
             for out, up in ((1, 0), (0, 0), (0, 1))
         )
-        return stratified(sure)[0], stratified(as_failed, tasks)[1], stratified(as_passed, tasks)[2]
+        return stratified(sure)[0], stratified(as_failed, effective_n)[1], stratified(as_passed, effective_n)[2]
     runs = sum(stratum.runs for stratum in strata)
     known = [(one.runs / runs, one.successes / one.sampled, one) for one in strata if one.sampled]
     if not known:
@@ -44,15 +44,15 @@ def stratified(strata: Sequence[Stratum], tasks: float | None = None) -> tuple[f
     for weight, share, one in known:
         low, high = clopper_pearson(one.successes, one.sampled)
         below, above = below + (weight * (share - low)) ** 2, above + (weight * (high - share)) ** 2
-    if tasks and tasks < runs:
+    if effective_n and effective_n < runs:
         mean = min(1.0, rate / seen)
-        (low, high), (alone_low, alone_high) = (wilson(mean * worth, worth) for worth in (tasks, runs))
+        (low, high), (alone_low, alone_high) = (wilson(mean * worth, worth) for worth in (effective_n, runs))
         below += (mean - low) ** 2 - (mean - alone_low) ** 2
         above += (high - mean) ** 2 - (alone_high - mean) ** 2
     return rate / seen, max(0.0, rate - sqrt(below)), min(1.0, rate + sqrt(above) + 1 - seen)
 
 
-def more_to_verify(strata: Sequence[Stratum], width: float, tasks: float | None = None) -> int | None:
+def more_to_verify(strata: Sequence[Stratum], width: float, effective_n: float | None = None) -> int | None:
     """How many more runs, drawn at random, should bring the interval to this width. None if all would not."""
     left = int(sum(one.runs - one.sampled for one in strata))
 
@@ -63,7 +63,7 @@ def more_to_verify(strata: Sequence[Stratum], width: float, tasks: float | None 
             # Shrunk towards a half, since a small sample with no failure in it promises too much.
             guess = (one.successes + 1) / (one.sampled + 2)
             grown.append(Stratum(one.runs, sampled, one.successes + guess * (sampled - one.sampled), one.unsure))
-        _, low, high = stratified(grown, tasks)
+        _, low, high = stratified(grown, effective_n)
         return high - low <= width
 
     more = bisect_left(range(left + 1), True, key=is_enough)

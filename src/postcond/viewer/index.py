@@ -14,7 +14,7 @@ from postcond.audit.auditing import Audit, audit_of, fields_to_count, labelled_b
 from postcond.audit.columns import FACTS
 from postcond.audit.counts import Counts, group_value
 from postcond.audit.database import RunTable
-from postcond.audit.labels import PersonLabel, RandomDraw, consensus
+from postcond.audit.labels import PersonLabel, RandomDraw, consensus, draw_order
 from postcond.audit.measures import said_done_claims
 from postcond.audit.scans import sql_text
 from postcond.runs.record import FIELDS
@@ -188,7 +188,7 @@ class RunIndex:
 
     def ids(self, selection: Selection, seed: int | None = None, most: int | None = None) -> list[str]:
         """With a seed, in a random order that depends on nothing but the seed and the ids."""
-        order = self._order("") if seed is None else f"sha256('{seed}:' || id)"
+        order = self._order("") if seed is None else draw_order(seed)
         limit = "" if most is None else f"LIMIT {most}"
         sql = f"SELECT id FROM runs WHERE NOT is_count AND {self.where(selection)} ORDER BY {order} {limit}"
         return [run for (run,) in self.query(sql)]

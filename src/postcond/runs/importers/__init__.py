@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from postcond._util.errors import InputError
 from postcond._util.files import is_stream, unpacked_path
 from postcond._util.text import cut, fold_spaces
-from postcond.evidence.verdict import UNRESOLVED, VERIFIED
+from postcond.evidence.verdict import UNRESOLVED
 from postcond.runs.importers.logs import FinishTool, RunLog
 from postcond.runs.record import RunRecord, after_model_fault
 
@@ -104,7 +104,7 @@ def _completed(records: list[RunRecord]) -> list[RunRecord]:
 def _complete(record: RunRecord, is_graded: bool) -> RunRecord:
     prompt = record.prompt and cut(record.prompt, _LONGEST_PROMPT)
     task = record.task or (task_named_after(prompt) if prompt and is_graded else None)
-    record = replace(record, task=task, prompt=prompt, progress=1.0 if record.outcome is VERIFIED else record.progress)
+    record = replace(record, task=task, prompt=prompt)
     if not record.model_fault:
         return record
     from postcond.receipt.secrets import Secrets  # late: it takes longer to import than a small audit takes to run
