@@ -91,6 +91,44 @@ def test_a_screen_that_scrolls(check, ours, upstream, tmp_path):
     assert (row.get("outcome", U), row["upstream_outcome"]) == (ours, upstream)
 
 
+def switch(name):
+    return ios("Switch", box=(300, 300, 51, 31), label=name, value=1)
+
+
+def typed(label):
+    return ios("TextField", box=(0, 500, 390, 44), label=label, value="Ann")
+
+
+NAME_IS_ANN = "{kind: element_value, text: Name, value: Ann}"
+
+
+@pytest.mark.parametrize(
+    ("check", "widget", "still", "scrolling"),
+    [
+        ("{switch_on: Lock}", switch("Block All Cookies"), U, U),
+        ("{switch_on: '5:00'}", switch("Alarm 15:00"), F, U),
+        ("{switch_on: '15:00'}", switch("Alarm 15:00"), V, U),
+        ("{switch_on: Wi-Fi}", switch("Wi-Fi Assist"), V, U),
+        ("{switch_on: wi-fi assist}", switch("Wi-Fi Assist"), V, V),
+        ("{kind: switch_on}", switch("Wi-Fi Assist"), V, U),
+        ("{kind: element_value, text: Lock, value: 1}", switch("Block All Cookies"), U, U),
+        ("{kind: element_value, text: Wi-Fi, value: 1}", switch("Wi-Fi Assist"), V, U),
+        (NAME_IS_ANN, typed("Username"), U, U),
+        (NAME_IS_ANN, typed("Last name"), V, U),
+        (NAME_IS_ANN, typed("Name:"), V, V),
+    ],
+)
+def test_a_name_that_only_contains_the_text(check, widget, still, scrolling, tmp_path_factory):
+    screens = iphone(widget), iphone(ios("Table", widget, box=(0, 0, 390, 844)))
+    rows = [row_of(tmp_path_factory.mktemp("run"), check, screen) for screen in screens]
+    assert [(row.get("outcome", U), row["upstream_outcome"]) for row in rows] == [(still, V), (scrolling, V)]
+
+
+def test_a_value_with_just_that_label_comes_before_a_switch(tmp_path):
+    screen = iphone(switch("Volume limit"), ios("TextField", box=(0, 500, 390, 44), label="Volume", value="7"))
+    assert row_of(tmp_path, "{kind: element_value, text: Volume, value: 1}", screen)["outcome"] == F
+
+
 def test_upstream_fails_a_run_that_was_cut_off(tmp_path):
     row = row_of(tmp_path, "{switch_on: Wi-Fi}", settings(True), stop="step_cap")
     assert (row["outcome"], row["upstream_outcome"], row["prompt"]) == (V, F, "Turn on Wi-Fi.")

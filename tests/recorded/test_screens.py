@@ -168,6 +168,35 @@ def test_how_a_screen_could_mislead(source, check, verdict, tmp_path):
     assert Receipt.load(tmp_path / "receipt.json").judge().verdict == verdict
 
 
+@pytest.mark.parametrize(
+    "source",
+    [iphone(ios("TextField", label="To", value="To")), android(view("EditText", content_desc="To", text="To"))],
+    ids=["ios", "android"],
+)
+@pytest.mark.parametrize("value", ["", "To"])
+def test_a_value_that_is_its_label_is_unknown(source, value):
+    for check in (field("To", value), element("textbox", "To", value=value)):
+        receipts = [receipt_on(source, one) for one in (check, {"not": check})]
+        assert [(one.verdict, "its value is its label" in str(one)) for one in receipts] == [(U, True)] * 2
+    assert receipt_on(source, element("textbox", "To")).verdict == V
+
+
+@pytest.mark.parametrize(
+    ("source", "is_said"),
+    [
+        (iphone(ios("TextField", label="To", value="Ann")), True),
+        (iphone(ios("TextField", label="To", value="Ann", placeholderValue="A name")), False),
+        (android(view("EditText", content_desc="To", text="Ann")), True),
+        (android(view("EditText", content_desc="To", text="Ann", hint="")), False),
+    ],
+    ids=["old ios", "ios", "old android", "android"],
+)
+def test_a_finding_says_when_the_value_may_be_a_placeholder(source, is_said):
+    for check in (field("To", "Ann"), element("textbox", "To", value="Ann")):
+        [finding] = receipt_on(source, check).findings
+        assert (finding.verdict, "gives no placeholders" in finding.observed) == (V, is_said)
+
+
 def test_a_receipt_does_not_repeat_the_password_that_a_contract_expects(tmp_path):
     (path := tmp_path / "screen.xml").write_text(DOTS)
     assert "hunter2" not in postcond.check_recording({"expect": [field("Password", "hunter2")]}, screen=path).to_json()

@@ -1,6 +1,7 @@
 """The page inside a Playwright trace: what is rebuilt, and what becomes a gap."""
 
 import json
+import os
 import zipfile
 
 import pytest
@@ -40,7 +41,7 @@ def test_a_run_is_graded_on_its_last_snapshot(traced, ledger):
     right, unsent = (traced(shown(f"{ledger.url}/invoices", act), f"{act.__name__}.zip") for act in (edit, fill))
     receipt = receipt_of(right, PAID, {"heading": "Invoices"}, {"title": "Invoices"}, {"text": "Saved."})
     assert receipt.verdict == "verified"
-    assert "last snapshot" in receipt.notes[-1] + receipt.notes[0]
+    assert "the page is that of the trace's last snapshot, taken after the driver's 'waitForTimeout'" in receipt.notes
     assert verdicts(unsent, PAID, {"field": {"label": "Status", "value": "Paid"}}) == ["unresolved", "verified"]
     assert verdicts(right, {"row": {"where": {"Invoice": "RE-18"}, "has": {"Status": "Paid"}}}) == ["failed"]
     assert "Invoice RE-17" in str(receipt_of(unsent, {"heading": "Invoices"}))
@@ -134,6 +135,18 @@ def test_a_poll_that_brings_nothing_new_is_no_gap(traced, site, page):
             pass
 
     assert verdicts(traced(act), {"text": "Saved"}) == ["verified"]
+
+
+@pytest.mark.long
+def test_a_read_that_hangs_is_excused_only_if_it_hung_before_the_click(traced, site):
+    site.reply("/slow", {}, delay=8)
+    wait = (lambda page: page.wait_for_timeout(1100), lambda page: page.wait_for_selector("p"))
+    refreshing = traced(shown(site.page("/", LATE), lambda page: page.click("button"), *wait), "refreshing.zip")
+    assert verdicts(refreshing, {"text": "Saved"}) == ["unresolved"]
+    url = site.page("/polling", "<p>Saved<script>fetch('/slow?poll')</script>")
+    receipt = receipt_of(traced(shown(url, *wait, lambda page: page.click("p"))), {"text": "Saved"})
+    assert receipt.verdict == "verified"
+    assert f"not waited for, as taken for a read that is held open: GET '{site.url}/slow?poll'" in receipt.notes
 
 
 def test_a_socket_that_was_open_before_the_chunk_is_a_gap(site, page, tmp_path):
@@ -246,6 +259,91 @@ def test_reading_texts_is_no_script_of_the_drivers(traced, site, page):
     read = (lambda page: page.locator("p").all_inner_texts(), lambda page: page.locator("p").all_text_contents())
     assert verdicts(traced(shown(site.page("/", "<p>Draft"), *read)), {"hands_off": True}) == ["verified"]
     assert postcond.check(page, {"expect": [{"hands_off": True}]}, timeout=0).verdict == "unresolved"
+
+
+def over_cdp(page):
+    page.context.new_cdp_session(page).send("Runtime.evaluate", {"expression": "document.body.append('Saved')"})
+
+
+def with_another_body(page):
+    page.route("**/*", lambda route: route.continue_(method="POST", post_data="paid=1"))
+    page.reload()
+
+
+@pytest.mark.parametrize(
+    ("act", "verdict", "named"),
+    [
+        (lambda page: page.dispatch_event("p", "click"), "failed", "dispatchEvent"),
+        (lambda page: page.context.add_cookies([{"name": "a", "value": "1", "url": page.url}]), "unresolved", "addCo"),
+        (lambda page: page.expose_function("pay", print), "unresolved", "exposeBinding"),
+        (lambda page: page.clock.fast_forward(1000), "unresolved", "clockFastForward"),
+        (lambda page: page.route_web_socket("**/talk", print), "unresolved", "setWebSocketInterceptionPatterns"),
+        (over_cdp, "unresolved", "send"),
+        (with_another_body, "unresolved", "continue"),
+    ],
+)
+def test_a_call_that_no_user_could_make_is_no_pass(traced, site, act, verdict, named):
+    [finding, *_] = receipt_of(traced(shown(site.page("/", "<p>Draft"), act)), {"hands_off": True}).findings
+    assert (finding.verdict, named in finding.observed) == (verdict, True)
+
+
+def test_an_ordinary_run_is_hands_off_though_it_is_watched(traced, ledger):
+    def act(page):
+        page.route("**/*", lambda route: route.continue_())
+        with postcond.watch(page, {"expect": [PAID]}), page.expect_response("**/invoices/17"):
+            edit(page)
+        page.go_back(), page.mouse.wheel(0, 9), page.keyboard.press("Tab"), page.wait_for_load_state()
+        page.screenshot(), page.title(), page.content(), page.locator("h1").aria_snapshot(), page.context.cookies()
+        page.locator("h1").bounding_box(), page.locator("h1").scroll_into_view_if_needed()
+
+    assert verdicts(traced(shown(f"{ledger.url}/invoices", act)), {"hands_off": True}) == ["verified"]
+
+
+@pytest.mark.parametrize("check", [{"url": "/done"}, {"text": "Done"}, {"seen": {"url": "/done"}}], ids=str)
+def test_a_trace_that_begins_at_the_goal(traced, site, page, check):
+    url = site.page("/done", "<p>Done")
+    arrived = traced(shown(url), "arrived.zip")
+    clicked = traced(lambda page: (page.click("p"), page.wait_for_timeout(0)), "clicked.zip")
+    looked = traced(lambda page: page.wait_for_timeout(0), "looked.zip")
+    assert receipt_of(arrived, check).verdict == "verified"
+    assert "verified" not in {receipt_of(one, check).verdict for one in (clicked, looked)}
+    if "seen" not in check:
+        assert {receipt_of(one, check).diagnosis.cause for one in (clicked, looked)} == {"already_held"}
+        assert receipt_of(looked, check, allow_already_held=True).verdict == "verified"
+
+
+def test_an_answer_or_an_event_did_not_hold_when_tracing_began(traced, site, page, tmp_path):
+    page.goto(site.page("/done", "<p>Done"))
+    files = {"trace": traced(lambda page: page.wait_for_timeout(0)), "events": tmp_path / "events.jsonl"}
+    files["events"].write_text('{"name": "paid"}\n')
+    for held in ({"url": "/done"}, {"text": "Done"}):
+        for new in ({"answer": "12"}, {"event": {"name": "paid"}}):
+            assert postcond.check_recording({"expect": [held, new]}, answer="12", **files).verdict == "verified"
+
+
+@pytest.mark.long
+@pytest.mark.timeout(240)
+def test_ray_gives_the_same_rows_for_the_pages_of_traces(traced, ledger, tmp_path):
+    task = {"postcond": 1, "id": "pay", "prompt": "Pay RE-17.", "contract": {"expect": [PAID]}}
+    (tmp_path / "pay.json").write_text(json.dumps(task))
+    for name, act in (("1", lambda page: edit(page, 18)), ("2", edit)):
+        traced(shown(f"{ledger.url}/invoices", act), f"runs/pay/{name}/trace.zip")
+    environment, rows = {**os.environ, "RAY_USAGE_STATS_ENABLED": "0", "RAY_ADDRESS": ""}, {}
+    for executor in ("process", "ray"):
+        cli(
+            "grade",
+            "pay.json",
+            "runs",
+            "-o",
+            f"{executor}.jsonl",
+            "--executor",
+            executor,
+            cwd=tmp_path,
+            env=environment,
+        )
+        rows[executor] = list(map(json.loads, (tmp_path / f"{executor}.jsonl").read_text().splitlines()))
+    assert [row["outcome"] for row in rows["ray"]] == ["failed", "verified"]
+    assert rows["ray"] == rows["process"]
 
 
 def test_grade_gives_a_row_for_each_trace_however_broken(traced, ledger, tmp_path):

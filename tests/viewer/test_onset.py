@@ -31,4 +31,4 @@ def test_what_a_rise_points_to(first, second, reading, start):
 def test_chance_is_seldom_taken_for_a_rise():
     chance = random.Random(1)
     histories = ({name: periods(chance.choices("x..", k=48)) for name in "abc"} for _ in range(200))
-    assert sum(onset_of(one).reading != "steady" for one in histories) <= 10
+    assert sum(onset_of(one).cause != "steady" for one in histories) <= 10

@@ -9,6 +9,7 @@ from postcond._util.text import MASKED, listing, normalise, quote
 from postcond.checks.base import Cause, Needs, Scope, WrongState
 from postcond.checks.base.dom import NAMED_PAGE, Match, SightCheck, refuse_ambiguous, show
 from postcond.evidence import Found, SeenElement, Sight, Survey
+from postcond.evidence.screen import MAY_BE_EMPTY
 from postcond.evidence.verdict import FAILED, UNRESOLVED, Verdict, every, holds, some
 from postcond.matching.nearest import closest
 from postcond.matching.phrases import is_phrase, literals
@@ -138,7 +139,7 @@ class Element(SightCheck):
         if self.name is not None:
             yield "name", _any_spelling(self.name, element.names or [""])
         if self.value is not None:
-            yield "value", _any_spelling(self.value, element.values)
+            yield "value", UNRESOLVED if element.why == MAY_BE_EMPTY else _any_spelling(self.value, element.values)
         if self.text is not None:
             yield "text", some(is_phrase(self.text, passage) for passage in element.passages)
         if self.reads is not None:

@@ -12,6 +12,7 @@ from postcond.checks.base.within import WithinCheck
 from postcond.checks.element import WITHIN, Element
 from postcond.evidence import Found, SeenField
 from postcond.evidence.page import OUT_OF_TIME
+from postcond.evidence.screen import OF_A_VALUE
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, agreed
 from postcond.matching.phrases import literals
 from postcond.matching.queries import PageQuery
@@ -104,4 +105,5 @@ class Field(WithinCheck):
 
 def _show(one: SeenField) -> str:
     how = "only typed in a form control" if one.value.is_typed else "shown by the page"
+    how += f" ({one.value.why})" if one.value.why in OF_A_VALUE else ""
     return f"{quote(one.label.rstrip(':： *'))[1:-1]} is {show_value(one.value)}, {how}"

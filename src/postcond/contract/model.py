@@ -117,6 +117,11 @@ class Contract(Declared):
         return merged([*(check.needs() for check, _ in self.all_checks), own])
 
     @cached_property
+    def expects_an_answer(self) -> bool:
+        """If so, it cannot have held before the run, when there was no answer."""
+        return any("answer" in check.needs().signals for check in self.expect)
+
+    @cached_property
     def document(self) -> dict[str, Any]:
         """The plain data that a file of it would hold."""
         return {"postcond": VERSION, **self.write()}

@@ -15,3 +15,9 @@ UNMARKED = frozenset({UNMARKED_ROLE, UNMARKED_STATE})
 
 NOT_ON_A_SCREEN = "a phone's screen cannot tell this"
 """The gap of each signal that only a browser gives."""
+
+MAY_BE_EMPTY = "its value is its label, which an empty field may report too"
+MAY_BE_A_PLACEHOLDER = "the source gives no placeholders, so its value may be one"
+
+OF_A_VALUE = frozenset({MAY_BE_EMPTY, MAY_BE_A_PLACEHOLDER})
+"""The `why` of a field that is shown. The first leaves its value unknown, and the second is only said."""

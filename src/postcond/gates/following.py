@@ -94,7 +94,7 @@ class Following:
 
     def keep(self, receipt: Receipt) -> None:
         """Write the run's folder, if one was asked for."""
-        self._current.keep(receipt, self._recordings())
+        self._current.keep(receipt, self._collectors())
 
     async def close(self) -> None:
         """Stop watching every tab."""
@@ -102,11 +102,10 @@ class Following:
             await watch.close()
 
     async def _begin(self, watch: Verification) -> None:
-        watch.observer.may_move, watch.observer.may_join = True, self._recordings()
+        watch.observer.may_move, watch.observer.may_join = True, self._collectors()
         await watch.begin(partial(self._with_answer, ""))
         self.start = self.start or watch.before
-        # A contract that asks for an answer cannot have held before there was one.
-        if any("answer" in check.needs().signals for check in self._contract.expect):
+        if self._contract.expects_an_answer:
             watch.before = None
 
     async def _addresses_now(self) -> dict[str, str] | None:
@@ -124,14 +123,14 @@ class Following:
 
     async def _of_the_run(self, answer: str | None, evidence: Evidence) -> Evidence:
         evidence = await self._with_answer(answer, evidence)
-        recordings = self._recordings()
+        collectors = self._collectors()
         if len(self._watches) == 1 or (
-            len(recordings) == 1 and all(w.observer.collectors for w in self._watches.values())
+            len(collectors) == 1 and all(w.observer.collectors for w in self._watches.values())
         ):
             return evidence
-        return await _with_all_tabs(evidence, recordings)
+        return await _with_all_tabs(evidence, collectors)
 
-    def _recordings(self) -> list[Collectors]:
+    def _collectors(self) -> list[Collectors]:
         return list(dict.fromkeys(filter(None, (watch.observer.collectors for watch in self._watches.values()))))
 
 

@@ -30,7 +30,7 @@ from postcond.live.options import Options
 from postcond.live.watching import call
 from postcond.reader.asking import as_reader
 from postcond.receipt import Receipt, issue
-from postcond.recorded.kept import make_room
+from postcond.recorded.kept import prepare_folder
 from postcond.runs.building import as_evidence
 from postcond.runs.folders import Facts, kept_in, write_facts
 from postcond.runs.record import Claim, ClaimSource, RunRecord, Stop
@@ -104,7 +104,7 @@ class _GateRun:
         try:
             if self._store:
                 self._store.create()
-            make_room(self._folder)
+            prepare_folder(self._folder)
             await self._guarded(self._following.begin, is_setup=True)
         except BaseException:
             await self._following.close()

@@ -35,8 +35,7 @@ class PhoneFollowing:
         await self._watch.begin()
         self.start = self._watch.before
         self._outage = self.start.outage if self.start else None
-        # A contract that asks for an answer cannot have held before there was one.
-        if any("answer" in check.needs().signals for check in self._contract.expect):
+        if self._contract.expects_an_answer:
             self._watch.before = None
 
     async def receipt(self, answer: str | None, *, waits: bool = True) -> Receipt:

@@ -12,8 +12,8 @@ from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED
 from postcond.grading.gradable import RecordedRun, heard, with_upstream
 from postcond.recorded.recording import read_recording
 from postcond.recorded.screens.surveying import evidence_of
-from postcond.recorded.screens.tree import read_tree
-from postcond.runs.benchmarks.phoneshell import ShellTask, Translation
+from postcond.recorded.screens.tree import read_screen
+from postcond.runs.benchmarks.phoneshell import PhoneshellSpec, Translation
 from postcond.runs.benchmarks.phoneshell_upstream import upstream_verdict
 from postcond.runs.building import as_evidence, judged
 from postcond.runs.record import RunRecord, Stop
@@ -25,7 +25,7 @@ _CUT_OFF = (Stop.STEP_CAP, Stop.TIMEOUT, Stop.ERROR)
 class PhoneShellTask:
     """A phoneshell task, whose checks are on the phone's last screen."""
 
-    def __init__(self, task: ShellTask) -> None:
+    def __init__(self, task: PhoneshellSpec) -> None:
         self.id, self._task = task.id, task
 
     def labelled(self, facts: RunRecord) -> RunRecord:
@@ -44,7 +44,7 @@ class PhoneShellTask:
                 re.compile(pattern)
             except re.error as error:
                 raise InputError(f"task {self.id}: {quote(pattern)} is not a valid pattern: {error}") from None
-        tree = read_tree(run.files["screen"]) if "screen" in run.files else None
+        tree = read_screen(run.files["screen"]) if "screen" in run.files else None
         if tree:
             evidence = evidence_of(tree)
         elif run.files.keys() & {"kept", "receipt"}:
@@ -59,9 +59,9 @@ class PhoneShellTask:
         }
         # That grader never passes a run that was cut off.
         verdicts["a run that was not cut off"] = FAILED if facts.stop in _CUT_OFF else VERIFIED
-        contract, supplied = Translation(evidence).of(checks)
+        contract, supplied = Translation(evidence).from_checks(checks)
         record = judged(contract, *heard(contract, supplied, facts, run.reader))
-        record = with_upstream(record, *Translation(evidence).given(verdicts))
+        record = with_upstream(record, *Translation(evidence).from_verdicts(verdicts))
         if facts.upstream_outcome in (None, UNRESOLVED, record.upstream_outcome):
             return record
         differs = "the verdict in the results file was reached on the device, not on this screen"

@@ -21,16 +21,17 @@ def for_the_receipt(evidence: Evidence, contract: Contract) -> Evidence:
     return replace(evidence, survey=survey, before=before, **unasked)
 
 
-def keep(folder: Path, contract: Contract, receipt: Receipt, seen: Evidence, recordings: Sequence[Collectors]) -> None:
-    """`seen` is the unmasked evidence of the receipt, and there is a recording for each tab that was watched apart."""
-    surveys = [one.moments.pages.signal() for one in recordings]
-    # Each recording numbers its documents from 0.
+def keep(folder: Path, contract: Contract, receipt: Receipt, seen: Evidence, collectors: Sequence[Collectors]) -> None:
+    """`seen` is the unmasked evidence of the receipt. Each tab that was watched apart has collectors of its own."""
+    surveys = [one.moments.pages.signal() for one in collectors]
+    # Each tab numbers its documents from 0.
+    numbers: dict[tuple[int, int], int] = {}
     pages = [
-        replace(page, document=page.document * len(surveys) + place)
-        for place, signal in enumerate(surveys)
+        replace(page, document=numbers.setdefault((tab, page.document), len(numbers)))
+        for tab, signal in enumerate(surveys)
         for page in signal.so_far or ()
     ]
     gap = next(filter(None, (signal.gap for signal in surveys)), None)
     moments = Signal(sorted(pages, key=lambda page: page.at), gap) if pages else NOT_CAPTURED["moments"]
-    pictures = sorted(picture for one in recordings for picture in one.moments.pages.pictures)
+    pictures = sorted(picture for one in collectors for picture in one.moments.pages.pictures)
     write_run(folder, contract, receipt, replace(seen, moments=moments), pictures)

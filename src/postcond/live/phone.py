@@ -15,7 +15,7 @@ from postcond._util.errors import InputError
 from postcond.contract import Contract
 from postcond.evidence import EventLog, Evidence, Signal, Timing, absent
 from postcond.evidence.model import NOT_CAPTURED, answer_signal
-from postcond.evidence.screen import NOT_ON_A_SCREEN
+from postcond.evidence.screen import NOT_ON_A_SCREEN, OUT_OF_VIEW
 from postcond.evidence.verdict import VERIFIED
 from postcond.live.backends.appium import Phone
 from postcond.live.errors import BrowserError, Gone
@@ -85,7 +85,7 @@ class PhoneVerification:
         timing = replace(
             self._timing(), unsettled=done.unsettled, taken_back=done.taken_back, ended=datetime.now().astimezone()
         )
-        self.unmasked = replace(evidence, timing=timing, remarks=[] if evidence.outage else [_NO_REQUESTS])
+        self.unmasked = replace(evidence, timing=timing, remarks=[] if evidence.outage else self._remarks())
         self.last_receipt = issue(self._contract, replace(self.unmasked, screenshot=await self._screenshot(evidence)))
         return self.last_receipt
 
@@ -123,6 +123,12 @@ class PhoneVerification:
                 self._old_aborts = settling.old_aborts
                 return looks[0 if order.uses_look_before else -1], order
             await asyncio.sleep(order.latest - time.monotonic())
+
+    def _remarks(self) -> list[str]:
+        # Every list of iOS scrolls, so this cannot be a gap. A later contract on a kept run has to be told too.
+        gap = self.before.survey.gap if self.before else None
+        unseen = f"the look before the action did not see all ({gap}), so what is shown now may have been so already"
+        return [_NO_REQUESTS, unseen] if gap in OUT_OF_VIEW else [_NO_REQUESTS]
 
     def _timing(self) -> Timing:
         elapsed = round(time.monotonic() - self._began, 3)

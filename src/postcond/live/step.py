@@ -119,11 +119,11 @@ class Verification:
         self.keep(receipt, [self.observer.collectors] if self.observer.collectors else [])
         return receipt
 
-    def keep(self, receipt: Receipt, recordings: Sequence[Collectors]) -> None:
+    def keep(self, receipt: Receipt, collectors: Sequence[Collectors]) -> None:
         """Write the run's folder, if one was asked for."""
         if self._folder:
             seen = receipt.evidence.as_evidence() if self.unmasked is None else self.unmasked
-            keeping.keep(self._folder, self._contract, receipt, seen, recordings)
+            keeping.keep(self._folder, self._contract, receipt, seen, collectors)
 
     async def receipt(self, amend: Amend | None = None, *, waits: bool = True) -> Receipt:
         """A receipt for now, with a timeout of its own. Recording goes on."""

@@ -18,7 +18,7 @@ from postcond.live.options import Options
 from postcond.live.phone import PhoneVerification
 from postcond.live.step import Verification
 from postcond.receipt import Receipt, issue
-from postcond.recorded.kept import make_room
+from postcond.recorded.kept import prepare_folder
 
 FUNCTION_SECONDS = 30
 
@@ -56,7 +56,7 @@ def _verification(
     target: object, contract: ContractLike, options: Options, caller: Caller, *, is_async: bool
 ) -> AnyVerification:
     way = Phone(target) if is_phone(target) else backend_for(target, options.get("tab"), is_async=is_async)
-    make_room(options.get("keep"))
+    prepare_folder(options.get("keep"))
     if isinstance(way, Phone):
         return PhoneVerification(way, load(contract), options, caller)
     return Verification(way, load(contract), options, caller)

@@ -10,8 +10,8 @@ from postcond.live.backends.cdp.rebuilding_tab import NO_NETWORK, RebuildingTab
 from postcond.live.blocking import in_background
 from postcond.live.launch import launched
 
-IDLE_SECONDS = 10.0
-MOST_RUNS = 500
+_IDLE_SECONDS = 10.0
+_MOST_RUNS = 500
 """A browser grows as it is used, so it is started anew after this many."""
 
 
@@ -32,7 +32,7 @@ class _SharedBrowser:
         with self._lock:
             if self._timer:
                 self._timer.cancel()
-            if self._runs >= MOST_RUNS:
+            if self._runs >= _MOST_RUNS:
                 self.close()
             if self._tab is None:
                 tab = RebuildingTab(self._running.enter_context(launched(*NO_NETWORK)).endpoint)
@@ -45,7 +45,7 @@ class _SharedBrowser:
                 # A page that has hung or crashed it must not spoil the next run.
                 self.close()
                 raise
-            self._timer = threading.Timer(IDLE_SECONDS, self.close)
+            self._timer = threading.Timer(_IDLE_SECONDS, self.close)
             self._timer.daemon = True
             self._timer.start()
 

@@ -30,7 +30,7 @@ def evidence_for(
     contract: Contract, files: Mapping[str, Path], fields: EventFields, *, has_answer: bool = False
 ) -> Evidence:
     """What the contract needs from a run's files, given by kind."""
-    kept, parts = _parts_kept_for(contract, has_answer), dict[str, Evidence | None]()
+    bodies, parts = _parts_kept_for(contract, has_answer), dict[str, Evidence | None]()
     wanted = {kind: path for kind, path in files.items() if kind in FILE_KINDS}
     if "kept" in wanted and "receipt" in wanted:
         # Only the receipt has what was read from the site again, and the verdicts that rest on masked values.
@@ -42,8 +42,8 @@ def evidence_for(
         from postcond.offline.trace_pages import with_pages  # late: it brings in all that a browser takes
 
         with open_trace(wanted.pop("trace")) as trace:
-            parts["trace"] = with_pages(trace.evidence(kept), trace, contract)
-    parts |= {kind: FILE_KINDS[kind].read(path, kept, fields) for kind, path in wanted.items()}
+            parts["trace"] = with_pages(trace.evidence(bodies), trace, contract)
+    parts |= {kind: FILE_KINDS[kind].read(path, bodies, fields) for kind, path in wanted.items()}
     if screen := parts.get("screen"):
         parts["screen"] = with_answers(screen, contract.needs.queries)
     return combined(parts)

@@ -1,6 +1,6 @@
 """The pages of a trace as evidence: the last snapshot for the verdict, the first for `before`, all for looking back."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from functools import partial
 
 from msgspec.structs import replace
@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from postcond._util.text import quote
 from postcond.checks.base import Needs
 from postcond.contract import Contract
-from postcond.evidence import Document, Evidence, Moment, Network, Signal
+from postcond.evidence import Document, EventLog, Evidence, Moment, Network, Signal
 from postcond.evidence.journal import Journal, PageView
 from postcond.evidence.model import NOT_CAPTURED
 from postcond.evidence.verdict import FAILED
@@ -23,14 +23,14 @@ from postcond.recorded import trace_endings
 from postcond.recorded.snapshots import Snapshot, SnapshotError
 from postcond.recorded.trace import Trace
 
-MOST_SNAPSHOTS = 300
+_MOST_SNAPSHOTS = 300
 """No more different ones are looked at for `seen` and `steps`."""
 
-_TOO_MANY = f"only {MOST_SNAPSHOTS} different snapshots are looked at"
+_TOO_MANY = f"only {_MOST_SNAPSHOTS} different snapshots are looked at"
 _ONLY_AROUND_CALLS = "a trace shows the page only before and after each of the driver's calls"
 
 
-def needs_a_browser(contract: Contract) -> bool:
+def _needs_a_browser(contract: Contract) -> bool:
     plan = Plan(contract)
     return any(needs.queries or "title" in needs.signals for needs in (plan.needs, plan.earlier))
 
@@ -39,15 +39,31 @@ def with_pages(evidence: Evidence, trace: Trace, contract: Contract) -> Evidence
     """The trace's evidence, with what the contract asks of its pages."""
     if evidence.url.is_absent:
         return _with_look(evidence, without_page(evidence.url.gap or ""))
-    if not needs_a_browser(contract):
-        moments = [_moment_of(trace, snapshot, Evidence()) for snapshot in trace.log.tops]
-        looks_back = Plan(contract).earlier.signals
-        return replace(evidence, moments=Signal(moments, _ONLY_AROUND_CALLS)) if looks_back else evidence
+    evidence = replace(evidence, before=_start_of(trace))
+    if not _needs_a_browser(contract):
+        if not Plan(contract).earlier.signals:
+            return evidence
+        return replace(evidence, moments=_moments(trace, [(one, Evidence()) for one in trace.log.main_snapshots]))
     try:
         with shared_browser.tab() as tab:
             return in_background(_TraceReading(evidence, trace, contract, Rebuilder(trace, tab)).read())
     except BrowserError as error:
-        return _with_look(evidence, without_page(f"the page in the trace could not be rebuilt: {error}"))
+        nothing = without_page(f"the page in the trace could not be rebuilt: {error}")
+        return _with_look(replace(evidence, before=evidence.before and _with_look(evidence.before, nothing)), nothing)
+
+
+def _start_of(trace: Trace) -> Evidence | None:
+    """All that is known without a browser of the time before the run. None where tracing began on a blank page."""
+    first = trace.log.main_snapshots[0]
+    if first.frameUrl == "about:blank" or first.is_after_its_call:
+        return None
+    # The run's answer and its logs, which may come from other files, had nothing in them yet.
+    start = Evidence("trace", Signal(first.frameUrl), answer=Signal(""), events=Signal(EventLog()))
+    start = replace(start, network=Signal(Network()), interventions=Signal([]))
+    loads = [one for one in trace.loads_of(first) if (one.clock or 0) <= first.timestamp]
+    if loads and loads[-1].response:
+        return replace(start, document=Signal(Document(loads[-1].request.url, loads[-1].response.status)))
+    return start
 
 
 class _TraceReading:
@@ -58,13 +74,13 @@ class _TraceReading:
         self._is_ignored = contract.scope(evidence).writes.rule.is_ignored
 
     async def read(self) -> Evidence:
-        evidence, last = self._evidence, self._trace.log.tops[-1]
+        evidence, last = self._evidence, self._trace.log.main_snapshots[-1]
         evidence = await self._with_earlier_looks(replace(evidence, before=await self._before()))
         if why := trace_endings.why_outdated(self._trace, self._network, self._is_ignored):
             return _with_look(evidence, without_page(why))
         call = next((call.method for call in self._trace.log.calls if call.callId == last.callId), "")
         remark = f"the page is that of the trace's last snapshot, taken after the driver's {quote(call, 40)}"
-        evidence = replace(evidence, remarks=[remark])
+        evidence = replace(evidence, remarks=[remark, *trace_endings.excuses(self._trace, self._is_ignored)])
         seen = self._unless_rendering(await self._rebuilder.look(last, self._plan, Depth()))
         # As on a live page, only a failure is worth a survey, which says what was there instead.
         if seen.found and judge(self._contract, _with_look(evidence, seen)).verdict is FAILED:
@@ -72,20 +88,8 @@ class _TraceReading:
         return _with_look(evidence, seen)
 
     async def _before(self) -> Evidence | None:
-        """None where tracing began on a blank page, or where the driver only looked at one."""
-        log = self._trace.log
-        first = log.tops[0]
-        has_acted = any(row.type == "input" for row in log.rows) or any(
-            one.frameUrl != first.frameUrl or self._rebuilder.document_of(one) > first.timestamp for one in log.tops
-        )
-        if first.frameUrl == "about:blank" or first.is_after_its_call or not has_acted:
-            return None
-        seen = await self._rebuilder.look(first, self._plan, Depth())
-        start = Evidence("trace", Signal(first.frameUrl), network=Signal(Network()), interventions=Signal([]))
-        loads = [one for one in self._trace.loads_of(first) if (one.clock or 0) <= first.timestamp]
-        if loads and loads[-1].response:
-            start = replace(start, document=Signal(Document(loads[-1].request.url, loads[-1].response.status)))
-        return _with_look(start, seen)
+        start, first = self._evidence.before, self._trace.log.main_snapshots[0]
+        return start and _with_look(start, await self._rebuilder.look(first, self._plan, Depth()))
 
     async def _with_earlier_looks(self, evidence: Evidence) -> Evidence:
         earlier, has_journal = self._plan.earlier, "journal" in self._plan.signals
@@ -95,21 +99,18 @@ class _TraceReading:
         if has_journal:
             plan = Plan(self._contract, plan.needs._replace(queries=(*earlier.queries, *self._plan.needs.queries)))
         looks = await self._at_each(partial(self._rebuilder.look, plan=plan, depth=Depth()))
-        moments = [
-            _moment_of(self._trace, snapshot, seen, self._rebuilder.document_of(snapshot)) for snapshot, seen in looks
-        ]
         views = [view for snapshot, seen in looks for view in self._views_of(snapshot, seen)]
         passwords = [*evidence.passwords, *dict.fromkeys(one for _, seen in looks for one in seen.passwords)]
         evidence = replace(
             evidence, passwords=passwords, journal=evidence.journal.map(lambda one: replace(one, views=views))
         )
-        return replace(evidence, moments=Signal(moments, _ONLY_AROUND_CALLS)) if earlier != Needs() else evidence
+        return replace(evidence, moments=_moments(self._trace, looks)) if earlier != Needs() else evidence
 
     async def _at_each(self, look: Callable[[Snapshot], Awaitable[Evidence]]) -> list[tuple[Snapshot, Evidence]]:
         """Most snapshots are just like the one before."""
         looks: list[tuple[Snapshot, Evidence]] = []
-        left = MOST_SNAPSHOTS
-        for snapshot in self._trace.log.tops:
+        left = _MOST_SNAPSHOTS
+        for snapshot in self._trace.log.main_snapshots:
             if looks and self._is_same(snapshot, looks[-1][0]):
                 looks.append((snapshot, looks[-1][1]))
             else:
@@ -125,21 +126,26 @@ class _TraceReading:
         return pages[0] == pages[1] and (one.viewport, one.frameUrl) == (other.viewport, other.frameUrl)
 
     def _views_of(self, snapshot: Snapshot, seen: Evidence) -> list[PageView]:
-        at, document = self._trace.log.seconds(snapshot.timestamp), self._rebuilder.document_of(snapshot)
+        at, document = self._trace.log.seconds(snapshot.timestamp), self._trace.document_of(snapshot)
         views = (seen.journal.so_far or Journal()).views
         return [replace(view, at=at, document=document, url=snapshot.frameUrl) for view in views]
 
     def _unless_rendering(self, seen: Evidence) -> Evidence:
         """A page that has just got a reply, and is as it was before that, may be about to change."""
-        tops, replied = self._trace.log.tops, trace_endings.last_reply(self._trace, self._network, self._is_ignored)
-        earlier = [one for one in tops if replied and one.timestamp < replied and one.pageId == tops[-1].pageId]
+        snapshots, replied = (
+            self._trace.log.main_snapshots,
+            trace_endings.last_reply(self._trace, self._network, self._is_ignored),
+        )
+        earlier = [
+            one for one in snapshots if replied and one.timestamp < replied and one.pageId == snapshots[-1].pageId
+        ]
         if replied is None or not earlier:
             return seen
         why = "the page got a reply just before the trace's last snapshot, and may not have shown it yet"
         found = {key: answer.with_gap(why) for key, answer in seen.found.items()}
         return (
             replace(seen, found=found, survey=seen.survey.with_gap(why))
-            if self._is_same(earlier[-1], tops[-1])
+            if self._is_same(earlier[-1], snapshots[-1])
             else seen
         )
 
@@ -149,14 +155,23 @@ def _with_look(evidence: Evidence, seen: Evidence) -> Evidence:
     return replace(evidence, **of_the_page, passwords=[*evidence.passwords, *seen.passwords])
 
 
-def _moment_of(trace: Trace, snapshot: Snapshot, seen: Evidence, document: float = 0) -> Moment:
+def _moments(trace: Trace, looks: Iterable[tuple[Snapshot, Evidence]]) -> Signal[list[Moment]]:
+    numbers: dict[tuple[str, float], int] = {}
+    moments = [
+        _moment_of(trace, one, seen, numbers.setdefault((one.pageId, trace.document_of(one)), len(numbers)))
+        for one, seen in looks
+    ]
+    return Signal(moments, _ONLY_AROUND_CALLS)
+
+
+def _moment_of(trace: Trace, snapshot: Snapshot, seen: Evidence, document: int) -> Moment:
     is_read = seen.survey == NOT_CAPTURED["survey"] or not seen.survey.is_absent
     return Moment(
         trace.log.seconds(snapshot.timestamp),
-        list(dict.fromkeys(one.pageId for one in trace.log.tops)).index(snapshot.pageId) + 1000 * round(document),
+        document,
         {key: found for key, answer in seen.found.items() if (found := answer.so_far)},
         snapshot.frameUrl,
         seen.title.whole,
         is_whole=is_read and not any(answer.gap for answer in seen.found.values()),
-        is_before=snapshot is trace.log.tops[0] and not snapshot.is_after_its_call,
+        is_before=snapshot is trace.log.main_snapshots[0] and not snapshot.is_after_its_call,
     )

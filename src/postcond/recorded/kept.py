@@ -74,7 +74,7 @@ class _EvidenceFile(_Versioned):
 _File = TypeVar("_File", bound=_Versioned)
 
 
-def make_room(folder: str | os.PathLike[str] | None) -> None:
+def prepare_folder(folder: str | os.PathLike[str] | None) -> None:
     """Find out before a run that it can be kept there, and that no other run would be lost."""
     if not folder:
         return

@@ -14,10 +14,10 @@ from postcond.recorded.har import read_har
 from postcond.recorded.kept import EVIDENCE, RECEIPT, read_evidence
 from postcond.recorded.network import KeptParts
 from postcond.recorded.screens.surveying import evidence_of
-from postcond.recorded.screens.tree import read_tree
+from postcond.recorded.screens.tree import read_screen
 from postcond.recorded.trace import open_trace
 
-_NO_PAGE = "these files do not hold the page; a trace, a kept run, a receipt or a screen does"
+NO_PAGE = "these files do not hold the page; a trace, a kept run, a receipt or a screen does"
 
 
 class EvidenceReader(Protocol):
@@ -50,7 +50,7 @@ def _kept_run(path: Path, *_: object) -> Evidence:
 
 
 def _screen(path: Path, *_: object) -> Evidence:
-    return evidence_of(read_tree(path))
+    return evidence_of(read_screen(path))
 
 
 def _har(path: Path, kept: KeptParts | None, _: object) -> Evidence | None:
@@ -92,7 +92,7 @@ def combined(by_kind: Mapping[str, Evidence | None]) -> Evidence:
             signals.sort(key=lambda signal: signal.gap is not None)
         chosen[name] = min(signals, key=lambda signal: (signal.is_absent, signal == unsaid), default=unsaid)
     if chosen["survey"] == NOT_CAPTURED["survey"] and not first.found:
-        chosen["survey"] = absent(_NO_PAGE)
+        chosen["survey"] = absent(NO_PAGE)
     return replace(first.replacing(**chosen), source="+".join(part.source for part in parts) or first.source)
 
 

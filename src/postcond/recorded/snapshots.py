@@ -13,12 +13,13 @@ from msgspec import Raw, Struct, field
 from postcond._util.decoding import typed_reader, value_of
 from postcond.recorded.attachments import Attachments
 
-MAX_NODES = 500_000
-MAX_FRAMES = 60
+_MAX_NODES = 500_000
+_MAX_FRAMES = 60
 
-Tree = str | list[Any]
+_Tree = str | list[Any]
 
 _FRAME_SOURCE = "/snapshot/"
+_NEEDED_ROWS = ("context-options", "before", "input", "event")
 
 
 class SnapshotError(ValueError):
@@ -65,11 +66,16 @@ class _Options(Struct):
     isMobile: bool | None = None
 
 
-class TraceRow(Struct):
+class _Typed(Struct):
+    type: str = ""
+
+
+class TraceRow(_Typed):
     """A line of a `.trace` file, of any type."""
 
-    type: str = ""
     callId: str = ""
+    owner: str = field(default="", name="class")
+    """What the method was called on."""
     method: str = ""
     params: dict[str, Any] = {}
     startTime: float = 0
@@ -92,6 +98,15 @@ class RecordedPage(NamedTuple):
 
 
 _read_row = typed_reader(TraceRow)
+_read_type = typed_reader(_Typed)
+
+
+def _may_be_needed(line: bytes) -> bool:
+    """For a row that cannot be read. Those of other types have other fields under the same names."""
+    try:
+        return _read_type(line).type in (*_NEEDED_ROWS, "frame-snapshot", "")
+    except (ValueError, RecursionError):
+        return True
 
 
 class TraceLog:
@@ -101,7 +116,7 @@ class TraceLog:
         self.rows: list[TraceRow] = []
         self.is_whole = True
         self._frames: dict[str, list[Snapshot]] = {}
-        self._nodes: dict[Snapshot, list[Tree]] = {}
+        self._nodes: dict[Snapshot, list[_Tree]] = {}
         self._places: dict[Snapshot, int] = {}
         self._pages: dict[Snapshot, RecordedPage] = {}
         """The last few that were put together."""
@@ -109,18 +124,19 @@ class TraceLog:
             try:
                 row = _read_row(line)
             except (ValueError, RecursionError):
-                # Other rows have other fields under the same names, and nothing here needs those.
-                self.is_whole &= line.rstrip().endswith(b"}") and b'"frame-snapshot"' not in line[:40]
+                self.is_whole &= not _may_be_needed(line)
                 continue
             if row.snapshot and row.type == "frame-snapshot":
                 own = self._frames.setdefault(row.snapshot.frameId, [])
                 self._places[row.snapshot] = len(own)
                 own.append(row.snapshot)
-            elif row.type in ("context-options", "before", "input", "event") or "resolved to" in row.message:
+            elif row.type in ("frame-snapshot", ""):
+                self.is_whole = False
+            elif row.type in _NEEDED_ROWS or "resolved to" in row.message:
                 self.rows.append(row)
 
     @cached_property
-    def tops(self) -> list[Snapshot]:
+    def main_snapshots(self) -> list[Snapshot]:
         """Those of the tabs themselves, in the order of time."""
         return sorted((one for one in self._places if one.isMainFrame), key=lambda one: one.timestamp)
 
@@ -129,18 +145,20 @@ class TraceLog:
         return [row for row in self.rows if row.type == "before"]
 
     @cached_property
-    def openings(self) -> list[TraceRow]:
+    def context_options(self) -> list[TraceRow]:
         """The first row for each of the browser's profiles. Playwright Test adds one of its own."""
         return [row for row in self.rows if row.type == "context-options" and row.origin != "testRunner"]
 
     @property
     def began(self) -> float | None:
         """When this chunk of the trace began. It holds the requests of earlier chunks too."""
-        return min((row.monotonicTime for row in self.openings if row.monotonicTime), default=None)
+        return min((row.monotonicTime for row in self.context_options if row.monotonicTime), default=None)
 
     def seconds(self, clock: float) -> float:
         """A time of the trace, in seconds since 1970."""
-        offsets = (row.wallTime - row.monotonicTime for row in self.openings if row.wallTime and row.monotonicTime)
+        offsets = (
+            row.wallTime - row.monotonicTime for row in self.context_options if row.wallTime and row.monotonicTime
+        )
         return (clock + next(offsets, 0)) / 1000
 
     def page_at(self, top: Snapshot, attachment: Attachments) -> RecordedPage:
@@ -150,7 +168,7 @@ class TraceLog:
         return self._pages[top]
 
     def _page_at(self, top: Snapshot, attachment: Attachments) -> RecordedPage:
-        page, waiting, left = RecordedPage({}, {}), [top], [MAX_NODES]
+        page, waiting, left = RecordedPage({}, {}), [top], [_MAX_NODES]
         try:
             for snapshot in waiting:
                 inner: list[str] = []
@@ -160,7 +178,7 @@ class TraceLog:
                 page.frames[snapshot.frameId] = {"tree": tree, "doctype": snapshot.doctype}
                 page.sheets.update(self._changed_sheets(snapshot, attachment))
                 taken = (self._taken_with(top, frame) for frame in inner if frame not in page.frames)
-                waiting += [one for one in taken if one and one not in waiting][: MAX_FRAMES - len(waiting)]
+                waiting += [one for one in taken if one and one not in waiting][: _MAX_FRAMES - len(waiting)]
         except SnapshotError:
             raise
         except (ValueError, LookupError, TypeError, AttributeError):
@@ -174,10 +192,10 @@ class TraceLog:
         own = reversed(self._frames.get(frame, ()))
         return next((one for one in own if (one.callId, one.phase, one.snapshotName) == moment), None)
 
-    def _written(self, snapshot: Snapshot) -> Tree:
+    def _written(self, snapshot: Snapshot) -> _Tree:
         return self._nodes_of(snapshot)[-1] if bytes(snapshot.html)[:2] != b"[[" else value_of(bytes(snapshot.html))
 
-    def _nodes_of(self, snapshot: Snapshot) -> list[Tree]:
+    def _nodes_of(self, snapshot: Snapshot) -> list[_Tree]:
         if snapshot not in self._nodes:
             self._nodes[snapshot] = list(_in_post_order(value_of(bytes(snapshot.html), any_depth=True)))
         return self._nodes[snapshot]
@@ -187,11 +205,11 @@ class TraceLog:
             raise SnapshotError("a snapshot in the trace refers to one that is missing")
         return self._frames[snapshot.frameId][self._places[snapshot] - back]
 
-    def _resolved(self, node: Tree, snapshot: Snapshot, left: list[int], frames: list[str]) -> Tree:
+    def _resolved(self, node: _Tree, snapshot: Snapshot, left: list[int], frames: list[str]) -> _Tree:
         """`left` counts the nodes down, since references can multiply them. The ids of frames go in `frames`."""
         left[0] -= 1
         if left[0] < 0:
-            raise SnapshotError(f"a page in the trace has more than the limit of {MAX_NODES:,} nodes")
+            raise SnapshotError(f"a page in the trace has more than the limit of {_MAX_NODES:,} nodes")
         if isinstance(node, str):
             return node
         if isinstance(node[0], list):
@@ -213,9 +231,9 @@ class TraceLog:
             yield sheet.url, content
 
 
-def _in_post_order(tree: Tree) -> Iterator[Tree]:
+def _in_post_order(tree: _Tree) -> Iterator[_Tree]:
     """References have no number of their own."""
-    found: list[Tree] = []
+    found: list[_Tree] = []
     waiting = [tree]
     while waiting:
         node = waiting.pop()

@@ -51,25 +51,31 @@ class Trace:
         """The requests that gave its frame a document, before it and after."""
         return [entry for entry in self.entries if entry.frame == snapshot.frameId and _is_document(entry)]
 
+    def document_of(self, snapshot: Snapshot) -> float:
+        """When its document was asked for, which tells it from the others of its tab."""
+        times = (entry.clock or 0 for entry in self.loads_of(snapshot))
+        return max((time for time in times if time <= snapshot.timestamp), default=0)
+
     def evidence(self, kept: KeptParts) -> Evidence:
         """All but its pages."""
         evidence = self._with_address(kept)
-        gap = None if self.log.tops and not evidence.url.is_absent else evidence.url.gap
+        gap = None if self.log.main_snapshots and not evidence.url.is_absent else evidence.url.gap
         entries = [one for one in self.entries if (one.clock or 0) >= (self.log.began or 0)]
-        evidence = replace(evidence, interventions=Signal(interventions_in(self.log, entries), gap))
+        found, unknown = interventions_in(self.log, entries).read()
+        evidence = replace(evidence, interventions=Signal(found, gap or unknown))
         journal, passwords = actions_in(self.log)
         return replace(evidence, passwords=passwords, **{"journal": journal} if kept.actions else {})
 
     def _with_address(self, kept: KeptParts) -> Evidence:
         network = network_of(self._entries, kept, self.attachment, self._name, self.log.began)
-        if not self.log.tops:
+        if not self.log.main_snapshots:
             # A chunk in which nothing was done has no snapshot either, but has the requests of the chunks before it.
             nothing = absent(_NO_SNAPSHOTS)
             return Evidence("trace", nothing, document=nothing, network=network if self._entries else nothing)
         if not self.log.is_whole or len(self.entries) < len(self._entries):
             nothing = absent(f"{self._name} is damaged")
             return Evidence("trace", nothing, document=nothing, network=network)
-        last = self.log.tops[-1]
+        last = self.log.main_snapshots[-1]
         load = next(reversed(self.loads_of(last)), None)
         if load is None or load.response is None:
             return Evidence("trace", Signal(last.frameUrl), network=network)

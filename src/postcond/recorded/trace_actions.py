@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable
 
+from postcond._util.text import listing, quote
 from postcond.evidence import Signal
-from postcond.evidence.browser import Intervention
+from postcond.evidence.browser import Intervention, InterventionKind
 from postcond.evidence.journal import FieldEntry, Journal, Press
 from postcond.receipt.secrets import is_secret_name
 from postcond.recorded.entries import Entry
-from postcond.recorded.snapshots import TraceLog
+from postcond.recorded.snapshots import TraceLog, TraceRow
+from postcond.recorded.trace_methods import CONTENTS, HARMLESS, SCRIPTS
 
 _NO_VIEWS = "a trace has the script's own actions, and what the pages showed only around those"
 _TYPING = ("fill", "type", "pressSequentially")
@@ -16,22 +18,37 @@ _PRESSING = ("click", "dblclick", "tap", "press")
 _NAME_IN_A_LOCATOR = re.compile(r'(?:label|text|name|placeholder)="((?:[^"\\]|\\.)*)"')
 _MOST_ACTIONS = 2_000
 
-_SCRIPTS = (
-    *("evaluateExpression", "evaluateExpressionHandle", "evalOnSelector", "evalOnSelectorAll", "waitForFunction"),
-    *("addInitScript", "addScriptTag"),
-)
+_KINDS: dict[str, InterventionKind] = {**dict.fromkeys(SCRIPTS, "script"), **dict.fromkeys(CONTENTS, "content")}
+_SCHEMES: dict[str, InterventionKind] = {"javascript": "script", "data": "content"}
+_OVERRIDES = ("url", "method", "headers", "postData")
 _READS_TEXTS = re.compile(r"\(?ee\)? => ee\.map\(\(?e\)? => e\.(innerText|textContent \|\| (''|\"\"))\)")
 """How Playwright itself gets all the texts of a locator."""
 
 
-def interventions_in(log: TraceLog, entries: Iterable[Entry]) -> list[Intervention]:
+def interventions_in(log: TraceLog, entries: Iterable[Entry]) -> Signal[list[Intervention]]:
     """A script or content is named by the call alone, since either may hold a secret."""
-    calls = [call for call in log.calls if not _READS_TEXTS.fullmatch(str(call.params.get("expression")))]
-    found = [Intervention("script", call.method) for call in calls if call.method in _SCRIPTS]
-    found += [Intervention("content", call.method) for call in calls if call.method in ("setContent", "addStyleTag")]
-    answered = (one.request for one in entries if one.was_fulfilled)
-    found += [Intervention("reply", f"{request.method} {request.url}") for request in answered]
-    return list(dict.fromkeys(found))[:_MOST_ACTIONS]
+    calls = [call for call in log.calls if not _is_harmless(call)]
+    found = [Intervention(kind, call.method) for call in calls if (kind := _kind_of(call))]
+    answered = [f"{one.request.method} {one.request.url}" for one in entries if one.was_fulfilled]
+    answered = answered or [call.method for call in calls if call.method == "fulfill"]
+    found += [Intervention("reply", what) for what in answered]
+    others = dict.fromkeys(quote(call.method, 60) for call in calls if not _kind_of(call) and call.method != "fulfill")
+    gap = f"the driver called {listing(others, 5)}, which may do what no user could" if others else None
+    return Signal(list(dict.fromkeys(found))[:_MOST_ACTIONS], gap)
+
+
+def _kind_of(call: TraceRow) -> InterventionKind | None:
+    if call.method == "goto":
+        return _SCHEMES.get(str(call.params.get("url")).partition(":")[0].strip().lower())
+    return _KINDS.get(call.method)
+
+
+def _is_harmless(call: TraceRow) -> bool:
+    # Playwright Test adds its own steps, and each call that they make has a row too.
+    if call.owner == "Test" or _READS_TEXTS.fullmatch(str(call.params.get("expression"))):
+        return True
+    is_rewritten = call.method == "continue" and any(call.params.get(name) is not None for name in _OVERRIDES)
+    return call.method in HARMLESS and not is_rewritten and not _kind_of(call)
 
 
 def actions_in(log: TraceLog) -> tuple[Signal[Journal], list[tuple[str, str]]]:

@@ -15,7 +15,9 @@ from starlette.responses import HTMLResponse, PlainTextResponse, RedirectRespons
 from starlette.types import Receive, Scope, Send
 
 from postcond._util.errors import InputError
-from postcond.viewer.views import Arguments, NoSuchRunError, Redirection, Views
+from postcond.viewer.addresses import Arguments, Redirection
+from postcond.viewer.labelling import Labelling
+from postcond.viewer.views import NoSuchRunError, Views
 
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
 """With any port, so that it works through an SSH tunnel."""
@@ -27,12 +29,12 @@ class ViewerApp:
     """An ASGI application."""
 
     def __init__(self, views: Views, token: str) -> None:
-        self._views, self._token = views, token
+        self._views, self._labelling, self._token = views, Labelling(views), token
         self._pages: dict[str, Callable[[Arguments], str | bytes | Redirection]] = {
             "": views.audit,
             **{
                 page.__name__: page
-                for page in (views.runs, views.run, views.pair, views.checks, views.label, views.picture)
+                for page in (views.runs, views.run, views.pair, views.checks, self._labelling.label, views.picture)
             },
         }
         policy = "default-src 'none'; img-src 'self' data:; style-src 'unsafe-inline'"
@@ -75,7 +77,7 @@ class ViewerApp:
             if len(body := body + chunk) > _LARGEST_FORM_BYTES:
                 return PlainTextResponse("This form is too large.", 413)
         form = Arguments(parse_qsl(body.decode(errors="replace")))
-        return await run_in_threadpool(self._answer, lambda: self._views.give_label(asked, form))
+        return await run_in_threadpool(self._answer, lambda: self._labelling.give_label(asked, form))
 
     def _answer(self, make: Callable[[], str | bytes | Redirection]) -> Response:
         try:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from postcond.audit.counts import group_value
 from postcond.audit.scans import sql_text
 from postcond.viewer.index import RunIndex
-from postcond.viewer.onset import ChangePoint, Failing, onset_of, summed
+from postcond.viewer.onset import Failing, FailureOnset, onset_of, summed
 from postcond.viewer.selection import Selection
 
 _PERIODS = 48
@@ -31,7 +31,7 @@ class FailingCheck(NamedTuple):
     """What it saw most often."""
     total: Failing
     """Of the task's runs that are verified or failed."""
-    onset: ChangePoint
+    onset: FailureOnset
     since: str | None
     """In UTC: its first failure, or the first in the worse part."""
     span: tuple[str, str] | None

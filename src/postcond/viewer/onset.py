@@ -2,7 +2,7 @@
 
 A redesigned site breaks a check for every system at once. A worse agent breaks it alone, while others still pass. So
 the runs of a task are cut in two at the time that best parts few failures from many, and each system's rate before
-is set beside its rate after. With one system the two causes look alike, and the reading says so.
+is set beside its rate after. With one system the two causes look alike, and the result says so.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,7 +14,7 @@ _LEAST_EVIDENCE = 5.5
 _LEAST_RISE = 0.25
 _FEWEST_RUNS = 2
 
-Reading = Literal["site", "agent", "newcomer", "one system", "unclear", "steady", "undated"]
+LikelyCause = Literal["site", "agent", "newcomer", "one system", "unclear", "steady", "undated"]
 
 
 class Failing(NamedTuple):
@@ -28,8 +28,8 @@ class Failing(NamedTuple):
         return self.failed / self.runs if self.runs else 0
 
 
-class ChangePoint(NamedTuple):
-    reading: Reading
+class FailureOnset(NamedTuple):
+    cause: LikelyCause
     start: int | None = None
     """The first period of the worse part."""
     systems: Sequence[str] = ()
@@ -40,16 +40,16 @@ def summed(parts: Iterable[Failing]) -> Failing:
     return Failing(*map(sum, zip(*parts, strict=True)))
 
 
-def onset_of(series: Mapping[str, Sequence[Failing]]) -> ChangePoint:
+def onset_of(series: Mapping[str, Sequence[Failing]]) -> FailureOnset:
     """`series` has each system's runs in the same periods, in the order of time."""
     if not series:
-        return ChangePoint("undated")
+        return FailureOnset("undated")
     pooled = [summed(period) for period in zip(*series.values(), strict=True)]
     # One system's fall is diluted by the others, so each is tried alone too.
     alone = [*series.values(), *(_with_a_past(one, pooled) for one in series.values())]
     evidence, start = max(_best_cut(one) for one in (pooled, *alone))
     if evidence < _LEAST_EVIDENCE:
-        return ChangePoint("steady")
+        return FailureOnset("steady")
     halves = {name: (summed(one[:start]), summed(one[start:])) for name, one in series.items()}
     usual = summed(before for before, _ in halves.values())
     since = {name: pair for name, pair in halves.items() if pair[1].runs >= _FEWEST_RUNS}
@@ -61,12 +61,12 @@ def onset_of(series: Mapping[str, Sequence[Failing]]) -> ChangePoint:
     veterans = [name for name in worse if halves[name][0].runs]
     passing = [name for name, (_, after) in since.items() if name not in worse and after.share < 0.5]
     if worse and passing:
-        return ChangePoint("agent", start, worse)
+        return FailureOnset("agent", start, worse)
     if veterans and len(worse) > 1:
-        return ChangePoint("site", start, worse)
+        return FailureOnset("site", start, worse)
     if worse and not veterans:
-        return ChangePoint("newcomer", start, worse)
-    return ChangePoint("one system" if worse and len(since) == 1 else "unclear", start, worse)
+        return FailureOnset("newcomer", start, worse)
+    return FailureOnset("one system" if worse and len(since) == 1 else "unclear", start, worse)
 
 
 def _with_a_past(periods: Sequence[Failing], pooled: Sequence[Failing]) -> list[Failing]:

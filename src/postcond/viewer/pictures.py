@@ -61,7 +61,7 @@ class TracePictures:
         """The frames of its screencast, or else its snapshots; then the last snapshot. Also why some are missing."""
         log = self._trace.log
         frames = [RunPicture(when, partial(self._frame, name)) for when, name in sorted(self._screencast())]
-        snapshots = [one for one in log.tops if one.frameUrl != "about:blank"]
+        snapshots = [one for one in log.main_snapshots if one.frameUrl != "about:blank"]
         try:
             find_browser()
         except BrowserError as error:

@@ -10,15 +10,25 @@ from typing import NamedTuple
 from postcond.checks.base import Finding
 from postcond.effects.changes import address_of
 from postcond.effects.chronicle import Occurrence
-from postcond.evidence import Moment, Network
+from postcond.evidence import Evidence, Moment, Network
+from postcond.evidence.model import NOT_CAPTURED
+from postcond.evidence.screen import NOT_ON_A_SCREEN
 from postcond.evidence.verdict import VERIFIED
 from postcond.receipt import Receipt
+from postcond.recorded.recording import NO_PAGE
 from postcond.viewer.row import RunRow
 from postcond.viewer.run_files import RunFiles
 from postcond.viewer.sketches import sketch_of
 
 _MOST_STEPS = 1_000
 _MOST_PAGES = 80
+_TITLES = {
+    "network": "Requests",
+    "journal": "Steps",
+    "moments": "Earlier pages",
+    "survey": "The last page",
+    "console": "Console",
+}
 _ORIGIN = re.compile(r"\bhttps?://[^/\s']+")
 
 
@@ -51,6 +61,8 @@ class Replay:
             [one for one in self.receipt.findings if one.verdict is VERIFIED] if self.receipt is not None else []
         )
 
+        self.gaps = dict(_gaps_in(evidence))
+        """Why each part of what is shown may not be all."""
         network = evidence.network.so_far or Network()
         self.requests, self.socket_messages = network.requests, network.messages
         self.failed_requests = sum(bool(one.error) or (one.status or 0) >= 400 for one in self.requests)
@@ -111,6 +123,13 @@ def side_by_side(left: Replay, right: Replay) -> Iterator[PairedSteps]:
         for one, other in zip_longest(left.steps[start:end], right.steps[other_start:other_end]):
             reached = one or reached[0], other or reached[1]
             yield PairedSteps((one, other), how == "equal", reached)
+
+
+def _gaps_in(evidence: Evidence) -> Iterator[tuple[str, str]]:
+    """A signal that its source never has is not shown at all, and so misleads nobody."""
+    for name, title in _TITLES.items():
+        if (gap := getattr(evidence, name).gap) not in (None, NOT_CAPTURED[name].gap, NOT_ON_A_SCREEN, NO_PAGE):
+            yield title, gap
 
 
 def _is_source_of(row: RunRow, receipt: Receipt) -> bool:

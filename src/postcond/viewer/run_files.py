@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from postcond._util.decoding import opened, text_of
 from postcond._util.errors import InputError
+from postcond._util.files import plain_or_packed, unpacked_name
 from postcond._util.text import CUT
 from postcond.audit.places import GivenPaths
 from postcond.audit.run_folders import is_receipt, is_recording, stem_of
@@ -118,20 +119,23 @@ class _FolderReading:
             paths = sorted((place if is_folder else place.parent).iterdir())
         paths = [one for one in paths if (is_folder or stem_of(one) == stem_of(place)) and self._is_allowed(one)]
         for path in paths:
+            name = unpacked_name(path.name)
             if is_receipt(path):
                 yield "receipt", path
             elif is_recording(path):
-                kinds = [kind for kind, known in FILE_KINDS.items() if path.name.lower().endswith(known.endings)]
+                kinds = [kind for kind, known in FILE_KINDS.items() if name.lower().endswith(known.endings)]
                 yield ["screen", *kinds][-1], path
-            elif not is_folder and path.name.lower().endswith(FILE_KINDS["events"].endings):
+            elif not is_folder and name.lower().endswith(FILE_KINDS["events"].endings):
                 yield "events", path
-        yield from ((kind, path) for kind, known in FILE_KINDS.items() for path in paths if path.name in known.names)
+        for kind, known in FILE_KINDS.items():
+            named = (plain_or_packed(paths[0].parent / name) for name in reversed(known.names) if paths)
+            yield from ((kind, path) for path in named if path in paths)
 
     def _read_effects(self) -> bool:
         """Whether the run was kept, and so has its timeline ready."""
-        if not self._is_allowed(self._place / kept.EFFECTS):
+        if not self._place.is_dir() or not self._is_allowed(path := plain_or_packed(self._place / kept.EFFECTS)):
             return False
-        effects = kept.read_effects(self._place / kept.EFFECTS)
+        effects = kept.read_effects(path)
         shots = [(self._place / one.file, one.at) for one in effects.screenshots if "\0" not in one.file]
         self._run.pictures = [screenshot_in(*shot, self._given) for shot in shots if self._is_allowed(shot[0])]
         self._run.happenings = effects.effects

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 from postcond.evidence import Box, SeenElement, Survey
 
-_MOST_INSCRIPTIONS = 600
+_MOST_TEXTS = 600
 _USUAL_SIZE = 15
 _USUAL_PHONE_WIDTH = 390
 _CONTROLS = ("textbox", "searchbox", "combobox", "spinbutton", "slider", "button", "switch", "checkbox", "radio")
 
 
-class Inscription(NamedTuple):
+class PlacedText(NamedTuple):
     """Words at their place on a page."""
 
     text: str
@@ -21,7 +21,7 @@ class Inscription(NamedTuple):
 
 class Sketch(NamedTuple):
     area: Box
-    inscriptions: list[Inscription]
+    texts: list[PlacedText]
     is_cut: bool
 
 
@@ -30,19 +30,19 @@ def sketch_of(survey: Survey, width: float | None) -> Sketch:
     # A phone's tree has no font sizes, and Android's is in the device's own pixels.
     usual = _USUAL_SIZE * (width / _USUAL_PHONE_WIDTH if survey.platform and width else 1)
     every = [
-        Inscription(one.text, one.box, one.size or usual, "bold" if one.bold else "")
+        PlacedText(one.text, one.box, one.size or usual, "bold" if one.bold else "")
         for one in survey.passages
         if one.box and one.sight != "hidden"
     ]
     every += [
-        Inscription(_state_of(one), one.box, usual, "control")
+        PlacedText(_state_of(one), one.box, usual, "control")
         for one in survey.elements
         if one.box and one.sight != "hidden" and (one.tag in ("input", "select", "textarea") or one.role in _CONTROLS)
     ]
-    inscriptions = every[:_MOST_INSCRIPTIONS]
-    top = min([0, *(one.box[1] for one in inscriptions)])
-    right, bottom = (max([200, *(one.box[axis] + one.box[axis + 2] + 16 for one in inscriptions)]) for axis in (0, 1))
-    return Sketch((0, top, width or right, bottom - top), inscriptions, len(every) > len(inscriptions))
+    texts = every[:_MOST_TEXTS]
+    top = min([0, *(one.box[1] for one in texts)])
+    right, bottom = (max([200, *(one.box[axis] + one.box[axis + 2] + 16 for one in texts)]) for axis in (0, 1))
+    return Sketch((0, top, width or right, bottom - top), texts, len(every) > len(texts))
 
 
 def _state_of(control: SeenElement) -> str:

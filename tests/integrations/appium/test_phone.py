@@ -59,6 +59,15 @@ def test_words_that_were_not_in_view_before_are_a_change(driver, screens):
     assert watched(driver, screens, [settings(True, words("Connected", 200))], contract).verdict == "verified"
 
 
+@pytest.mark.parametrize(("before", "is_noted"), [(OFF, True), (iphone(words("Home")), False)])
+def test_the_receipt_says_when_the_look_before_saw_only_a_part(driver, screens, tmp_path, before, is_noted):
+    screens[:] = [before]
+    live = watched(driver, screens, [ON], keep=tmp_path)
+    for receipt in (live, postcond.check_recording({"expect": [{"text": "Wi-Fi"}]}, run=tmp_path)):
+        assert receipt.verdict == "verified"
+        assert any("look before the action did not see all" in note for note in receipt.notes) == is_noted
+
+
 def test_a_row_that_becomes_the_title_is_a_change(driver, screens, tmp_path):
     screens[:] = [iphone(words("Settings"))]
     assert watched(driver, screens, [ON], {"expect": [{"heading": "Settings"}]}, keep=tmp_path).verdict == "verified"

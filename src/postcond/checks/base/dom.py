@@ -14,7 +14,7 @@ import msgspec
 from postcond._util.text import MASKED, is_partial, listing, normalise, quote
 from postcond.checks.base import Cause, Check, Finding, Needs, Scope, WrongState
 from postcond.evidence import Evidence, Found, Passage, SeenElement, Sight, Survey
-from postcond.evidence.screen import SCROLLS, UNMARKED
+from postcond.evidence.screen import OF_A_VALUE, SCROLLS, UNMARKED
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict
 from postcond.matching.phrases import is_ambiguous
 from postcond.matching.queries import PageQuery
@@ -166,6 +166,7 @@ def show(candidate: Candidate) -> str:
         kind = candidate.role if candidate.role != "generic" else f"<{quote(candidate.tag)[1:-1]}>"
         shown = f"{kind} {quote(candidate.name, 80)}" if candidate.name else kind
         shown += f" holding {show(candidate.passages[0])}" if candidate.passages and not candidate.name else ""
+        shown += f" ({candidate.why})" if candidate.why in OF_A_VALUE else ""
     return f"{shown} in the frame {quote(candidate.frame)}" if candidate.frame else shown
 
 

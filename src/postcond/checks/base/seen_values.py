@@ -6,6 +6,7 @@ from postcond._util.text import MASKED, quote
 from postcond.checks.base.check import Scope
 from postcond.checks.base.finding import Cause
 from postcond.evidence import SeenValue
+from postcond.evidence.screen import MAY_BE_EMPTY
 from postcond.evidence.verdict import FAILED, UNRESOLVED, Verdict, every
 from postcond.matching.shown import Shown, match_shown
 from postcond.matching.values import Spec, uses
@@ -25,7 +26,7 @@ class Outcome(NamedTuple):
 
 def meets(spec: Spec, value: SeenValue, language: str, scope: Scope) -> Verdict:
     """Whether a value meets a matcher. One of unknown sight, as when it is struck out, may or may not."""
-    if not value.texts:
+    if not value.texts or value.why == MAY_BE_EMPTY:
         return UNRESOLVED
     verdict = match_shown(spec, Shown(value.texts, language), scope.evidence.said)
     # A name with an address beneath it may or may not be "the name".

@@ -2,8 +2,9 @@
 
 import re
 
+from postcond._util.text import MASKED
 from postcond.evidence import Signal, absent
-from postcond.evidence.screen import BEHIND_A_DIALOG, SCROLLS
+from postcond.evidence.screen import BEHIND_A_DIALOG, MAY_BE_EMPTY, SCROLLS
 from postcond.recorded.screens.parts import CHECKABLE, CUT_BY_THE_DRIVER, TYPED_IN, Part, Screen, password
 from postcond.recorded.screens.tree import Widget
 
@@ -39,10 +40,9 @@ def interpret(root: Widget) -> Screen:
     dialogs = [one for one in part.walk() if one.role == "dialog"]
     is_partial = bool(dialogs) or (bool(windows) and all(_is_small(one, root) for one in windows))
     if dialogs:
-        in_front = set(dialogs[-1].walk())
-        for one in part.walk():
-            if one not in in_front and one.sight == "shown" and one.role != "status":
-                one.sight, one.why = "covered", "it is behind a dialog"
+        part.cover_all_but(dialogs[-1])
+    if not any(one.attributes.keys() & {"hint", "showing-hint"} for one in root.walk()):
+        part.doubt_typed_values()
     gap = BEHIND_A_DIALOG if is_partial else SCROLLS if any(map(_scrolls, root.walk())) else None
     packages = {next(filter(None, (one.get("package") for one in window.walk())), "") for window in windows} - {""}
     why = "this screen has windows of several apps" if packages else "this screen names no package"
@@ -128,9 +128,7 @@ def _part(widget: Widget, outer: Part | None) -> Part:
         # Flutter gives painted words only as a description.
         part.maybe_text = part.label if not part.text and "Image" not in widget.kind else ""
     if role in CHECKABLE:
-        part.checked = widget.flag("checked")
-        if part.checked is None and is_shown:
-            part.sight, part.why = "unknown", "the source gives it no state"
+        part.note_state(widget.flag("checked"))
     elif role in ("combobox", "spinbutton"):
         inner = [one for child in part.children for one in child.walk()]
         part.value = next(filter(None, [*(one.value for one in inner), text, *(one.text for one in inner)]), "")
@@ -141,8 +139,11 @@ def _note_typing(part: Part, widget: Widget) -> None:
     text, part.placeholder = widget.get("text"), widget.get("hint")
     # An empty field reports its hint as its text.
     is_hint = widget.flag("showing-hint")
-    if is_hint or (is_hint is None and text in (part.placeholder, part.label)):
+    if is_hint or (is_hint is None and text == part.placeholder):
         text, part.placeholder = "", part.placeholder or text
+    elif is_hint is None and text == part.label and not part.placeholder:
+        part.value_doubt = MAY_BE_EMPTY
     part.is_secret = bool(widget.flag("password"))
-    part.value = password(text) if part.is_secret else text
+    # A label that was taken for a password would be masked wherever it stands.
+    part.value = (MASKED if part.value_doubt else password(text)) if part.is_secret else text
     part.maybe_text = widget.get("error")

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from postcond._util.text import MASKED
 from postcond.evidence import Sight, Signal, absent
-from postcond.evidence.screen import SCROLLS
+from postcond.evidence.screen import MAY_BE_EMPTY, SCROLLS
 from postcond.recorded.screens.parts import CHECKABLE, CUT_BY_THE_DRIVER, TYPED_IN, WITH_A_VALUE, Part, Screen
 from postcond.recorded.screens.tree import Widget
 
@@ -43,10 +43,9 @@ def interpret(root: Widget) -> Screen:
     part = _part(root, ())
     parts = list(part.walk())
     if dialogs := [one for one in parts if one.role == "dialog" and one.sight == "shown"]:
-        in_front = set(dialogs[-1].walk())
-        for one in parts:
-            if one not in in_front and one.sight != "hidden":
-                one.sight, one.why = "covered", "it is behind a dialog"
+        part.cover_all_but(dialogs[-1])
+    if not any("placeholderValue" in one.attributes for one in root.walk()):
+        part.doubt_typed_values()
     # The tree does not say whether a list holds more than it shows, so any list may.
     gap = SCROLLS if any(one.kind in _SCROLLING for one in parts) else None
     app = root.get("bundleId")
@@ -65,9 +64,7 @@ def _part(widget: Widget, around: Sequence[Widget]) -> Part:
     inside = (*around, widget)
     part.children = [_part(child, inside) for child in widget.children if child.kind not in _NOT_THE_APP]
     if role in CHECKABLE:
-        part.checked = widget.flag("value")
-        if part.checked is None and part.sight == "shown":
-            part.sight, part.why = "unknown", "the source gives it no state"
+        part.note_state(widget.flag("value"))
     elif role in TYPED_IN:
         _note_typing(part, widget)
     elif role in WITH_A_VALUE:
@@ -111,7 +108,10 @@ def _note_typing(part: Part, widget: Widget) -> None:
     part.is_secret = widget.kind == "SecureTextField"
     # An empty field reports its placeholder as its value. Older drivers do not say what the placeholder is.
     if value == (part.placeholder or part.label):
-        value = ""
+        if part.placeholder or part.is_secret or not value:
+            value = ""
+        else:
+            part.value_doubt = MAY_BE_EMPTY
     # A secure field never gives its value away, only dots.
     part.value = MASKED if part.is_secret and value else value
     # A text view is as often a paragraph as an editor.

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from postcond._util.text import MASKED
 from postcond.evidence import Box, Sight, Signal
+from postcond.evidence.screen import MAY_BE_A_PLACEHOLDER
 
 CUT_BY_THE_DRIVER = "the tree is as deep as the driver's usual snapshotMaxDepth, so its deepest parts may be missing"
 
@@ -33,6 +34,7 @@ class Part:
     maybe_text: str = ""
     """Words that it may paint, or may only have for a screen reader."""
     value: str | None = None
+    value_doubt: str | None = None
     placeholder: str = ""
     is_secret: bool = False
     is_row: bool = False
@@ -49,6 +51,25 @@ class Part:
         while waiting:
             yield (part := waiting.pop())
             waiting += reversed(part.children)
+
+    def note_state(self, checked: bool | None) -> None:
+        """One with no state must not pass for unchecked."""
+        self.checked = checked
+        if checked is None and self.sight == "shown":
+            self.sight, self.why = "unknown", "the source gives it no state"
+
+    def cover_all_but(self, dialog: "Part") -> None:
+        """A toast lies above any dialog."""
+        in_front = set(dialog.walk())
+        for one in self.walk():
+            if one not in in_front and one.sight != "hidden" and one.role != "status":
+                one.sight, one.why = "covered", "it is behind a dialog"
+
+    def doubt_typed_values(self) -> None:
+        """For a source that gives no placeholders."""
+        for one in self.walk():
+            if one.role in TYPED_IN and one.value and not one.is_secret:
+                one.value_doubt = one.value_doubt or MAY_BE_A_PLACEHOLDER
 
 
 class Screen(NamedTuple):

@@ -86,7 +86,7 @@ class _Surveyor:
     def _note_control(self, part: Part, element: SeenElement, parent: int | None) -> None:
         # A switch has no value to compare. With no texts, `field` is unresolved on it.
         texts = element.values if part.role in WITH_A_VALUE else []
-        value = SeenValue(texts, part.sight, part.why, box=part.box, is_typed=True, secret=part.is_secret)
+        value = SeenValue(texts, part.sight, element.why, box=part.box, is_typed=True, secret=part.is_secret)
         self.fields += [SurveyedField(name, value, parent=parent) for name in element.names]
         if part.is_secret and part.value and part.value != MASKED:
             self.passwords.append(("", part.value))
@@ -133,7 +133,7 @@ def _element(part: Part, names: list[str], parent: int | None) -> SeenElement:
         part.role or "generic",
         names,
         sight=part.sight,
-        why=part.why,
+        why=part.why or part.value_doubt,
         tag=part.kind if part.kind.isidentifier() else "",
         box=part.box,
         values=[] if part.value is None else [part.value],

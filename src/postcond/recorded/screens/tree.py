@@ -60,7 +60,7 @@ class ScreenTree(NamedTuple):
     """The application on iOS, and `hierarchy` on Android."""
 
 
-def read_tree(path: Path) -> ScreenTree:
+def read_screen(path: Path) -> ScreenTree:
     """Raises InputError, with the file's name, for whatever is not a whole screen within the limits."""
     with opened(path) as file:
         content = file.read(MAX_BYTES + 1)

@@ -12,7 +12,7 @@ from postcond.evidence import Box, Evidence, Verdict
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, holds, negate
 from postcond.matching.words import PATTERN_SECONDS, compiled
 from postcond.recorded.screens.tree import ScreenTree, Widget
-from postcond.runs.benchmarks.phoneshell import EXISTS, NEED_THE_DEVICE, ShellCheck
+from postcond.runs.benchmarks.phoneshell import EXISTS, NEED_THE_DEVICE, PhoneshellCheck
 
 _INPUTS = frozenset({"TextField", "SecureTextField", "SearchField", "TextView"})
 _FOLDING = frozenset({"Cell", "Button", "Link"})
@@ -41,7 +41,7 @@ class _Listed(NamedTuple):
         return round(top / 4), left
 
 
-def upstream_verdict(check: ShellCheck, tree: ScreenTree | None, evidence: Evidence) -> Verdict:
+def upstream_verdict(check: PhoneshellCheck, tree: ScreenTree | None, evidence: Evidence) -> Verdict:
     """`evidence` is that of the same tree, with the agent's answer."""
     if check.kind == "answer_contains":
         # It ignores `negate` here.
@@ -51,7 +51,7 @@ def upstream_verdict(check: ShellCheck, tree: ScreenTree | None, evidence: Evide
     return negate(verdict) if check.negate else verdict
 
 
-def _held(check: ShellCheck, tree: ScreenTree | None, evidence: Evidence) -> Verdict:
+def _held(check: PhoneshellCheck, tree: ScreenTree | None, evidence: Evidence) -> Verdict:
     front = evidence.app.whole
     if check.kind == "foreground_app":
         return UNRESOLVED if front is None else holds(front == (check.text or check.app))
