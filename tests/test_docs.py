@@ -83,6 +83,12 @@ def test_every_check_has_an_entry():
     assert set(KINDS) <= entries
 
 
+def test_the_checks_of_a_trace_load_from_a_file(tmp_path):
+    for block in examples("docs/recordings.md", "yaml", label="check"):
+        (tmp_path / "c.yaml").write_text(f"postcond: 1\nexpect:\n{block.code}", "utf-8")
+        assert postcond.load(tmp_path / "c.yaml").expect
+
+
 def test_the_contracts_load(tmp_path):
     for block in examples("docs/contracts.md", "yaml"):
         (tmp_path / "c.yaml").write_text(block.code)

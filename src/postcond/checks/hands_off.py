@@ -9,6 +9,7 @@ from postcond.checks.base import Cause, Check, Finding, Needs, Scope
 from postcond.evidence.browser import Intervention, InterventionKind
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED
 from postcond.schema.declared import about
+from postcond.schema.scalars import typed
 from postcond.schema.shapes import ListOf, choice
 
 _KINDS: tuple[InterventionKind, ...] = get_args(InterventionKind)
@@ -33,7 +34,7 @@ class HandsOff(Check):
 
     @classmethod
     def read(cls, value: object, **given: Any) -> Self:
-        return super().read(list(_KINDS) if value is True else value, **given)
+        return super().read(list(_KINDS) if typed(value) is True else value, **given)
 
     @classmethod
     def schema(cls, definitions: dict[str, Any]) -> dict[str, Any]:

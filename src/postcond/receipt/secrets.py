@@ -5,6 +5,7 @@ then on it is masked wherever it turns up. A short one is masked only where it i
 great deal of other text, and `/‹masked›/login` would tell that the password is "admin".
 """
 
+import html
 import json
 import re
 from collections import defaultdict
@@ -33,6 +34,9 @@ _PATH = re.compile(r"(?:/[^/?#\s'\";]*)+")
 _AFTER_A_LABEL = re.compile(r"""(?<=[:=\s"'])(?=[^\s"',;&]{0,60}\d)[^\s"',;:&(){}\[\]<>‹›]{2,}[\w=!]""")
 _LABEL = re.compile(r"""([^\W\d][\w-]*(?: [^\W\d][\w-]*)?)["']?(?: is| ?([:=]))? ?["']?$""")
 _QUOTED_PAIR = re.compile(r"""(?<![\w-])(["']?([\w-]{1,40})["']?[:=] ?(["']))([^"']{1,200})(?=\3)""")
+_XML_ELEMENT = re.compile(
+    r"(<(?:[\w.-]{1,20}:)?([\w.-]{1,40})(?: [^<>]{0,200})?>(?:<!\[CDATA\[)?)([^<>]{1,200}?)(?=</|\]\]>)"
+)
 _EXCEPTION = re.compile(r"[A-Z][A-Za-z]{1,60}(?:Error|Exception)")
 _LONG_WORD = re.compile(rf"(?<![\w/.+=-])[\w+=-]{{{_SHORTEST_TOKEN},}}")
 
@@ -68,9 +72,12 @@ def _looks_random(text: str, shortest: int) -> bool:
 
 
 def _spellings(value: str) -> set[str]:
-    """As it is, as a page shows it, in a URL and in JSON. A card's number also with and without its groups."""
+    """As it is, as a page shows it, in a URL, JSON and XML. A card's number also with and without its groups."""
     forms = {value, normalise(value), repr(value)[1:-1], json.dumps(value)[1:-1]}
     forms.add(json.dumps(value, ensure_ascii=False)[1:-1])
+    escaped = html.escape(value)
+    forms |= {html.escape(value, quote=False), value.replace("&", "&amp;")}
+    forms |= {escaped.replace("&#x27;", mark) for mark in ("&#x27;", "&#39;", "&#039;", "&apos;", "'")}
     for encode in (quote, quote_plus):
         forms |= {encode(value, safe, errors="replace") for safe in ("", "!*'()", "/!*'()$,:;@")}
     if re.fullmatch(r"\d{6,19}", digits := re.sub(r"[ -]", "", value)):
@@ -127,6 +134,9 @@ class Secrets:
     def learn_from(self, data: Any, name: str = "") -> None:
         """Learn what stands under secret names in a body. Under a name such as `code`, it has to look like a token."""
         if isinstance(data, dict):
+            # A form is often sent as a list of {"name": ..., "value": ...}.
+            if isinstance(field := data.get("name") or data.get("key"), str) and "value" in data:
+                self.learn_from(data["value"], field)
             for key, item in data.items():
                 self.learn_from(item, name if str(key) in ("$eq", "$one_of", "$not") else str(key))
         elif isinstance(data, list):
@@ -148,6 +158,8 @@ class Secrets:
             text = TOKEN_SHAPES.sub(lambda found: self._hide(found[0]), text)
         if '"' in text or "'" in text:
             text = _QUOTED_PAIR.sub(self._mask_quoted, text)
+        if "</" in text:
+            text = _XML_ELEMENT.sub(self._mask_element, text)
         text = self._mask_known(text) if self._lengths else text
         if _DIGIT.search(text):
             text = _AFTER_A_LABEL.sub(self._mask_labelled, text)
@@ -212,6 +224,11 @@ class Secrets:
         """As in `"password": "..."`, or a short secret under any key."""
         name, value = found[2], found[4]
         return found[1] + MASKED if self.is_secret(value) or names_a_secret_field(name) else found[0]
+
+    def _mask_element(self, found: re.Match[str]) -> str:
+        """As in `<password>...</password>`."""
+        value = html.unescape(found[3]).strip()
+        return found[1] + self._hide(value) if value and names_a_secret_field(found[2]) else found[0]
 
     def _mask_labelled(self, found: re.Match[str]) -> str:
         """A word with a digit in it, as in "token: 4f9a77c1" or "the CVC 123 is wrong"."""

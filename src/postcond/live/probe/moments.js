@@ -16,6 +16,7 @@ const LONGEST_WAIT = 500;
 const AFTERWARDS = [100, 200, 400];
 // What stood for this long could have been read by a person.
 const NOTICEABLE = 100;
+const MAY_HIDE = /^(class|style|hidden|open)$/;
 const MOST_LITERALS = 200;
 const WHERE_IT_IS = new Set(["box", "spot", "colour", "why", "doubt"]);
 
@@ -58,6 +59,8 @@ export function watchMoments(
   const sightings = new Map();
   const observer = new MutationObserver(changed);
   const observed = new WeakSet();
+  // The nodes that have changed since the last look, each with the time.
+  let touched = new WeakMap();
   let [last, timer, isDirty, notBefore, round] = [null, null, false, 0, 0];
   let [credit, lastEnded, lastChanged, hasMissed] = [MOST_CREDIT, 0, 0, false];
 
@@ -85,6 +88,7 @@ export function watchMoments(
   function look() {
     const started = performance.now();
     isDirty = false;
+    touched = new WeakMap();
     let state;
     try {
       if (document.body) {
@@ -117,9 +121,22 @@ export function watchMoments(
     if (round < AFTERWARDS.length) timer = setTimeout(look, Math.max(AFTERWARDS[round++], notBefore - ended));
   }
 
-  function changed() {
+  /** Whether a state that stood long enough for a quicker watcher to see it is gone before this one has looked. */
+  function hasSlippedBy(records) {
+    const now = performance.now();
+    let isGone = isDirty && now - lastChanged > NOTICEABLE;
+    for (const { target, attributeName, removedNodes, type } of Array.isArray(records) ? records : []) {
+      if (attributeName && !MAY_HIDE.test(attributeName)) continue;
+      const mayTakeAway = type !== "childList" || removedNodes.length > 0;
+      isGone ||= mayTakeAway && now - (touched.get(target) ?? now) > SHORTEST_WAIT;
+      if (!touched.has(target)) touched.set(target, now);
+    }
+    return isGone;
+  }
+
+  function changed(records) {
     round = 0;
-    hasMissed ||= isDirty && restsFor > SHORTEST_WAIT && performance.now() - lastChanged > NOTICEABLE;
+    hasMissed ||= restsFor > SHORTEST_WAIT && hasSlippedBy(records);
     lastChanged = performance.now();
     if (isDirty || (!address && sightings.size === queries.length)) return;
     isDirty = true;
