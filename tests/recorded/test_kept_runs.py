@@ -151,9 +151,46 @@ def test_a_broken_folder_names_its_cause(kept, spoil, cause):
 
 
 def test_what_came_and_went_between_two_surveys_is_not_denied(page, site, tmp_path):
-    flashing = """<p id=note>Ready</p><button onclick="for (const [at, words] of [[0, 'Sending'], [60, 'Sent'],
-    [190, 'Idle']]) setTimeout(() => note.textContent = words, at)">Send</button>"""
+    # The observer hears of each change, but no timer, and so no survey, can run between the two.
+    flashing = """<p id=note>Ready</p><button>Send</button><script>document.querySelector("button").onclick =
+    async () => { note.textContent = "Sent"; await 0; for (const end = Date.now() + 300; Date.now() < end;);
+    note.textContent = "Idle"; }</script>"""
     page.goto(site.page("/", flashing))
     with postcond.observe(page, keep=tmp_path / "run", timeout=0.3):
-        page.wait_for_timeout(1200), page.click("button"), page.wait_for_selector("text=Idle")
-    assert verdicts(tmp_path / "run", {"seen": {"text": "Sent"}}) != ["failed"]
+        page.click("button"), page.wait_for_selector("text=Idle"), page.wait_for_timeout(600)
+    [finding] = postcond.check_recording({"expect": [{"seen": {"text": "Sent"}}]}, run=tmp_path / "run").findings
+    assert (finding.verdict, "changed again before it had been surveyed" in finding.observed) == ("unresolved", True)
+
+
+@pytest.mark.parametrize(
+    ("style", "words", "verdict"),
+    [
+        ("b { margin-right: 8px }", "Shelves delivered", "verified"),
+        ("i { text-transform: uppercase }", "Freight GROSSE", "unresolved"),
+        ("b { text-transform: uppercase }", "FREIGHT Große", "verified"),
+    ],
+)
+def test_a_selector_inside_a_passage_keeps_how_it_was_painted(page, site, tmp_path, style, words, verdict):
+    rest = "Shelves delivered" if "margin" in style else " <i>Große</i>"
+    page.goto(
+        site.page("/", f"<meta charset=utf-8><style>{style}</style><ul><li class=entry><b>Freight</b>{rest}</ul>")
+    )
+    check = {"element": {"selector": "b", "within": {"selector": "li.entry", "text": words}}}
+    assert postcond.check(page, {"expect": [check]}, timeout=0).verdict == "verified"
+    postcond.check(page, {"expect": [{"text": "Anything"}]}, keep=tmp_path / "run", timeout=0)
+    assert verdicts(tmp_path / "run", check) == [verdict]
+
+
+@pytest.mark.long
+def test_an_arena_run_is_graded_again_by_a_later_contract(tmp_path):
+    agent = ["--agent", "postcond.arena.agents:trusting", "--task", "market-pan"]
+    cli("run", "arena", *agent, "--keep", "runs", "-o", "live.jsonl", cwd=tmp_path)
+    rows = {}
+    for item in ("Cast iron pan", "Desk lamp"):
+        contract = {"expect": [{"text": item}, {"request": {"method": "POST"}}]}
+        task = {"postcond": 1, "id": "market-pan", "prompt": "Buy it.", "contract": contract}
+        (tmp_path / "later.json").write_text(json.dumps(task))
+        cli("grade", "later.json", "runs", "-o", f"{item}.jsonl", cwd=tmp_path)
+        rows[item] = json.loads((tmp_path / f"{item}.jsonl").read_text())["outcome"]
+    assert json.loads((tmp_path / "live.jsonl").read_text())["outcome"] == "verified"
+    assert rows == {"Cast iron pan": "verified", "Desk lamp": "failed"}

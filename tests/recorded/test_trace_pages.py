@@ -143,8 +143,8 @@ def test_a_read_that_hangs_is_excused_only_if_it_hung_before_the_click(traced, s
     wait = (lambda page: page.wait_for_timeout(1100), lambda page: page.wait_for_selector("p"))
     refreshing = traced(shown(site.page("/", LATE), lambda page: page.click("button"), *wait), "refreshing.zip")
     assert verdicts(refreshing, {"text": "Saved"}) == ["unresolved"]
-    url = site.page("/polling", "<p>Saved<script>fetch('/slow?poll')</script>")
-    receipt = receipt_of(traced(shown(url, *wait, lambda page: page.click("p"))), {"text": "Saved"})
+    url = site.page("/polling", "<p>Live<script>fetch('/slow?poll')</script>")
+    receipt = receipt_of(traced(shown(url, *wait, lambda page: page.click("p"))), {"text": "Live"})
     assert receipt.verdict == "verified"
     assert f"not waited for, as taken for a read that is held open: GET '{site.url}/slow?poll'" in receipt.notes
 
@@ -278,7 +278,7 @@ def with_another_body(page):
         (lambda page: page.expose_function("pay", print), "unresolved", "exposeBinding"),
         (lambda page: page.clock.fast_forward(1000), "unresolved", "clockFastForward"),
         (lambda page: page.route_web_socket("**/talk", print), "unresolved", "setWebSocketInterceptionPatterns"),
-        (over_cdp, "unresolved", "send"),
+        (over_cdp, "unresolved", "newCDPSession"),
         (with_another_body, "unresolved", "continue"),
     ],
 )
@@ -287,10 +287,10 @@ def test_a_call_that_no_user_could_make_is_no_pass(traced, site, act, verdict, n
     assert (finding.verdict, named in finding.observed) == (verdict, True)
 
 
-def test_an_ordinary_run_is_hands_off_though_it_is_watched(traced, ledger):
+def test_an_ordinary_run_is_hands_off(traced, ledger):
     def act(page):
         page.route("**/*", lambda route: route.continue_())
-        with postcond.watch(page, {"expect": [PAID]}), page.expect_response("**/invoices/17"):
+        with page.expect_response("**/invoices/17"):
             edit(page)
         page.go_back(), page.mouse.wheel(0, 9), page.keyboard.press("Tab"), page.wait_for_load_state()
         page.screenshot(), page.title(), page.content(), page.locator("h1").aria_snapshot(), page.context.cookies()

@@ -1,15 +1,23 @@
 """What the pages say."""
 
+import gzip
 import json
 import re
+import shutil
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
+from msgspec.structs import replace
 from support import ROOT, cli, shared
 from support.docs import example
 from support.ledger import edit, press
 from support.screens import settings
 from support.viewing import Viewer, write_runs
+
+import postcond
+from postcond.audit.places import GivenPaths
+from postcond.recorded.kept import read_evidence, write_run
+from postcond.viewer.run_files import read_run_files
 
 
 def test_every_count_in_the_audit_leads_to_that_many_runs(viewer):
@@ -159,6 +167,31 @@ def test_a_graded_trace_has_its_pages_and_its_mark(browser, ledger, tmp_path, ha
         assert run.markup.count('<g class="mark">') == 1
         kinds = [viewer.page(to).headers["content-type"] for _, to in run.links if to.startswith("picture")]
         assert (kinds[0], kinds[-1]) == ("image/jpeg" if has_screencast else "image/png", "image/png")
+
+
+def test_the_gaps_of_a_runs_evidence_are_shown(folder, tmp_path):
+    shutil.copytree(folder / "good", tmp_path / "good")
+    seen = read_evidence(tmp_path / "good/evidence.json.zst")
+    titles = {"network": "Requests", "moments": "Earlier pages", "survey": "The last page", "console": "Console"}
+    seen = replace(seen, **{name: getattr(seen, name).with_gap(f"<{name}> was cut") for name in titles})
+    receipt = postcond.Receipt.load(tmp_path / "good/receipt.json")
+    write_run(tmp_path / "good", receipt.contract, receipt, seen, [])
+    with Viewer(tmp_path) as viewer:
+        text = viewer.page("run", id="good").text
+    assert [name for name, title in titles.items() if f"{title} may be incomplete: <{name}> was cut" not in text] == []
+
+
+def test_a_whole_run_shows_no_gap_in_its_requests(viewer):
+    assert "Requests may be incomplete" not in viewer.page("run", id="good").text
+
+
+def test_the_packed_files_of_a_run_are_found(tmp_path):
+    entry = {"request": {"method": "POST", "url": "https://shop.test/pay"}, "response": {"status": 200}}
+    for name, content in {"network.har": {"log": {"entries": [entry]}}, "events.jsonl": {"name": "paid"}}.items():
+        (tmp_path / f"{name}.gz").write_bytes(gzip.compress(json.dumps(content).encode()))
+    files = read_run_files(tmp_path, GivenPaths([tmp_path]))
+    assert [one.url for one in files.evidence.network.so_far.requests] == ["https://shop.test/pay"]
+    assert ([one.name for one in files.events], files.problems) == (["paid"], [])
 
 
 @pytest.mark.long

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from msgspec.structs import replace
 
+from postcond._util.text import CUT
 from postcond.evidence import Passage, SeenElement, Survey
 from postcond.evidence.page import Node, Piece
 
@@ -83,10 +84,24 @@ def _split(passage: Passage, matched: set[int], nodes: Sequence[Node]) -> list[P
     """A passage in pieces, if a matched node holds only some of them."""
     if len({frozenset(matched.intersection(upwards(piece.node, nodes))) for piece in passage.pieces}) < 2:
         return [passage]
+    spellings = [_cut_like(passage.pieces, before, text) for before, text, _ in passage.readings[1:]]
     # A piece keeps the spaces at its ends, which say whether it touches the one before.
-    pairs = pairwise(passage.pieces)
-    befores = [passage.readings[0][0], *(" " if one.text[:1] == " " else last.text[-1:] for last, one in pairs)]
+    written = _joined(passage.readings[0][0], [piece.text for piece in passage.pieces])
     return [
-        replace(passage, readings=[(before, piece.text, "")], node=piece.node, pieces=[])
-        for before, piece in zip(befores, passage.pieces, strict=True)
+        replace(passage, readings=readings, node=piece.node, pieces=[])
+        for piece, *readings in zip(passage.pieces, written, *spellings, strict=True)
     ]
+
+
+def _cut_like(pieces: Sequence[Piece], before: str, text: str) -> list[tuple[str, str, str]]:
+    """Another spelling of these pieces, in as many. Layout adds spaces and changes case, and seldom anything else."""
+    ends = [0, *(letter.end() for letter in re.finditer(r"\S", text))]
+    counts = [0, *accumulate(len("".join(piece.text.split())) for piece in pieces)]
+    if counts[-1] != len(ends) - 1:
+        return _joined(before, [CUT] * len(pieces))
+    return _joined(before, [text[ends[start] : ends[end]] for start, end in pairwise(counts)])
+
+
+def _joined(before: str, texts: Sequence[str]) -> list[tuple[str, str, str]]:
+    befores = [before, *(" " if text[:1] == " " else last[-1:] for last, text in pairwise(texts))]
+    return [(one, text, "") for one, text in zip(befores, texts, strict=True)]

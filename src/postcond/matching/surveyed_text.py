@@ -27,7 +27,7 @@ def find_phrase(phrase: Spec, passages: Sequence[Passage]) -> list[Passage]:
                     found.append(hit)
             except TimeoutError:
                 found.append(Passage([("", MASKED, "")]))
-    if any(is_partial(passage.text) for passage in passages):
+    if any(is_partial(text) for passage in passages for _, text, _ in passage.readings):
         found.append(Passage([("", MASKED, "")]))
     return sorted(found, key=lambda hit: hit.sight == "covered")[:_MOST_KEPT]
 

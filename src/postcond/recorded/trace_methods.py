@@ -37,8 +37,8 @@ _HOUSEKEEPING = frozenset().union(
     ("startJSCoverage", "stopJSCoverage", "startCSSCoverage", "stopCSSCoverage", "startTracing", "stopTracing"),
     ("screencastStart", "screencastStop", "screencastShowActions", "screencastHideActions"),
     ("highlight", "hideHighlight"),
-    # What is then done with a handler, a request or a session is a call of its own.
+    # What is then done with a handler or a request is a call of its own. Not so with a CDP session, so none is here.
     ("registerLocatorHandler", "unregisterLocatorHandler", "resolveLocatorHandlerNoReply"),
-    ("setNetworkInterceptionPatterns", "continue", "newCDPSession", "newBrowserCDPSession", "detach"),
+    ("setNetworkInterceptionPatterns", "continue"),
 )
 HARMLESS = _AS_A_USER | _READING | _HOUSEKEEPING
