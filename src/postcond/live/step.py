@@ -32,6 +32,8 @@ PATIENCE = 1.3
 """How long past the timeout a look may take before the tab counts as silent."""
 
 _LAST_CHANCE = 0.3
+_KEPT_START_SECONDS = 5.0
+"""Every later contract rests on a kept run's first look, so this contract's short timeout must not cost it."""
 _MOST_RELOADS = 2
 _LONGEST_SURVEY = 6.0
 _WHOLE_PAGE = Depth(survey=True, resources=True)
@@ -81,7 +83,7 @@ class Verification:
     async def begin(self, amend: Amend | None = None) -> None:
         """Start recording, and take the look that tells whether the contract already holds."""
         self._watched = True
-        until = time.monotonic() + self._limits.timeout + PATIENCE
+        until = time.monotonic() + max(self._limits.timeout, _KEPT_START_SECONDS if self._folder else 0) + PATIENCE
         depth = _WHOLE_PAGE if self._limits.wants_survey else Depth()
         look = await self._look(depth, until, time.monotonic() + _LAST_CHANCE, amend, before_action=True)
         self.before, self._old_document = look.evidence, look.document

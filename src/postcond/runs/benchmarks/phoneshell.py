@@ -212,32 +212,32 @@ def _literally(text: str) -> str:
     return f"(?i){re.escape(plain(normalise(text)))}"
 
 
-class _Meant(NamedTuple):
+class _NameMeant(NamedTuple):
     """With neither, nothing in view has such a name."""
 
     name: str | None = None
     doubt: str | None = None
 
 
-def _meant(text: str, candidates: Sequence[Sequence[str]], gap: str | None) -> _Meant:
+def _meant(text: str, candidates: Sequence[Sequence[str]], gap: str | None) -> _NameMeant:
     """The name that is this text, or failing that the only one that has it as whole words. No text fits any name.
 
     Wi-Fi is not Wi-Fi Assist where there are both, and a survey with a gap may have left one of them out.
     """
     if exact := next((name for names in candidates for name in names if name and _is_same(name, text)), None):
-        return _Meant(exact)
+        return _NameMeant(exact)
     fits = {
         name: _found(_literally(text), [name]) if text.strip() else VERIFIED for names in candidates for name in names
     }
     whole = [name for names in candidates for name in [one for one in names if fits[one] is VERIFIED][:1]]
     if len(set(whole)) > 1:
-        return _Meant(doubt=f"{len(set(whole))} names may be the one")
+        return _NameMeant(doubt=f"{len(set(whole))} names may be the one")
     if whole and gap:
-        return _Meant(doubt=f"{quote(whole[0])} is not just that name, and {gap}")
+        return _NameMeant(doubt=f"{quote(whole[0])} is not just that name, and {gap}")
     if whole:
-        return _Meant(whole[0])
+        return _NameMeant(whole[0])
     partly = (name for name, verdict in fits.items() if verdict is UNRESOLVED)
-    return _Meant(doubt=next((f"{quote(name)} has that only as a part of a word" for name in partly), None))
+    return _NameMeant(doubt=next((f"{quote(name)} has that only as a part of a word" for name in partly), None))
 
 
 def _is_same(name: str, text: str) -> bool:
