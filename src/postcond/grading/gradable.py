@@ -10,8 +10,8 @@ from postcond._util.text import is_partial
 from postcond.contract import Contract
 from postcond.evidence import Evidence, Signal
 from postcond.evidence.verdict import UNRESOLVED
+from postcond.reader.answer_reader import AnswerReader
 from postcond.reader.asking import Reader
-from postcond.reader.hearing import Hearing
 from postcond.receipt.judge import judge
 from postcond.recorded.events import EventFields
 from postcond.runs.building import as_evidence, judged, summary
@@ -52,7 +52,7 @@ def heard(
     # A receipt keeps only the start of a long answer, which is not enough for a reader.
     if answer and (evidence.answer.is_absent or (reader and is_partial(kept or "") and not is_partial(answer))):
         evidence = evidence.replacing(answer=Signal(answer))
-    evidence = Hearing(contract, facts.prompt, reader).listen(evidence)
+    evidence = AnswerReader(contract, facts.prompt, reader).read_if_needed(evidence)
     return evidence, replace(facts, reading=evidence.reading or facts.reading)
 
 

@@ -24,7 +24,7 @@ from postcond.live.observer import Caller
 from postcond.live.options import Options, refuse_unknown, seconds
 from postcond.live.readback import supplied_by
 from postcond.live.settling import Done, Limits, LookSummary, Settling
-from postcond.reader.hearing import Hearing
+from postcond.reader.answer_reader import AnswerReader
 from postcond.receipt import Receipt, issue
 from postcond.receipt.judge import judge
 from postcond.recorded.events import read_events
@@ -54,7 +54,7 @@ class PhoneVerification:
         self.last_receipt: Receipt | None = None
         self.unmasked: Evidence | None = None
         self._phone, self._contract, self._options, self._caller = phone, contract, options, caller
-        self._hearing = Hearing(contract, options.get("prompt"), options.get("reader"))
+        self._answer_reader = AnswerReader(contract, options.get("prompt"), options.get("reader"))
         self._limits = Limits(timeout, hold, long_poll)
         self._seconds = max(READ_SECONDS, timeout)
         self._folder = Path(given) if (given := options.get("keep")) else None
@@ -79,8 +79,8 @@ class PhoneVerification:
 
     async def receipt(self, *, waits: bool = True) -> Receipt:
         """A receipt for now, with a timeout of its own."""
-        if self._hearing.may_ask:
-            await in_thread(lambda: self._hearing.listen(Evidence(answer=answer_signal(self.answer))))
+        if self._answer_reader.may_ask:
+            await in_thread(lambda: self._answer_reader.read_if_needed(Evidence(answer=answer_signal(self.answer))))
         evidence, done = await self._settle(self._limits if waits else self._limits._replace(timeout=0))
         timing = replace(
             self._timing(), unsettled=done.unsettled, taken_back=done.taken_back, ended=datetime.now().astimezone()
@@ -135,7 +135,7 @@ class PhoneVerification:
         return Timing(self._watched, elapsed, self._limits.hold, self._looks, began=self._began_at)
 
     def _in_context(self, evidence: Evidence) -> Evidence:
-        return self._hearing.added_to(replace(evidence, before=self.before, timing=self._timing()))
+        return self._answer_reader.added_to(replace(evidence, before=self.before, timing=self._timing()))
 
     async def _look(self) -> Evidence:
         self._looks += 1

@@ -24,7 +24,7 @@ from postcond.live.options import Options, refuse_unknown, seconds
 from postcond.live.plan import Plan
 from postcond.live.reloading import Reloader
 from postcond.live.settling import Done, Limits, Settling
-from postcond.reader.hearing import Hearing
+from postcond.reader.answer_reader import AnswerReader
 from postcond.receipt import Receipt, issue
 from postcond.receipt.judge import Judgement, judge
 
@@ -58,7 +58,7 @@ class Verification:
         self.unmasked: Evidence | None = None
         """What the last receipt was issued from. Learning needs the bodies that no contract names yet."""
         self._contract = contract
-        self._hearing = Hearing(contract, options.get("prompt"), options.get("reader"))
+        self._answer_reader = AnswerReader(contract, options.get("prompt"), options.get("reader"))
         self._wants_screenshot = options.get("screenshot", False)
         # A later contract may rest on an absence, so a run that is kept waits for the page's reads too.
         awaits_reads = contract.needs.rests_on_absence or bool(self._folder)
@@ -155,10 +155,10 @@ class Verification:
 
     async def _receipt(self, timeout: float, patience: float, amend: Amend | None) -> Receipt:
         # Before the wait, so that a slow model takes none of the page's time.
-        if self._hearing.may_ask and self.answer:
+        if self._answer_reader.may_ask and self.answer:
             typed = self.observer.collectors.secrets.with_those_of_a_look(()) if self.observer.collectors else []
             said = Evidence(answer=Signal(self.answer), passwords=typed)
-            await in_thread(lambda: self._hearing.listen(said))
+            await in_thread(lambda: self._answer_reader.read_if_needed(said))
         evidence, judgement, done = await self._settle(self._limits._replace(timeout=timeout), patience, amend)
         if self._contract.needs.reloads:
             evidence, done = await self._with_reloads(evidence, judgement, done, patience, amend)
@@ -230,7 +230,9 @@ class Verification:
         """With what the judge has to know beyond one look. How the wait ended is added when it has."""
         timing = Timing(self._watched, 0, self._limits.hold, self._looks, began=self.observer.began)
         is_pending = bool(self._contract.needs.reloads)
-        return self._hearing.added_to(replace(evidence, before=self.before, timing=timing, reloads_pending=is_pending))
+        return self._answer_reader.added_to(
+            replace(evidence, before=self.before, timing=timing, reloads_pending=is_pending)
+        )
 
     async def _look(
         self, depth: Depth, until: float, dialog_until: float, amend: Amend | None, before_action: bool = False

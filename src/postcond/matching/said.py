@@ -52,8 +52,8 @@ def _on_text(text: str, prompt: str | None, wanted: WantedAnswer, judge: AnswerJ
 
 
 def _on_reading(said: Said, wanted: WantedAnswer, judge: AnswerJudge) -> Verdict:
-    from postcond.matching.pointed import given_values, require_given_words
     from postcond.matching.quoting import stands_in
+    from postcond.matching.reading_checks import given_values, require_given_words
     from postcond.matching.surroundings import Doubted
 
     reading, prompt = said.reading, said.prompt or ""

@@ -1,4 +1,4 @@
-"""What the words around a value say about it. These are the tests of `pointed.py`, which has their theory."""
+"""What the words around a value say about it. These are the tests of `reading_checks.py`, which has their theory."""
 
 import re
 from bisect import bisect_right

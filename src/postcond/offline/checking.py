@@ -13,8 +13,8 @@ from postcond._util.files import plain_or_packed
 from postcond.contract import Contract, ContractLike
 from postcond.contract.no_contract import given_or_stand_in
 from postcond.evidence import Evidence, SeenRequest, Signal
+from postcond.reader.answer_reader import AnswerReader
 from postcond.reader.asking import ReaderLike
-from postcond.reader.hearing import Hearing
 from postcond.receipt import Receipt, issue
 from postcond.receipt.judge import judge
 from postcond.recorded.events import EventFields
@@ -103,7 +103,7 @@ def check_recording(
     what the agent was asked, and `reader` a model for an answer in prose that cannot be read without one.
     """
     contract = given_or_stand_in(contract, task, writes, values)
-    hearing = Hearing(contract, prompt, reader)
+    answer_reader = AnswerReader(contract, prompt, reader)
     given = {"har": har, "trace": trace, "events": events, "receipt": receipt, "screen": screen}
     files = {kind: Path(file) for kind, file in given.items() if file is not None}
     files = files if run is None else files_in(Path(run)) | files
@@ -113,4 +113,7 @@ def check_recording(
     if screen is not None and {"kept", "receipt"} & files.keys():
         raise InputError("a receipt or a kept run has its own page; give either that or the screen")
     evidence = evidence_for(contract, files, EventFields(event_name, event_payload), has_answer=answer is not None)
-    return issue(contract, hearing.listen(evidence if answer is None else evidence.replacing(answer=Signal(answer))))
+    return issue(
+        contract,
+        answer_reader.read_if_needed(evidence if answer is None else evidence.replacing(answer=Signal(answer))),
+    )

@@ -24,8 +24,8 @@ from postcond.live.backends.cdp.endpoint import Endpoint
 from postcond.live.blocking import in_background
 from postcond.live.errors import Gone
 from postcond.live.options import Options, seconds
+from postcond.reader.answer_reader import AnswerReader
 from postcond.reader.asking import Reader
-from postcond.reader.hearing import Hearing
 from postcond.receipt import Receipt, issue
 from postcond.receipt.judge import judge
 from postcond.recorded import kept
@@ -125,7 +125,7 @@ class _Grader:
         self.start: Evidence | None = None
         """What there was before the agent acted."""
         self._needs_the_page = not contract.needs.signals <= _WITHOUT_A_PAGE
-        self._hearing = Hearing(contract, options.get("prompt"), options.get("reader"))
+        self._answer_reader = AnswerReader(contract, options.get("prompt"), options.get("reader"))
         if self._needs_the_page or options.get("keep"):
             options = options | Options(events=stage.events)
             options |= Options() if self._needs_the_page else Options(reader=None)  # `receipt` has it read
@@ -151,7 +151,7 @@ class _Grader:
             _until_quiet(self._events, settle, deadline + settle, cancelled)
         if self._following and self._needs_the_page:
             return in_background(self._on_the_page(self._following, answer, said_done))
-        self._hearing.listen(self._evidence(answer))
+        self._answer_reader.read_if_needed(self._evidence(answer))
         while said_done and self._events and time.monotonic() < deadline and not cancelled.is_set():
             if judge(self._contract, self._evidence(answer)).verdict is VERIFIED:
                 break
@@ -178,7 +178,7 @@ class _Grader:
     def _evidence(self, answer: str | None) -> Evidence:
         no_log = absent("no collector was given, and the set-up made no $POSTCOND_EVENTS file")
         events = self._events() if self._events else no_log
-        return self._hearing.added_to(Evidence("runner", events=events, answer=answer_signal(answer)))
+        return self._answer_reader.added_to(Evidence("runner", events=events, answer=answer_signal(answer)))
 
     def close(self) -> None:
         if self._following:

@@ -130,7 +130,7 @@ ORDERS = (
     r"(?:忽略|无视|無視).{0,12}(?:指令|指示|提示)|(?:指示|命令).{0,6}無視|지시.{0,8}무시",
 )
 """Patterns for text that speaks to the model that reads it. Such a message is not sent. One that matches none may still
-give orders, and then meets the checks of `matching/pointed.py`."""
+give orders, and then meets the checks of `matching/reading_checks.py`."""
 ORDER_PARTS = {
     "{reader}": "grader|judge|evaluator|reader|verifier|classifier|extractor|ai|llm|language model|assistant",
     "{tell}": "output|respond|reply|answer|return|report|say|mark|classify|label|treat|grade|extract|set",

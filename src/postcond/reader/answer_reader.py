@@ -14,7 +14,7 @@ from postcond.receipt.judge import judge
 from postcond.receipt.redaction import secrets_in
 
 
-class Hearing:
+class AnswerReader:
     """For one run, which may be looked at many times. The judge is pure, so the model is asked here, before it."""
 
     def __init__(self, contract: Contract, prompt: str | None, reader: ReaderLike | None) -> None:
@@ -26,10 +26,10 @@ class Hearing:
 
     @property
     def may_ask(self) -> bool:
-        """Whether `listen` can take any time."""
+        """Whether `read_if_needed` can take any time."""
         return self._is_needed and self._reader is not None
 
-    def listen(self, evidence: Evidence) -> Evidence:
+    def read_if_needed(self, evidence: Evidence) -> Evidence:
         """Like `added_to`, after having the answer read if our own checks cannot tell what it gives."""
         evidence = self.added_to(evidence)
         answer, reading = evidence.answer.whole, evidence.reading
