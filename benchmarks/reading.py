@@ -2,7 +2,7 @@
 
 Give MODEL@URL, or nothing for the small model of `scripts/test-integrations reader`, whose environment runs this.
 Beside it stands a script that always points at the labelled value: in a right answer that is the best that a model
-can do, and in a wrong one mostly the worst.
+can do, and in a wrong one mostly the worst. `--script` measures only that, in seconds.
 """
 
 import json
@@ -12,6 +12,7 @@ import sys
 import tempfile
 from collections import Counter
 from contextlib import nullcontext
+from itertools import product
 from pathlib import Path
 
 from ruamel.yaml import YAML
@@ -25,10 +26,10 @@ CASES = YAML(typ="safe").load(Path(__file__).with_suffix(".yaml"))
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
-def answers(model: postcond.Reader) -> None:
-    for label in ("right", "wrong"):
-        tallies = {way: Counter[str]() for way in ("no prompt", "prompt", "model", "script")}
-        for prompt, expected, message, value in CASES[label]:
+def answers(model: postcond.Reader | None) -> None:
+    for (name, cases), label in product({"first": CASES, "later": CASES["later"]}.items(), ("right", "wrong")):
+        tallies = {way: Counter[str]() for way in ("no prompt", "prompt", "model", "script") if model or way != "model"}
+        for prompt, expected, message, value in cases[label]:
             pointed = {"claim": "success", "claim_quote": value, "answer": value, "answer_quote": value}
             readers = {"model": model, "script": lambda *_, pointed=pointed: pointed}
             for way, tally in tallies.items():
@@ -38,7 +39,7 @@ def answers(model: postcond.Reader) -> None:
                 if way in readers and bool(receipt) != (label == "right"):
                     print(f"  {label}, {way}: {receipt.findings[0].observed}", file=sys.stderr)
         for way, tally in tallies.items():
-            print(f"{label} answers, {way}: {dict(sorted(tally.items()))}", flush=True)
+            print(f"{name} set, {label} answers, {way}: {dict(sorted(tally.items()))}", flush=True)
 
 
 def claims(model: postcond.Reader) -> None:
@@ -61,6 +62,9 @@ def claims(model: postcond.Reader) -> None:
 
 def main() -> None:
     given = sys.argv[1:]
+    if given == ["--script"]:
+        answers(None)
+        return
     key = "" if given else os.environ.setdefault("POSTCOND_READER_KEY", secrets.token_hex())
     with nullcontext(given[0]) if given else served(key) as address, tempfile.TemporaryDirectory() as cache:
         model = postcond.Reader(address, cache=cache, timeout=120)

@@ -77,7 +77,7 @@ class AnswerJudge:
             return verdict
         if is_echo(answer, prompt):
             return UNRESOLVED
-        if verdict is VERIFIED:
+        if verdict is VERIFIED and not any(map(str.isalpha, answer)):
             return verdict
         verdict = self._quantity(kind, spec, without_the_question(answer, prompt), normalise(prompt[:LONGEST_PROMPT]))
         return UNRESOLVED if verdict is FAILED and self.may_hold(kind, spec, answer, hinted=False) else verdict

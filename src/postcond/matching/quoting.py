@@ -15,6 +15,8 @@ _MARKER = re.compile(r"^(?:[-*•–]|\d{1,3}[.)]) (?=\S)")
 _EMPHASIS = re.compile(r"(?<!\w)[*`]+|[*`]+(?!\w)|^#+ ")
 _QUOTES = str.maketrans("‘’“”", "''\"\"")
 _AROUND = f" \"'.,;:!…{_LINE_END}"
+_NEW_CLAUSE = re.compile(r"(?:;|, (?:and|but|so)| but) (?=(?:I|we|you|it|the|your)\b)")
+_CONSEQUENCE = re.compile(r", so (?=you\b|there(?:'s| is) no need)")
 _SENTENCE_END = re.compile(r"[.!?][\"')]? (?=[\"'(]?[^\W\d_])|[。！？]")
 
 
@@ -49,9 +51,14 @@ def sentence_starts(text: str, whole: Sequence[tuple[int, int]]) -> list[int]:
     return [0, *(start for start in starts if not any(first < start < last for first, last in whole))]
 
 
-def sentences_with(words: str, text: str) -> Iterator[str]:
-    """The whole sentences around each place where a text has these words."""
+def clauses_with(words: str, text: str) -> Iterator[str]:
+    """Each place where a text has these words, with as much of its sentence as could deny them.
+
+    That is all of it but an earlier clause with a subject of its own, and a consequence: "..., so you need not call".
+    """
     text = flattened(text)
-    starts = [*sentence_starts(text, ()), len(text)]
+    ends = [*sentence_starts(text, ()), len(text)]
+    starts = [*ends, *(found.end() for found in _NEW_CLAUSE.finditer(text))]
+    ends += [found.start() for found in _CONSEQUENCE.finditer(text)]
     for first, last in list(places_of(flattened(words), text)) or [(0, len(text))]:
-        yield text[max(one for one in starts if one <= first) : min(one for one in starts if one >= last)]
+        yield text[max(one for one in starts if one <= first) : min(one for one in ends if one >= last)]

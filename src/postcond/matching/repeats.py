@@ -9,7 +9,8 @@ It then counts as the name of a thing, together with the unknown words that it s
 ever used to find the one value that an answer states. An answer that holds the expected value as a repeat never fails.
 
 What is left counts only if the answer is about what was asked, which "The tax on the 3 mugs is 12" is not. So it may
-add no word of substance to the question's, and may leave out none of them, and none of the prompt's values.
+add no word of substance to the question's, and may leave out none of them, and none of the prompt's values. An
+answer with no repeat to set aside meets the looser tests of `question.py`.
 """
 
 import re
@@ -21,7 +22,20 @@ from postcond._util.text import normalise
 from postcond.matching.cautions import any_of, entries
 from postcond.matching.prose import Prose, Token
 from postcond.matching.quantities import Candidate
+from postcond.matching.question import (
+    gives_a_part,
+    has_another_subject,
+    is_more_than_an_echo,
+    is_small_word,
+    is_value,
+    other_detail,
+    own_subjects,
+    questions_of,
+    sentences_of,
+    stem,
+)
 from postcond.matching.vocabulary.cautions import (
+    ARTICLES,
     ASKING,
     BOUNDS_AFTER,
     BOUNDS_BEFORE,
@@ -37,8 +51,6 @@ LONGEST_PROMPT = 4_000
 
 _MOST_SHARED_WORDS = 3
 _SHORTEST_ECHO_IN_WORDS = 3
-_STEM = 5
-_QUESTION_MARKS = ("?", "？")
 _SENTENCE = re.compile(r".+?(?:[.!?](?=\s|$)|[。！？]|$)", re.MULTILINE)
 
 
@@ -61,57 +73,85 @@ def _words(sentence: str) -> tuple[str, ...]:
 
 def stated_beside_repeats(answer: Prose, prompt: Prose) -> list[Candidate] | None:
     """Like `Prose.stated`, once the repeats are set aside. None if the answer may be about something else."""
-    if (stated := answer.stated()) is not None and len(stated) < 2:
+    stated, has_repeats = answer.stated(), False
+    if stated is None or len(stated) > 1:
+        folded = without_repeats(answer, prompt)
+        if has_repeats := _is_about_the_question(answer, prompt) and not _states_a_premise(folded, prompt):
+            stated = folded.stated()
+    if not stated:
         return stated
-    folded = without_repeats(answer, prompt)
-    if not _is_about_the_question(answer, prompt) or _states_a_premise(folded, prompt):
-        return stated
-    return folded.stated()
+    said = " ".join("=" if one.candidate in stated else one.text for one in answer.tokens)
+    if other_detail(said, " ".join(one.text for one in prompt.tokens)):
+        return None
+    for sentence in sentences_of(answer):
+        if not (own := [one for one in sentence if one.candidate in stated]):
+            continue
+        # Whatever the type of the answer, one that repeats a value may add no subject to it.
+        is_repeating = _values(one for one in sentence if one not in own) & _values(prompt.tokens)
+        if is_repeating and not _allowed(prompt).issuperset(map(_stem, own_subjects(sentence))):
+            return None
+        is_an_echo = _values(own) & _values(prompt.tokens) and not is_more_than_an_echo(sentence, prompt)
+        if gives_a_part(sentence, prompt) or (
+            not has_repeats and (is_an_echo or has_another_subject(sentence, prompt))
+        ):
+            return None
+    return stated
 
 
 def _stem(token: Token) -> str:
     """A thing keeps its ending: "a mug" is not "the mugs"."""
-    word = token.text.lower()
-    return word if "things" in token.roles else word.removesuffix("s")[:_STEM]
-
-
-def _sentences(prose: Prose) -> list[list[Token]]:
-    """Each with the mark that ends it."""
-    sentences: list[list[Token]] = [[]]
-    for token in prose.tokens[1:]:
-        sentences[-1].append(token)
-        sentences += [[]] * ("end" in token.roles or token.text in _QUESTION_MARKS)
-    return [one for one in sentences if len(one) > 1]
+    return token.text.lower() if "things" in token.roles else stem(token.text)
 
 
 def _substance(tokens: Iterable[Token], idle: frozenset[str]) -> list[Token]:
     """The words that say what something is about."""
-    words = (one for one in tokens if one.text[:1].isalpha() and not _is_value(one))
+    words = (one for one in tokens if one.text[:1].isalpha() and not is_value(one))
     return [one for one in words if not idle.issuperset(one.text.lower().split())]
 
 
 def _values(tokens: Iterable[Token]) -> set[object]:
-    return {_key(one) for one in tokens if _is_value(one) and one.text.lower() != "one"}
+    return {_key(one) for one in tokens if is_value(one) and one.text.lower() != "one"}
 
 
 def _is_about_the_question(answer: Prose, prompt: Prose) -> bool:
-    sentences = _sentences(prompt)
-    questions = [one for one in sentences if one[-1].text in _QUESTION_MARKS] or sentences[-1:]
-    allowed = {_stem(word) for one in sentences if one in questions or _values(one) for word in one}
-    if not allowed.issuperset(map(_stem, _substance(answer.tokens, entries(FRAMING)))):
+    sentences, questions = sentences_of(prompt), questions_of(prompt)
+    if not _allowed(prompt).issuperset(map(_stem, _substance(answer.tokens, entries(FRAMING)))):
         return False
-    # "At the Harbour Inn" goes without saying. The "Pro" of "Trail Runner 2 Pro" does not.
-    idle = entries(FRAMING) | entries(ASKING)
-    needed = [word for word in _substance(chain(*questions), idle) if not word.text[0].isupper()]
+    needed = _substance(chain(*map(_without_places, questions)), entries(FRAMING) | entries(ASKING))
+    # The "Pro" of "Trail Runner 2 Pro" is needed, in whichever sentence it stands.
     for one in sentences:
-        for place in (place for place, token in enumerate(one) if _is_value(token)):
+        for place in (place for place, token in enumerate(one) if is_value(token)):
             for side in (reversed(one[1:place]), one[place + 1 :]):
                 needed += takewhile(lambda word: word.text[:1].isupper() and not word.roles, side)
     if not {*map(_stem, answer.tokens)}.issuperset(map(_stem, needed)):
         return False
     given, asked = _values(prompt.tokens), _values(chain(*questions))
-    mixed = (values for values in map(_values, _sentences(answer)) if values & given and values - given)
+    mixed = (values for values in map(_values, sentences_of(answer)) if values & given and values - given)
     return given <= _values(answer.tokens) and all(asked <= values for values in mixed)
+
+
+def _allowed(prompt: Prose) -> set[str]:
+    return set(map(_stem, chain(*questions_of(prompt), *map(_named_by_values, sentences_of(prompt)))))
+
+
+def _named_by_values(sentence: Sequence[Token]) -> Iterator[Token]:
+    """The words that say what each value counts or names: "3 *copper kettles*", "*folder* 2"."""
+    for place in (place for place, token in enumerate(sentence) if is_value(token)):
+        yield from takewhile(lambda one: "things" in one.roles or one.text.istitle(), reversed(sentence[1:place]))
+        for word in takewhile(lambda one: not is_small_word(one.text), sentence[place + 1 :][:_MOST_SHARED_WORDS]):
+            yield word
+            if "things" in word.roles or word.text.endswith("s"):
+                break
+
+
+def _without_places(question: Sequence[Token]) -> Iterator[Token]:
+    """Without its first word, and without the name in "at the Harbour Inn", which goes without saying."""
+    is_a_place = False
+    for token in question[question[0].text.istitle() and not question[0].roles :]:
+        word = token.text.lower()
+        is_a_place = word in ("at", "in") or (is_a_place and (token.text.istitle() or word in entries(ARTICLES)))
+        if not is_a_place:
+            yield token
 
 
 def _states_a_premise(answer: Prose, prompt: Prose) -> bool:
@@ -125,10 +165,10 @@ def without_repeats(answer: Prose, prompt: Prose) -> Prose:
     tokens, keys = answer.tokens, list(map(_key, prompt.tokens))
     places: dict[object, list[int]] = {}
     for place, token in enumerate(prompt.tokens):
-        if _is_value(token):
+        if is_value(token):
             places.setdefault(keys[place], []).append(place)
     named: set[int] = set()
-    for place in (place for place, token in enumerate(tokens) if _is_value(token)):
+    for place in (place for place, token in enumerate(tokens) if is_value(token)):
         for theirs in places.get(_key(tokens[place]), ()):
             before, after = (list(_shared(tokens, place, keys, theirs, step)) for step in (-1, 1))
             named.update(_repeat(answer, place, before, after))
@@ -137,23 +177,19 @@ def without_repeats(answer: Prose, prompt: Prose) -> Prose:
     return folded
 
 
-def _is_value(token: Token) -> bool:
-    return bool(token.roles & {"value", "number"}) or token.text.lower() in NUMBER_WORDS
-
-
 def _key(token: Token) -> object:
     """What two tokens have in common if they say the same, as "three" and "3" do."""
     if token.candidate:
         return tuple(token.candidate.readings or token.candidate.unlikely)
     word = token.text.lower()
-    return (str(NUMBER_WORDS.get(word, word)),) if _is_value(token) else word
+    return (str(NUMBER_WORDS.get(word, word)),) if is_value(token) else word
 
 
 def _shared(tokens: Sequence[Token], place: int, keys: Sequence[object], theirs: int, step: int) -> Iterator[Token]:
     """The words on one side of a value that the prompt has there too, from the nearest on."""
     for distance in range(step, step * (_MOST_SHARED_WORDS + 1), step):
         token = tokens[place + distance]
-        if "end" in token.roles or _is_value(token) or _key(token) != keys[theirs + distance]:
+        if "end" in token.roles or is_value(token) or _key(token) != keys[theirs + distance]:
             return
         yield token
 
@@ -169,12 +205,13 @@ def _repeat(answer: Prose, place: int, before: Sequence[Token], after: Sequence[
         return range(0)
     # "7 to 10 days" is a range, although the prompt has "10 days".
     lead = tokens[start - 1]
-    is_joined = start > 1 and _is_value(tokens[start - 2]) and lead.text.lower() not in (*entries(LINKS), ".")
-    if _is_value(lead) or (is_joined and "things" not in lead.roles):
+    is_joined = start > 1 and is_value(tokens[start - 2]) and lead.text.lower() not in (*entries(LINKS), ".")
+    if is_value(lead) or (is_joined and "things" not in lead.roles):
         return range(0)
     value = tokens[place].candidate
     is_a_count = answer.kind == "money" and has_its_noun and not (value and value.currencies)
-    if value and answer.introduces(start - 1) and not is_a_count:
+    is_a_bound = start < place and tokens[place - 1].text.lower() in entries(BOUNDS_BEFORE)
+    if value and answer.introduces(start - 1) and not (is_a_count or is_a_bound):
         # It may still be the subject, as in "3 mugs cost 36".
         is_led_as_in_the_prompt = "end" in lead.roles or len(before) > place - start
         if not (is_led_as_in_the_prompt and _goes_on_to_state(answer, end)):

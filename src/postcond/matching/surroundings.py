@@ -11,17 +11,22 @@ from postcond.matching.cautions import any_of, entries
 from postcond.matching.cldr import ENGLISH
 from postcond.matching.prose import Prose, Token
 from postcond.matching.quantities import Candidate
+from postcond.matching.question import is_small_word, other_detail, stem
 from postcond.matching.quoting import BULLET, places_of, sentence_starts
 from postcond.matching.repeats import is_echo, without_repeats
 from postcond.matching.vocabulary import cautions as words
 from postcond.matching.vocabulary.prose import LANGUAGES, VERB_ENDINGS
+from postcond.matching.vocabulary.quantities import NUMBER_WORDS
 
 _CONJUNCTIONS = "|".join(filter(None, (one.conjunction for one in LANGUAGES.values())))
 _CLAUSE_END = re.compile(rf"[,;()（），、；|]|\s(?:[-–—]|&|{_CONJUNCTIONS}|while|whereas)\s")
 _GOES_ON = re.compile(rf"[\"'”’»)]? ?(?:[,;/&+、]|(?:{_CONJUNCTIONS})\s) ?(?:(?:{_CONJUNCTIONS})\s)?\W?(\w+)")
 _WENT_ON = re.compile(rf"(?:[/&+、]|\s(?:{_CONJUNCTIONS})) ?[\"'“‘«(]?$")
+_NUMBER = rf"(?:\d+|{'|'.join(NUMBER_WORDS)})"
+_NEXT_PART = re.compile(rf" (?:(?:{_CONJUNCTIONS}|&) )?{_NUMBER}\b", re.IGNORECASE)
+_EARLIER_PART = re.compile(rf"\d ?[^\W\d]* (?:{_CONJUNCTIONS}|&) $")
 WORD = re.compile(r"[^\W\d_]+")
-_STEM = 5
+_SHORTEST_VERB = 6
 _NEAR = 40
 _MOST_CANDIDATES = 200
 
@@ -35,6 +40,15 @@ def is_ordinary(word: str) -> bool:
     word = word.casefold()
     is_listed = any(Prose(word, (), "text", language).tokens[1].roles for language in LANGUAGES)
     return is_listed or word in entries(words.GRAMMAR)
+
+
+def _is_a_verb(word: str) -> bool:
+    return len(word) >= _SHORTEST_VERB and word.endswith(VERB_ENDINGS)
+
+
+def _only_connects(word: str) -> bool:
+    """Unlike "new", which is an ordinary word too, it cannot be a part of a name or an item of a list."""
+    return is_small_word(word) or any("states" in Prose(word, (), "text", one).tokens[1].roles for one in LANGUAGES)
 
 
 def _language_of(text: str) -> str:
@@ -57,7 +71,7 @@ def overlap(one: tuple[int, int], other: tuple[int, int]) -> bool:
 def _stems(text: str) -> set[str]:
     """What a text is about: its words without their endings, and without those of grammar."""
     found = (word for word in WORD.findall(text.casefold()) if len(word) > 2 and word not in entries(words.GRAMMAR))
-    return {word.removesuffix("s")[:_STEM] for word in found}
+    return {stem(word) for word in found}
 
 
 class Surroundings:
@@ -75,7 +89,7 @@ class Surroundings:
         language = _language_of(text)
         self._prose = without_repeats(Prose(text, candidates, kind, language), Prose(prompt, in_prompt, kind, language))
         self._places = {one.candidate.span: place for place, one in enumerate(self._prose.tokens) if one.candidate}
-        self._asked = _stems(prompt)
+        self._asked, self._prompt_as_written = _stems(prompt), prompt
         self._sentences = sentence_starts(text, [one.span for one in candidates])
 
     def shown(self, candidate: Candidate) -> str:
@@ -114,6 +128,43 @@ class Surroundings:
             ):
                 raise Doubted("what stands beside it may be a currency")
 
+    def require_whole_quantity(self, candidate: Candidate) -> None:
+        """It must not go on, as in "2 hours 30", "36 euros and 50 cents" and "$36 (Canadian)"."""
+        if self._kind not in ("money", "duration") and not candidate.currencies:
+            return
+        left, right = self._beside(candidate)
+        if _NEXT_PART.match(right) or _EARLIER_PART.search(left):
+            raise Doubted("the number beside it may be a part of it")
+        if right.startswith(")") and (lead := re.search(r"(\w+):? \($", left)) and _only_connects(lead[1]):
+            raise Doubted("in brackets, an amount may be negative")
+        if len(candidate.currencies) > 1:
+            after = re.match(
+                r",? (?:in )?([A-Z]\w+)| ?[(\[](?:in )?([^\W\d]+)|,? in (\w+) (?:dollar|peso|currenc)", right
+            )
+            for found in filter(None, (re.search(r"\b([A-Z]\w+) $", left), after)):
+                word = found[found.lastindex or 0]
+                if not (is_ordinary(word) or _stems(word) & self._asked):
+                    raise Doubted(f"{quote(word)} may say which currency it is")
+
+    def require_asked_details(self, chosen: Sequence[Candidate]) -> None:
+        """The message has no other year, month, id or count in the place of the prompt's."""
+        said = self._text
+        for start, end in (one.span for one in chosen):
+            said = said[:start] + "=" * (end - start) + said[end:]
+        if other := other_detail(said, self._prompt_as_written):
+            raise Doubted(f"the message has {quote(other)} where the prompt has another")
+
+    def require_whole_list(self, chosen: Sequence[Candidate]) -> None:
+        """Any unknown word may be one more item, unless it is in the clause that leads up to the list."""
+        rest = self._text
+        for one in chosen:
+            start, end = self._clause(one)[0], one.span[1]
+            rest = rest[:start] + " " * (end - start) + rest[end:]
+        for word in WORD.findall(rest):
+            is_neutral = word.lower() in entries(words.NEUTRAL) or _stems(word) <= self._asked
+            if not (is_neutral or _only_connects(word)):
+                raise Doubted(f"the list may go on with {quote(word)}")
+
     def require_asked_unit(self, candidate: Candidate) -> None:
         """A number must count what was asked about: "7 days overdue" and "$7" are no count of orders."""
         if self._kind != "number" or not self._prompt:
@@ -149,9 +200,15 @@ class Surroundings:
         start, end = candidate.span
         left, right = self._beside(candidate)
         before, after = re.search(r"([\w']+)[ -]$", left), re.match(r"[ -](\w+)", right)
-        for word in (found[1] for found in (before, after) if found):
-            is_a_verb = len(word) > _STEM and word.endswith(VERB_ENDINGS)
-            is_plain = word.islower() and (is_a_verb or is_ordinary(word) or _stems(word) & self._asked)
+        if re.search(r"[^\w\s\"'(\[«:：,;。，、]$", left) or re.match(r"[^\w\s\"')\]».,;:!?。，、！]|\.\w", right):
+            raise Doubted("the sign beside it may be a part of it")
+        for found in filter(None, (before, after)):
+            word = found[1]
+            if self._text[start].islower():
+                # No capital shows where the name starts: "new york".
+                is_plain = _only_connects(word) or (found is after and _is_a_verb(word))
+            else:
+                is_plain = word.islower() and bool(_is_a_verb(word) or is_ordinary(word) or _stems(word) & self._asked)
             if not (is_plain or word.lower() in entries(words.ARTICLES)) or left.endswith("-") or right.startswith("-"):
                 raise Doubted(f"{quote(word)} may be a part of it")
         if part := re.search(r"\b(\w+) of \W?$", left):

@@ -21,13 +21,15 @@ def is_prose(answer: object) -> bool:
 def claim_after(claim: Claim, message: str, reading: MessageReading) -> Claim:
     """What an open claim becomes. A quote for success may have been cut short of its "not"."""
     from postcond.matching.cautions import any_of  # late: few runs have a reading
-    from postcond.matching.quoting import sentences_with
-    from postcond.matching.vocabulary.cautions import DENIALS
+    from postcond.matching.quoting import clauses_with
+    from postcond.matching.vocabulary.cautions import DENIALS, TROUBLES
 
     if reading.claim == "success":
-        is_denied = any(map(any_of(DENIALS).search, sentences_with(reading.claim_quote or "", message)))
+        no_trouble = any_of(TROUBLES, before=r"\b(?:no|without) (?:any |a )?")
+        clauses = clauses_with(reading.claim_quote or "", message)
+        is_denied = any(any_of(DENIALS).search(no_trouble.sub("", clause)) for clause in clauses)
         return claim if is_denied else Claim.SUCCESS
-    if reading.claim == "neither" and claim is Claim.UNKNOWN:
+    if reading.claim == "neither" and reading.claim_quote and claim is Claim.UNKNOWN:
         return Claim.NONE
     return Claim.FAILURE if reading.claim == "failure" else claim
 

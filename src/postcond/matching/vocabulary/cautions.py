@@ -94,6 +94,20 @@ ASKING = """what what's which when where how many much long do does did would me
     hoeveel wat сколько какая какой 多少 いくら ですか"""
 """They only make a question of it, so an answer may leave them out."""
 
+NEUTRAL = """order cart basket page site website dashboard account list table search inbox count sum value quantity date
+    duration time url link address final grand correct current done finished successfully checked found counted listed
+    shown displayed matching according_to based_on ok okay"""
+"""They name the value itself or where it was seen, so they give an answer no other subject."""
+
+DEEDS = "added bought"
+"""The words of `FRAMING` that report a step. Beside a value of the prompt, they make an echo of it."""
+
+INCLUDING = "with including incl plus mit inklusive avec con com"
+"""What follows one of these in a question is only a part of what is asked for."""
+
+TROUBLES = "problem/s issue/s error/s trouble difficult/y/ies failure/s complication/s hitch incident/s delay/s"
+"""To deny one of these denies no success: "with no problems"."""
+
 NAMING = "tab step/s attempt/s try error code status line version no nr schritt étape paso шаг/е"
 """A number right after one of these names something, as it does after a thing: "step 7"."""
 
