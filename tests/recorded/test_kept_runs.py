@@ -181,6 +181,20 @@ def test_a_selector_inside_a_passage_keeps_how_it_was_painted(page, site, tmp_pa
     assert verdicts(tmp_path / "run", check) == [verdict]
 
 
+@pytest.mark.parametrize(("second", "verdict"), [("4f9c2b7e", "verified"), ("d81a63c5", "unresolved")])
+def test_masking_does_not_make_another_write_a_retry(page, site, tmp_path, second, verdict):
+    statuses = [500, 200]
+    site.route("DELETE /entry", lambda handler: handler.answer("{}", statuses.pop(0)))
+    deleting = f"""<button onclick="(async () => {{ for (const part of ['4f9c2b7e', '{second}'])
+    await fetch('/entry?entry_hash=' + part.repeat(8), {{ method: 'DELETE' }});
+    this.textContent = 'Gone' }})()">Delete</button>"""
+    page.goto(site.page("/", deleting))
+    with postcond.observe(page, keep=tmp_path / "run", timeout=0.3):
+        page.click("button"), page.wait_for_selector("text=Gone")
+    assert "4f9c2b7e" not in all_text_in(tmp_path / "run")
+    assert postcond.check_recording({"expect": [{"text": "Gone"}]}, run=tmp_path / "run").verdict == verdict
+
+
 @pytest.mark.long
 def test_an_arena_run_is_graded_again_by_a_later_contract(tmp_path):
     agent = ["--agent", "postcond.arena.agents:trusting", "--task", "market-pan"]

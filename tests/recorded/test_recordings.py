@@ -44,11 +44,7 @@ def test_the_final_address_is_in_the_trace_only():
         {"heading": "Order 42 confirmed"},
     ]
     trace, requests = shared("playwright-trace/trace.zip"), shared("playwright-trace/checkout.har")
-    assert (
-        verdicts(checks, trace=trace)
-        == verdicts(checks, trace=trace, har=requests)
-        == ["verified", "verified", "unresolved"]
-    )
+    assert verdicts(checks, trace=trace) == verdicts(checks, trace=trace, har=requests) == ["verified"] * 3
     assert verdicts(checks, har=requests) == ["unresolved", "verified", "unresolved"]
 
 

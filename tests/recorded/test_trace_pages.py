@@ -329,7 +329,7 @@ def test_ray_gives_the_same_rows_for_the_pages_of_traces(traced, ledger, tmp_pat
     for name, act in (("1", lambda page: edit(page, 18)), ("2", edit)):
         traced(shown(f"{ledger.url}/invoices", act), f"runs/pay/{name}/trace.zip")
     environment, rows = {**os.environ, "RAY_USAGE_STATS_ENABLED": "0", "RAY_ADDRESS": ""}, {}
-    for executor in ("process", "ray"):
+    for executor in ("local", "ray"):
         cli(
             "grade",
             "pay.json",
@@ -343,7 +343,7 @@ def test_ray_gives_the_same_rows_for_the_pages_of_traces(traced, ledger, tmp_pat
         )
         rows[executor] = list(map(json.loads, (tmp_path / f"{executor}.jsonl").read_text().splitlines()))
     assert [row["outcome"] for row in rows["ray"]] == ["failed", "verified"]
-    assert rows["ray"] == rows["process"]
+    assert rows["ray"] == rows["local"]
 
 
 def test_grade_gives_a_row_for_each_trace_however_broken(traced, ledger, tmp_path):

@@ -8,6 +8,7 @@ correction of input that was refused as invalid.
 import json
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from msgspec.structs import replace
 
@@ -44,18 +45,20 @@ def later_writes(writes: Sequence[Write]) -> dict[Write, LaterWrite]:
         target, content = _target(write.sent), _content(write.sent.body)
         if write.fate is Fate.ACCEPTED:
             nearest[target] = accepted[target, content] = write
-        elif content is not None and (target, content) in accepted:
+        elif content is not None and (target, content) in accepted and not _has_masked_address(write.sent):
             found[write] = LaterWrite(accepted[target, content], True)
         elif later := nearest.get(target):
             was_noted = isinstance(write.sent, SeenRequest) and write.sent.retried
-            found[write] = LaterWrite(later, was_noted or _corrects(later, write))
+            found[write] = LaterWrite(
+                later, was_noted or (not _has_masked_address(write.sent) and _corrects(later, write))
+            )
     return found
 
 
 def sameness_of(sent: SeenRequest | SeenMessage) -> Hashable | None:
     """What two writes share if they send the same thing to the same place. None where that cannot be told."""
     content = _content(sent.body)
-    return None if content is None else (_target(sent), content)
+    return None if content is None or _has_masked_address(sent) else (_target(sent), content)
 
 
 def with_retries_noted(network: Network) -> Network:
@@ -65,6 +68,11 @@ def with_retries_noted(network: Network) -> Network:
     if not retried:
         return network
     return replace(network, requests=[replace(r, retried=True) if id(r) in retried else r for r in network.requests])
+
+
+def _has_masked_address(sent: SeenRequest | SeenMessage) -> bool:
+    """Two such addresses may look alike and name different records."""
+    return isinstance(sent, SeenRequest) and is_partial(unquote(sent.url))
 
 
 def _target(sent: SeenRequest | SeenMessage) -> Hashable:

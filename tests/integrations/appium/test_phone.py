@@ -63,7 +63,7 @@ def test_words_that_were_not_in_view_before_are_a_change(driver, screens):
 def test_the_receipt_says_when_the_look_before_saw_only_a_part(driver, screens, tmp_path, before, is_noted):
     screens[:] = [before]
     live = watched(driver, screens, [ON], keep=tmp_path)
-    for receipt in (live, postcond.check_recording({"expect": [{"text": "Wi-Fi"}]}, run=tmp_path)):
+    for receipt in (live, postcond.check_recording({"expect": [*WIFI_ON["expect"], {"text": "Wi-Fi"}]}, run=tmp_path)):
         assert receipt.verdict == "verified"
         assert any("look before the action did not see all" in note for note in receipt.notes) == is_noted
 
