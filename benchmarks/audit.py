@@ -38,7 +38,7 @@ def time(folder):
     ratio = ours / theirs
     yield (
         f"a million records: postcond {ours:.2f} s, DuckDB {theirs:.2f} s;"
-        f" {ratio:.1f} times (target 3: {verdict(ratio <= 3)})"
+        f" {ratio:.1f} times (target 2: {verdict(ratio <= 2)})"
     )
 
 

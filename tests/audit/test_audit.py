@@ -59,6 +59,7 @@ def test_g4_crashed_runs_stay_in_the_denominator(saved):
 def test_a_row_of_units_is_no_run_and_a_row_of_marks_is_one(saved):
     result = audit([saved("r.csv", "outcome,seconds\n-,(s)\nverified,3\n")])
     assert (result.total.runs, "row 2 was passed over" in result.notes[0]) == (1, True)
+    assert audit([saved("u.csv", "outcome,cost,tokens\n,USD,k\nverified,3,4\n")]).total.runs == 1
     assert audit([saved("m.csv", "outcome\n✓\n")], reading=ReadOptions(["outcome:✓=verified"])).total.verified == 1
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from postcond._util.decoding import opened, table_encoding
 from postcond._util.errors import InputError
 from postcond._util.text import listing, normalise, quote
-from postcond.audit.columns import Columns, plain
+from postcond.audit.columns import AMOUNTS, Columns, plain
 from postcond.matching.vocabulary.logs import TOTAL_ROW
 
 LINES_ABOVE_THE_HEADER = 50
@@ -99,12 +99,17 @@ def data_rows(
             raise InputError(f"{file}, row {number}: it has {len(cells)} cells, and the header has {len(header)}")
         is_remark = len(filled) == 1 and cells[0] and (len(cells) < width - 1 or " " in cells[0]) and width > 2
         is_total = filled and plain(filled[0]).rstrip(":") in TOTAL_ROW
-        is_units = filled and number == above + 2 and all(map(_UNIT.fullmatch, filled))
+        is_units = filled and number == above + 2 and all(map(_is_unit, names, cells))
         is_header = filled and plain(cells[0]) == names[0] and list(map(plain, cells)) == names
         if is_remark or is_total or is_units or is_header:
             notes.append(f"{file}, row {number} was passed over as a remark, total or header: {quote(filled[0], 60)}")
         elif filled and filled != ["\x1a"]:
             yield number, {name: cell for name, cell in zip(header, cells, strict=False) if name}
+
+
+def _is_unit(column: str, cell: str) -> bool:
+    is_a_word_for_a_number = column.startswith((*AMOUNTS, "seconds", "steps")) and not any(map(str.isdigit, cell))
+    return not cell or is_a_word_for_a_number or bool(_UNIT.fullmatch(cell))
 
 
 def _cell(text: str) -> str:
