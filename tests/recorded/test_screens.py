@@ -168,6 +168,114 @@ def test_how_a_screen_could_mislead(source, check, verdict, tmp_path):
     assert Receipt.load(tmp_path / "receipt.json").judge().verdict == verdict
 
 
+def on_ios(*labels):
+    return iphone(*(ios("StaticText", label=text, box=box) for text, *box in labels))
+
+
+def on_android(*labels):
+    return android(*(view("TextView", text=text, box=box) for text, *box in labels))
+
+
+def grid(*texts):
+    return [(text, 20 + 180 * (n % 2), 100 + 25 * (n // 2), 100, 20) for n, text in enumerate(texts)]
+
+
+COLUMNS = grid("From", "To", "Alice", "Bob")
+MINUS = [("Total", 20, 200, 50, 20), ("-", 200, 200, 8, 20), ("$50.00", 208, 200, 60, 20)]
+
+
+@pytest.mark.parametrize("screen", [on_ios, on_android])
+@pytest.mark.parametrize(
+    ("labels", "check", "verdict"),
+    [
+        (COLUMNS, field("From", "Alice"), U),
+        (COLUMNS, field("From", "To"), U),
+        (COLUMNS, field("Alice", "Bob"), U),
+        (COLUMNS[:3], field("From", "To"), U),
+        (grid("From:", "To:", "Alice", "Bob"), field("From", "Alice"), U),
+        (grid("From:", "Alice", "To:", "Bob"), field("From", "Alice"), V),
+        (grid("Total", "$12", "Tax", "$3"), field("Total", "$12"), V),
+        (grid("Total", "$12", "Tax", "$3"), field("Tax", "$12"), F),
+        (MINUS, {"text": "$50.00"}, F),
+        (MINUS, {"text": "-$50.00"}, V),
+        (MINUS, field("Total", "-$50.00"), V),
+        ([("$50", 20, 0, 30, 20), (".99", 50, 0, 25, 20)], {"text": "$50.99"}, V),
+        ([("$50", 20, 0, 30, 20), ("99", 50, 0, 14, 12)], {"text": "$50"}, U),
+        ([("Un", 20, 0, 20, 20), ("paid", 40, 0, 35, 20)], {"text": "paid"}, U),
+        ([("-", 0, 0, 100, 20), ("$50.00", 100, 0, 100, 20)], {"text": "$50.00"}, V),
+        ([("Total", 0, 0, 100, 20), ("50", 100, 0, 100, 20)], {"text": "Total"}, V),
+        ([("Home", 0, 0, 90, 20), ("Sent", 0, 0, 0, 0)], {"text": "Sent"}, U),
+        ([("Home", 0, 0, 90, 20), ("Sent", 1800, 0, 90, 20)], {"text": "Sent"}, U),
+        ([("Home", 0, 0, 90, 20), ("Sent", 0, -50, 90, 20)], {"not": {"text": "Sent"}}, U),
+    ],
+)
+def test_what_the_boxes_of_labels_tell(screen, labels, check, verdict):
+    assert receipt_on(screen(*labels), check).verdict == verdict
+
+
+def test_columns_are_read_where_the_tree_groups_them_or_they_hold_inputs():
+    columns = (("From", "Alice", 0), ("To", "Bob", 200))
+    grouped = (ios("Other", words(a, 0, x), words(b, 25, x), box=(x, 0, 150, 50)) for a, b, x in columns)
+    inputs = (ios("TextField", value=b, box=(x, 25, 150, 30)) for _, b, x in columns)
+    for source in (iphone(*grouped), iphone(*(words(a, 0, x) for a, _, x in columns), *inputs)):
+        assert [receipt_on(source, field("From", value)).verdict for value in ("Alice", "To")] == [V, F]
+
+
+WHOLE = (0, 0, 1080, 2000)
+SENT = view("FrameLayout", view("TextView", text="Sent", box=(40, 300, 1000, 60)), box=WHOLE, drawing_order=2)
+EXPIRED = view("TextView", text="Expired", box=(40, 900, 500, 60))
+OVER_SENT = view("TextView", text="Expired", box=(40, 300, 500, 60))
+FLOATING = view("ImageButton", content_desc="Add", clickable=True, box=(900, 260, 150, 150))
+PIN = view("FrameLayout", EXPIRED, box=WHOLE, package="com.android.systemui")
+PHONE = (0, 0, 390, 844)
+
+
+@pytest.mark.parametrize(
+    ("source", "verdict"),
+    [
+        pytest.param(android(SENT, view("View", EXPIRED, box=WHOLE, clickable=True)), U, id="a layer that takes taps"),
+        pytest.param(android(SENT, view("View", box=WHOLE, clickable=True)), U, id="a scrim"),
+        pytest.param(android(SENT, view("View", OVER_SENT, box=WHOLE)), U, id="words on words"),
+        pytest.param(android(view("DrawerLayout", SENT, view("View", EXPIRED, box=(0, 0, 800, 2000)))), U, id="drawer"),
+        pytest.param(f"<hierarchy>{SENT}{PIN}</hierarchy>", U, id="a later window"),
+        pytest.param(f"<hierarchy>{PIN}{SENT}</hierarchy>", U, id="the system's window listed first"),
+        pytest.param(iphone(words("Sent"), ios("Other", words("Expired", 4), box=PHONE)), U, id="iOS words on words"),
+        pytest.param(iphone(words("Sent"), ios("Button", label="Dismiss", box=PHONE)), U, id="iOS scrim"),
+        pytest.param(android(view("View", EXPIRED, box=WHOLE, clickable=True), SENT), V, id="an earlier layer"),
+        pytest.param(android(SENT, view("View", box=WHOLE, clickable=True, drawing_order=1)), V, id="drawn earlier"),
+        pytest.param(android(SENT, view("View", EXPIRED, FLOATING, box=WHOLE)), V, id="a clear container"),
+        pytest.param(android(SENT, view("View", box=(0, 250, 1080, 200), clickable=True)), V, id="a clear target"),
+        pytest.param(iphone(words("Sent"), ios("Window", ios("Other", box=PHONE), box=PHONE)), V, id="an empty window"),
+        pytest.param(
+            iphone(ios("NavigationBar", words("Sent")), ios("Table", ios("Cell", words("Milk")), box=PHONE)),
+            V,
+            id="a row under the title bar",
+        ),
+    ],
+)
+def test_text_under_a_layer_is_neither_shown_nor_gone(source, verdict):
+    assert receipt_on(source, {"text": "Sent"}).verdict == verdict
+    assert receipt_on(source, {"not": {"text": "Sent"}}).verdict == (U if verdict == U else F)
+
+
+@pytest.mark.parametrize(
+    ("source", "verdict"),
+    [
+        (android(EXPIRED, view("ProgressBar")), U),
+        (android(EXPIRED, view("ProgressBar", text="40.0")), V),
+        (android(EXPIRED, view("ProgressBar", displayed=False)), V),
+        (iphone(words("Expired", 90), ios("ActivityIndicator", value=1)), U),
+        (iphone(words("Expired", 90), ios("ActivityIndicator", value=0)), V),
+        (iphone(words("Expired", 90), ios("ProgressIndicator", value="40%")), V),
+    ],
+)
+def test_absence_is_unknown_while_a_spinner_shows(source, verdict):
+    assert receipt_on(source, {"not": {"text": "Alice"}}).verdict == verdict
+    assert receipt_on(source, {"text": "Expired"}).verdict == V
+    if verdict == U:
+        assert receipt_on(source, {"not": element("progressbar")}).verdict == F
+
+
 @pytest.mark.parametrize(
     "source",
     [iphone(ios("TextField", label="To", value="To")), android(view("EditText", content_desc="To", text="To"))],

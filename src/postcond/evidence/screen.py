@@ -3,8 +3,9 @@
 SCROLLS = "the screen scrolls, and only the part in view is known"
 BEHIND_A_DIALOG = "a dialog or a menu is open, and the tree leaves out what is behind it"
 BLANK_SCREEN = "the screen has no text and no named element"
+STILL_LOADING = "the screen shows that it is still loading"
 
-OUT_OF_VIEW = frozenset({SCROLLS, BEHIND_A_DIALOG, BLANK_SCREEN})
+OUT_OF_VIEW = frozenset({SCROLLS, BEHIND_A_DIALOG, BLANK_SCREEN, STILL_LOADING})
 """What these leave out was not shown, so showing it later is a change."""
 
 UNMARKED_ROLE = "the screen has those words, and does not say what role they have"

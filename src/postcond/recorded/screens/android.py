@@ -3,8 +3,9 @@
 import re
 
 from postcond._util.text import MASKED
-from postcond.evidence import Signal, absent
+from postcond.evidence import Box, Signal, absent
 from postcond.evidence.screen import BEHIND_A_DIALOG, MAY_BE_EMPTY, SCROLLS
+from postcond.recorded.screens.layers import doubt_unseen
 from postcond.recorded.screens.parts import CHECKABLE, CUT_BY_THE_DRIVER, TYPED_IN, Part, Screen, password
 from postcond.recorded.screens.tree import Widget
 
@@ -17,7 +18,7 @@ _ROLES = {
     "RadioButton": "radio",
     "Spinner": "combobox",
     "NumberPicker": "spinbutton",
-    "ProgressBar": "progressbar",
+    **dict.fromkeys(("ProgressBar", "ProgressIndicator"), "progressbar"),
     "Toast": "status",
     "Toolbar": "toolbar",
     "TabWidget": "tablist",
@@ -29,6 +30,8 @@ _TOOLBARS = frozenset({"action_bar", "toolbar"})
 _DIALOGS = frozenset({"parentPanel", "design_bottom_sheet"})
 _STATE_OF_A_SWITCH = re.compile(r"(?:^| )(?:ON|OFF)$|^(?:On|Off)$")
 _USUAL_MAX_DEPTH = 70
+_SMALLEST_SCREEN = 100
+"""In pixels. A source that gives less is an excerpt, and does not tell where the screen ends."""
 _SHARE_OF_A_FULL_WINDOW = 0.75
 _WIDEST_BARE_SWITCH = 1.8
 """Width over height. One that is no wider has no room for a label."""
@@ -41,6 +44,8 @@ def interpret(root: Widget) -> Screen:
     is_partial = bool(dialogs) or (bool(windows) and all(_is_small(one, root) for one in windows))
     if dialogs:
         part.cover_all_but(dialogs[-1])
+    _stack_windows(part, root)
+    doubt_unseen(part, _extent(root))
     if not any(one.attributes.keys() & {"hint", "showing-hint"} for one in root.walk()):
         part.doubt_typed_values()
     gap = BEHIND_A_DIALOG if is_partial else SCROLLS if any(map(_scrolls, root.walk())) else None
@@ -48,6 +53,31 @@ def interpret(root: Widget) -> Screen:
     why = "this screen has windows of several apps" if packages else "this screen names no package"
     app = Signal(packages.pop()) if len(packages) == 1 else absent(why)
     return Screen(part, app, CUT_BY_THE_DRIVER if root.depth >= _USUAL_MAX_DEPTH else gap)
+
+
+def _stack_windows(part: Part, root: Widget) -> None:
+    """Drivers list windows in either order. A smaller one is in front, and so is the system's among equals."""
+    for window, widget in zip(part.children, root.children, strict=True):
+        area = widget.box[2] * widget.box[3] if widget.box else 0
+        window.is_opaque, window.layer = True, (widget.get("package") == "com.android.systemui") - area
+
+
+def _extent(root: Widget) -> Box | None:
+    """The size that `hierarchy` gives may leave out the system's bars, which a window reaches under."""
+    boxes = [one.box for one in (root, *root.children) if one.box]
+    if not boxes or min(boxes[0][2:]) < _SMALLEST_SCREEN:
+        return None
+    return 0, 0, max(box[0] + box[2] for box in boxes), max(box[1] + box[3] for box in boxes)
+
+
+def _note_layers(part: Part, widget: Widget) -> None:
+    orders = [one.get("drawing-order") for one in widget.children]
+    if all(order.isdecimal() for order in orders):
+        for child, order in zip(part.children, orders, strict=True):
+            child.layer = float(order)
+    if widget.kind.endswith("DrawerLayout"):
+        for drawer in sorted(part.children, key=lambda one: one.layer)[1:]:
+            drawer.is_opaque = True
 
 
 def _id(widget: Widget) -> str:
@@ -114,10 +144,12 @@ def _part(widget: Widget, outer: Part | None) -> Part:
     part.is_row = bool(widget.flag("clickable") or (outer and outer.role == "list"))
     for child in widget.children:
         part.children.append(_part(child, part))
+    _note_layers(part, widget)
     if role in TYPED_IN:
         _note_typing(part, widget)
     elif role in ("slider", "progressbar"):
         part.value = text or None
+        part.is_spinning = role == "progressbar" and not text
     elif role == "switch":
         # Before Android 11 a switch's text is its state, or ends in it, and that is not painted.
         is_bare = widget.box is not None and widget.box[2] < _WIDEST_BARE_SWITCH * widget.box[3]

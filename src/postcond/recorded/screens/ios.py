@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from postcond._util.text import MASKED
 from postcond.evidence import Sight, Signal, absent
 from postcond.evidence.screen import MAY_BE_EMPTY, SCROLLS
+from postcond.recorded.screens.layers import doubt_unseen
 from postcond.recorded.screens.parts import CHECKABLE, CUT_BY_THE_DRIVER, TYPED_IN, WITH_A_VALUE, Part, Screen
 from postcond.recorded.screens.tree import Widget
 
@@ -44,6 +45,7 @@ def interpret(root: Widget) -> Screen:
     parts = list(part.walk())
     if dialogs := [one for one in parts if one.role == "dialog" and one.sight == "shown"]:
         part.cover_all_but(dialogs[-1])
+    doubt_unseen(part, root.box)
     if not any("placeholderValue" in one.attributes for one in root.walk()):
         part.doubt_typed_values()
     # The tree does not say whether a list holds more than it shows, so any list may.
@@ -61,6 +63,9 @@ def _part(widget: Widget, around: Sequence[Widget]) -> Part:
     role = _role(widget, traits, around)
     part = Part(widget.kind, widget.box, *_sight(widget, around), role, widget.get("label"))
     part.enabled, part.is_row = widget.flag("enabled") is not False, widget.kind == "Cell"
+    # An activity indicator that has stopped has the value 0.
+    is_active = widget.flag("value") is not False if widget.kind == "ActivityIndicator" else not widget.get("value")
+    part.is_spinning = role == "progressbar" and is_active
     inside = (*around, widget)
     part.children = [_part(child, inside) for child in widget.children if child.kind not in _NOT_THE_APP]
     if role in CHECKABLE:

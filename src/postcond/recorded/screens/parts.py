@@ -38,6 +38,12 @@ class Part:
     placeholder: str = ""
     is_secret: bool = False
     is_row: bool = False
+    is_opaque: bool = False
+    """A window or a drawer, which hides what is under it."""
+    layer: float = 0
+    """Among siblings the higher is painted later, and equal ones in their order."""
+    is_spinning: bool = False
+    """A progress indicator that does not say how far it is."""
     enabled: bool = True
     focused: bool = False
     invalid: bool = False
@@ -51,6 +57,14 @@ class Part:
         while waiting:
             yield (part := waiting.pop())
             waiting += reversed(part.children)
+
+    @property
+    def may_be_shown(self) -> bool:
+        return self.sight in ("shown", "unknown")
+
+    def is_seen_like(self, other: "Part") -> bool:
+        """A doubt about one of them does not part a label from what it labels."""
+        return self.sight == other.sight or (self.may_be_shown and other.may_be_shown)
 
     def note_state(self, checked: bool | None) -> None:
         """One with no state must not pass for unchecked."""

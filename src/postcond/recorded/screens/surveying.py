@@ -11,12 +11,13 @@ from postcond._util.text import MASKED, normalise
 from postcond.evidence import Evidence, Passage, SeenElement, SeenValue, Sight, Signal, Survey, absent
 from postcond.evidence.model import OF_THE_TAB
 from postcond.evidence.page import SurveyedField
-from postcond.evidence.screen import BLANK_SCREEN, NOT_ON_A_SCREEN, OUT_OF_VIEW
+from postcond.evidence.screen import BLANK_SCREEN, NOT_ON_A_SCREEN, OUT_OF_VIEW, STILL_LOADING
 from postcond.matching.queries import PageQuery
 from postcond.matching.surveyed import found_for
 from postcond.matching.surveyed_values import LONGEST_LABEL
 from postcond.matching.values import REFERENCES, uses
 from postcond.recorded.screens import android, ios
+from postcond.recorded.screens.fragments import join_fragments
 from postcond.recorded.screens.labels import label_of, pairs_in, texts_in
 from postcond.recorded.screens.parts import CONTROLS, WITH_A_VALUE, Part
 from postcond.recorded.screens.tree import ScreenTree
@@ -31,6 +32,7 @@ _MAY_BE_SPOKEN_ONLY = "the tree does not say whether those words are painted; as
 def evidence_of(tree: ScreenTree) -> Evidence:
     """The survey and the app in front. Every signal that only a browser has is absent."""
     screen = (ios if tree.platform == "ios" else android).interpret(tree.root)
+    join_fragments(screen.root)
     surveyor = _Surveyor()
     surveyor.visit(screen.root, [], None)
     survey = Survey(surveyor.elements, surveyor.passages, fields=surveyor.fields, platform=tree.platform)
@@ -38,7 +40,9 @@ def evidence_of(tree: ScreenTree) -> Evidence:
         one.name and one.sight != "hidden" for one in survey.elements
     )
     signals: dict[str, Any] = dict.fromkeys((*OF_THE_TAB, "moments", "journal"), absent(NOT_ON_A_SCREEN))
-    signals["survey"] = Signal(survey, screen.gap or (BLANK_SCREEN if is_blank else None))
+    is_loading = any(one.is_spinning and one.may_be_shown for one in screen.root.walk())
+    gap = screen.gap or (STILL_LOADING if is_loading else BLANK_SCREEN if is_blank else None)
+    signals["survey"] = Signal(survey, gap)
     width = tree.root.box[2] if tree.root.box else None
     return Evidence("screen", **signals, app=screen.app, width=width, passwords=surveyor.passwords)
 
@@ -120,7 +124,7 @@ class _Surveyor:
 def _names(part: Part, around: list[Part]) -> list[str]:
     names = [part.label, part.text if part.role not in WITH_A_VALUE else ""]
     if part.role in _NAMED_BY_CONTENT and not part.text:
-        inner = [one.text for one in texts_in(part) if one.sight == part.sight]
+        inner = [one.text for one in texts_in(part) if one.is_seen_like(part)]
         # A row goes by its first words too, without the summary below them.
         names += [" ".join(inner), *(inner[:1] if part.is_row else ())]
     if part.role in CONTROLS and not any(map(normalise, names)):
