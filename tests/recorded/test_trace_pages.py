@@ -265,6 +265,11 @@ def over_cdp(page):
     page.context.new_cdp_session(page).send("Runtime.evaluate", {"expression": "document.body.append('Saved')"})
 
 
+def by_address(page):
+    with pytest.raises(Exception, match="ERR_ABORTED"):
+        page.goto("java\tScript:void document.body.append('Saved')")
+
+
 def with_another_body(page):
     page.route("**/*", lambda route: route.continue_(method="POST", post_data="paid=1"))
     page.reload()
@@ -274,6 +279,8 @@ def with_another_body(page):
     ("act", "verdict", "named"),
     [
         (lambda page: page.dispatch_event("p", "click"), "failed", "dispatchEvent"),
+        (by_address, "failed", "goto"),
+        (lambda page: page.goto("data:text/html,Saved"), "failed", "goto"),
         (lambda page: page.context.add_cookies([{"name": "a", "value": "1", "url": page.url}]), "unresolved", "addCo"),
         (lambda page: page.expose_function("pay", print), "unresolved", "exposeBinding"),
         (lambda page: page.clock.fast_forward(1000), "unresolved", "clockFastForward"),
@@ -307,6 +314,8 @@ def test_a_trace_that_begins_at_the_goal(traced, site, page, check):
     looked = traced(lambda page: page.wait_for_timeout(0), "looked.zip")
     assert receipt_of(arrived, check).verdict == "verified"
     assert "verified" not in {receipt_of(one, check).verdict for one in (clicked, looked)}
+    noted = ["tracing began on a blank page" in " ".join(receipt_of(one, check).notes) for one in (arrived, clicked)]
+    assert noted == [True, False]
     if "seen" not in check:
         assert {receipt_of(one, check).diagnosis.cause for one in (clicked, looked)} == {"already_held"}
         assert receipt_of(looked, check, allow_already_held=True).verdict == "verified"

@@ -1,5 +1,6 @@
 """What a rebuilt page has lost, as gaps. `losses` is what the rebuilding tab says of the page that it has shown."""
 
+import re
 from collections.abc import Container, Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -14,6 +15,35 @@ from postcond.live.frames import sighted_in
 from postcond.matching.queries import PageQuery
 
 _Seen = TypeVar("_Seen", Found, Survey)
+
+_IN_DOUBT = "a style rule shows or hides it by a state that a trace does not hold, such as the focus"
+"""The probe's own words, in sight.js."""
+_LOST_STATE = re.compile(r"(?<!\\):(hover|focus(-\w+)?|(user-)?(in)?valid|indeterminate|state)(?![\w-])", re.IGNORECASE)
+_UNRECORDED = {
+    "makes a closed shadow root": rb"""shadowrootmode=["']?closed|attachShadow\(\s*\{\s*mode:\s*["'`]closed""",
+    "assigns slots by script": rb"""slotAssignment["']?:\s*["'`]manual""",
+    "switches a style sheet off": rb"(?:styleSheets\[\w{1,40}\]|\.sheet)\.disabled\s*=(?!=)",
+    "leaves an animation's last frame in place": (
+        rb"""\.animate\([^;]{0,300}?(?:opacity|visibility|display)[^;]{0,300}?fill["']?:\s*["'`](?:forwards|both)"""
+    ),
+}
+
+
+def why_unrecorded(source: bytes) -> str | None:
+    """What a document's own source does that changes the page and leaves no mark in a snapshot."""
+    deeds = (deed for deed, sign in _UNRECORDED.items() if re.search(sign, source))
+    return next((f"the page's source {deed}, which a trace does not hold" for deed in deeds), None)
+
+
+def with_doubts(seen: Evidence, extreme: Evidence) -> Evidence:
+    """A gap in each answer to which a lost state could have added. `extreme` is a look with such states supposed."""
+    why = f"what is looked for may have been on the page: {_IN_DOUBT}"
+    found = dict(seen.found)
+    for key, answer in extreme.found.items():
+        sighted = sighted_in(msgspec.to_builtins(answer.so_far or Found()))
+        if key in found and any(one.get("why") == _IN_DOUBT for one in sighted):
+            found[key] = Signal(replace(found[key].so_far or Found(), unrendered=False), found[key].gap or why)
+    return replace(seen, found=found, survey=seen.survey.with_gap("a state that a trace does not hold may show more"))
 
 
 def why_unreliable(losses: Message, missing_sheets: Iterable[str], loaded: Container[str]) -> str | None:
@@ -51,6 +81,9 @@ def _answer_despite(losses: Message, query: PageQuery, answer: Signal[Found]) ->
     states = {
         state: wanted for part in (outermost.chain() if outermost else ()) for state, wanted in part.states.items()
     }
+    selectors = [query.css, *(part.selector for part in (outermost.chain() if outermost else ()))]
+    if lost := _LOST_STATE.search(" ".join(filter(None, selectors))):
+        return absent(f"a trace does not say which elements match {lost[0]}")
     if states.get("checked") == "mixed":
         return absent("a trace does not say whether a box is partly checked")
     if "focused" in states:

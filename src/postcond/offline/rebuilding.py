@@ -1,7 +1,6 @@
 """One snapshot of a trace, put in a browser and looked at as a live page is."""
 
 import asyncio
-import re
 from typing import NamedTuple
 
 import msgspec
@@ -9,20 +8,20 @@ import msgspec
 from postcond.evidence import Evidence, absent
 from postcond.evidence.network import REDIRECTS
 from postcond.live.backends.base import Message
-from postcond.live.backends.cdp.rebuilding_tab import RebuildingTab, Served, Window
+from postcond.live.backends.cdp.rebuilding_tab import RebuildingTab, Served, Setting, Window
 from postcond.live.dom import Depth, look_at_dom
 from postcond.live.errors import BrowserError
 from postcond.live.plan import Plan
 from postcond.live.tab import TabState
-from postcond.offline.losses import why_unreliable, with_gaps
+from postcond.offline.losses import why_unrecorded, why_unreliable, with_doubts, with_gaps
 from postcond.recorded.entries import Entry, content_name, pairs
 from postcond.recorded.snapshots import RecordedPage, Snapshot, SnapshotError, TraceRow
 from postcond.recorded.trace import Trace
+from postcond.recorded.trace_actions import media_at, uploads_until
 
 _PAGE_SECONDS = 30
 
 _LARGEST_WINDOW = 10_000
-_CLOSED_ROOT = re.compile(rb"""shadowrootmode=["']?closed|attachShadow\(\s*\{\s*mode:\s*["'`]closed""")
 
 
 class _DocumentKey(NamedTuple):
@@ -40,10 +39,10 @@ class Rebuilder:
     def __init__(self, trace: Trace, tab: RebuildingTab) -> None:
         self._trace, self._tab, self._state = trace, tab, TabState.of(tab)
         self._key: _DocumentKey | None = None
-        self._shown: tuple[RecordedPage, Message | None] | None = None
+        self._shown: tuple[tuple[RecordedPage, Setting], Message | None] | None = None
         self._until = 0.0
         self._missing_sheets: list[str] = []
-        self._sources: dict[str, bool] = {}
+        self._sources: dict[str, str | None] = {}
         self._loaded: dict[str, list[Entry]] = {}
         for entry in (one for one in trace.entries if one.request.method == "GET" and not one.is_the_drivers):
             self._loaded.setdefault(entry.request.url.partition("#")[0], []).append(entry)
@@ -54,8 +53,8 @@ class Rebuilder:
             page = self._trace.log.page_at(snapshot, self._trace.attachment)
         except SnapshotError as error:
             return without_page(str(error))
-        if self._makes_a_closed_root(page, snapshot):
-            return without_page("the page's source makes a closed shadow root, which a trace does not hold")
+        if why := self._why_unrecorded(page, snapshot):
+            return without_page(why)
         try:
             async with asyncio.timeout(_PAGE_SECONDS):
                 losses = await self._show(snapshot, page)
@@ -64,6 +63,8 @@ class Rebuilder:
                 if why := why_unreliable(losses, self._missing_sheets, self._loaded):
                     return without_page(why)
                 seen = (await look_at_dom(self._state, plan, depth)).evidence
+                if plan.queries or depth.survey:
+                    seen = await self._with_lost_states(seen, plan, losses["revealing"])
         except TimeoutError:
             raise BrowserError(f"the page in the trace was not rebuilt and read within {_PAGE_SECONDS} s") from None
         # The browser marks a field only once the user has been at its form.
@@ -80,16 +81,25 @@ class Rebuilder:
         except TimeoutError:
             raise BrowserError(f"the page in the trace was not rebuilt within {_PAGE_SECONDS} s") from None
 
-    def _makes_a_closed_root(self, page: RecordedPage, snapshot: Snapshot) -> bool:
-        """A plain element may have one too. Of the page's scripts, only those in its own source are recorded."""
+    def looks_alike(self, one: Snapshot, other: Snapshot) -> bool:
+        """Whether the same tree would be displayed in the same way at both."""
+        return (self._window_of(one), self._hovered(one)) == (self._window_of(other), self._hovered(other))
+
+    async def _with_lost_states(self, seen: Evidence, plan: Plan, extremes: list[str]) -> Evidence:
+        for extreme in extremes:
+            await self._tab.suppose(extreme)
+            seen = with_doubts(seen, (await look_at_dom(self._state, plan, Depth())).evidence)
+            await self._tab.suppose("recorded")
+        return seen
+
+    def _why_unrecorded(self, page: RecordedPage, snapshot: Snapshot) -> str | None:
+        """Of the page's scripts, only those in its own source are recorded."""
         documents = (one for one in self._trace.entries if one.type == "document" and one.frame in page.frames)
         latest = {one.frame: one.response for one in documents if (one.clock or 0) <= snapshot.timestamp}
-        return any(self._has_closed_root(content_name(reply)) for reply in latest.values() if reply)
-
-    def _has_closed_root(self, name: str | None) -> bool:
-        if name and name not in self._sources:
-            self._sources[name] = bool(_CLOSED_ROOT.search(self._trace.attachment(name) or b""))
-        return self._sources.get(name or "", False)
+        names = [name for reply in latest.values() if reply and (name := content_name(reply))]
+        for name in (name for name in names if name not in self._sources):
+            self._sources[name] = why_unrecorded(self._trace.attachment(name) or b"")
+        return next(filter(None, map(self._sources.get, names)), None)
 
     async def _show(self, snapshot: Snapshot, page: RecordedPage) -> Message | None:
         key = _DocumentKey(snapshot.pageId, self._trace.document_of(snapshot), self._window_of(snapshot), page.sheets)
@@ -98,9 +108,13 @@ class Rebuilder:
             self._key, self._shown, self._missing_sheets = key, None, []
             await self._state.ready()
             await self._tab.clear(key.window, self._serve)
-        if self._shown is None or self._shown[0] != page:
-            self._shown = page, await self._tab.show(page.frames, snapshot.frameUrl.partition("#")[2])
-        if point := self._hovered(snapshot):
+        point, fragment = self._hovered(snapshot), snapshot.frameUrl.partition("#")[2]
+        setting = Setting(
+            fragment, None if point else self._pointer(snapshot), uploads_until(self._trace.log, snapshot)
+        )
+        if self._shown is None or self._shown[0] != (page, setting):
+            self._shown = (page, setting), await self._tab.show(page.frames, setting)
+        if point:
             await self._tab.point_at(point.get("x", 0), point.get("y", 0))
             self._key = None
         return self._shown[1]
@@ -108,8 +122,8 @@ class Rebuilder:
     def _window_of(self, snapshot: Snapshot) -> Window:
         options = [row.options for row in self._trace.log.context_options if row.options]
         width, height = (int(min(max(one, 1), _LARGEST_WINDOW)) for one in msgspec.structs.astuple(snapshot.viewport))
-        is_dark, is_mobile = any(one.colorScheme == "dark" for one in options), any(one.isMobile for one in options)
-        return Window(width, height, snapshot.doctype is not None, is_dark, is_mobile)
+        is_mobile = any(one.isMobile for one in options)
+        return Window(width, height, snapshot.doctype is not None, is_mobile, media_at(self._trace.log, snapshot))
 
     def _inputs_until(self, snapshot: Snapshot) -> list[tuple[TraceRow, TraceRow]]:
         """The driver's clicks and keys in its document, each after its call."""
@@ -121,6 +135,13 @@ class Rebuilder:
         """Where the mouse is, if the driver last moved it only to hover there."""
         moves = [(call.method, row.point) for call, row in self._inputs_until(snapshot) if row.point]
         return moves[-1][1] if moves and moves[-1][0] in ("hover", "mouseMove") else None
+
+    def _pointer(self, snapshot: Snapshot) -> dict[str, float] | None:
+        """Where the mouse was last. It stays there when another page is loaded."""
+        log = self._trace.log
+        begun = {call.callId for call in log.calls if call.startTime <= snapshot.timestamp}
+        point = next((row.point for row in reversed(log.rows) if row.point and row.callId in begun), None)
+        return point and {axis: point.get(axis, 0) for axis in "xy"}
 
     def _serve(self, url: str, is_a_sheet: bool) -> Served | None:
         assert self._key

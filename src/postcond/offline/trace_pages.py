@@ -28,6 +28,10 @@ _MOST_SNAPSHOTS = 300
 
 _TOO_MANY = f"only {_MOST_SNAPSHOTS} different snapshots are looked at"
 _ONLY_AROUND_CALLS = "a trace shows the page only before and after each of the driver's calls"
+_BEGAN_BLANK = (
+    "tracing began on a blank page, so what the first page showed counts as the run's doing; "
+    "call start_chunk() once the start page is loaded"
+)
 
 
 def _needs_a_browser(contract: Contract) -> bool:
@@ -39,7 +43,8 @@ def with_pages(evidence: Evidence, trace: Trace, contract: Contract) -> Evidence
     """The trace's evidence, with what the contract asks of its pages."""
     if evidence.url.is_absent:
         return _with_look(evidence, without_page(evidence.url.gap or ""))
-    evidence = replace(evidence, before=_start_of(trace))
+    start = _start_of(trace)
+    evidence = replace(evidence, before=start, remarks=[] if start else [_BEGAN_BLANK])
     if not _needs_a_browser(contract):
         if not Plan(contract).earlier.signals:
             return evidence
@@ -80,7 +85,8 @@ class _TraceReading:
             return _with_look(evidence, without_page(why))
         call = next((call.method for call in self._trace.log.calls if call.callId == last.callId), "")
         remark = f"the page is that of the trace's last snapshot, taken after the driver's {quote(call, 40)}"
-        evidence = replace(evidence, remarks=[remark, *trace_endings.excuses(self._trace, self._is_ignored)])
+        excuses = trace_endings.excuses(self._trace, self._is_ignored)
+        evidence = replace(evidence, remarks=[remark, *evidence.remarks, *excuses])
         seen = self._unless_rendering(await self._rebuilder.look(last, self._plan, Depth()))
         # As on a live page, only a failure is worth a survey, which says what was there instead.
         if seen.found and judge(self._contract, _with_look(evidence, seen)).verdict is FAILED:
@@ -123,7 +129,7 @@ class _TraceReading:
             pages = [self._trace.log.page_at(each, self._trace.attachment) for each in (one, other)]
         except SnapshotError:
             return False
-        return pages[0] == pages[1] and (one.viewport, one.frameUrl) == (other.viewport, other.frameUrl)
+        return pages[0] == pages[1] and one.frameUrl == other.frameUrl and self._rebuilder.looks_alike(one, other)
 
     def _views_of(self, snapshot: Snapshot, seen: Evidence) -> list[PageView]:
         at, document = self._trace.log.seconds(snapshot.timestamp), self._trace.document_of(snapshot)

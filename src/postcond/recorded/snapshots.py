@@ -63,6 +63,9 @@ class Snapshot(Struct, eq=False):
 
 class _Options(Struct):
     colorScheme: str | None = None
+    reducedMotion: str | None = None
+    forcedColors: str | None = None
+    contrast: str | None = None
     isMobile: bool | None = None
 
 

@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from pathlib import PureWindowsPath
+
+import msgspec
 
 from postcond._util.text import listing, quote
 from postcond.evidence import Signal
@@ -9,7 +12,7 @@ from postcond.evidence.browser import Intervention, InterventionKind
 from postcond.evidence.journal import FieldEntry, Journal, Press
 from postcond.receipt.secrets import is_secret_name
 from postcond.recorded.entries import Entry
-from postcond.recorded.snapshots import TraceLog, TraceRow
+from postcond.recorded.snapshots import Snapshot, TraceLog, TraceRow
 from postcond.recorded.trace_methods import CONTENTS, HARMLESS, SCRIPTS
 
 _NO_VIEWS = "a trace has the script's own actions, and what the pages showed only around those"
@@ -17,6 +20,15 @@ _TYPING = ("fill", "type", "pressSequentially")
 _PRESSING = ("click", "dblclick", "tap", "press")
 _NAME_IN_A_LOCATOR = re.compile(r'(?:label|text|name|placeholder)="((?:[^"\\]|\\.)*)"')
 _MOST_ACTIONS = 2_000
+
+_MEDIA = {
+    "media": ("type", ""),
+    "colorScheme": ("prefers-color-scheme", "light"),
+    "reducedMotion": ("prefers-reduced-motion", "no-preference"),
+    "forcedColors": ("forced-colors", "none"),
+    "contrast": ("prefers-contrast", "no-preference"),
+}
+"""For each of Playwright's options, its name in CSS and its default."""
 
 _KINDS: dict[str, InterventionKind] = {**dict.fromkeys(SCRIPTS, "script"), **dict.fromkeys(CONTENTS, "content")}
 _SCHEMES: dict[str, InterventionKind] = {"javascript": "script", "data": "content"}
@@ -39,7 +51,8 @@ def interventions_in(log: TraceLog, entries: Iterable[Entry]) -> Signal[list[Int
 
 def _kind_of(call: TraceRow) -> InterventionKind | None:
     if call.method == "goto":
-        return _SCHEMES.get(str(call.params.get("url")).partition(":")[0].strip().lower())
+        # A browser passes over tabs and line breaks in an address, and control characters before it.
+        return _SCHEMES.get(re.sub(r"[\0- ]", "", str(call.params.get("url")).partition(":")[0]).lower())
     return _KINDS.get(call.method)
 
 
@@ -49,6 +62,32 @@ def _is_harmless(call: TraceRow) -> bool:
         return True
     is_rewritten = call.method == "continue" and any(call.params.get(name) is not None for name in _OVERRIDES)
     return call.method in HARMLESS and not is_rewritten and not _kind_of(call)
+
+
+def media_at(log: TraceLog, snapshot: Snapshot) -> dict[str, str]:
+    """What was emulated in its tab: by the context's options, and then by the driver's calls."""
+    calls = [call for call in log.calls if call.method == "emulateMedia" and call.startTime <= snapshot.timestamp]
+    tabs = {one.callId: one.pageId for one in log.main_snapshots} if calls else {}
+    changes = [msgspec.structs.asdict(row.options) for row in log.context_options if row.options]
+    changes += [call.params for call in calls if tabs.get(call.callId, snapshot.pageId) == snapshot.pageId]
+    media = dict(_MEDIA.values())
+    for change in changes:
+        for option, (name, default) in _MEDIA.items():
+            if isinstance(value := change.get(option), str):
+                media[name] = default if value == "no-override" else value
+    return media
+
+
+def uploads_until(log: TraceLog, snapshot: Snapshot) -> list[list[str]]:
+    """The names of the files in each call that chose some."""
+    calls = (call for call in log.calls if call.method == "setInputFiles" and call.startTime <= snapshot.timestamp)
+    chosen = (call.params.get("payloads") or call.params.get("localPaths") for call in calls)
+    # A Windows path takes either kind of slash.
+    return [
+        [str(one.get("name")) if isinstance(one, dict) else PureWindowsPath(str(one)).name for one in files]
+        for files in chosen
+        if isinstance(files, list)
+    ]
 
 
 def actions_in(log: TraceLog) -> tuple[Signal[Journal], list[tuple[str, str]]]:

@@ -2,6 +2,8 @@
 //
 // The nodes are made one by one, since a parser would mend markup that a script had made otherwise.
 
+import { LostStates } from "./lost_states.js";
+
 const SVG = "http://www.w3.org/2000/svg";
 const NAMESPACES = { svg: SVG, math: "http://www.w3.org/1998/Math/MathML" };
 const HOLD_HTML = /^(foreignObject|desc|title|annotation-xml)$/;
@@ -11,8 +13,9 @@ const LOADING_MILLISECONDS = 5000;
 
 /** The building of one page. What it could not put back is in `losses`. */
 class Rebuilder {
-  constructor(frames) {
+  constructor(frames, uploads) {
     this.frames = frames;
+    this.uploads = uploads;
     this.losses = { frames: 0, layers: 0, sheets: [], unused: [], hosts: [], fading: false, invalid: false };
     this.loads = [];
     this.roots = [];
@@ -20,6 +23,7 @@ class Rebuilder {
     this.onceAttached = [];
     this.onceLaidOut = [];
     this.hosts = [];
+    this.unselected = new Set();
   }
 
   fill(document, { tree, doctype }) {
@@ -74,8 +78,11 @@ class Rebuilder {
     const state = (name) => attributes[`__playwright_${name}_`];
     const hasFixedValue = /^(file|checkbox|radio|submit|reset|button|image)$/.test(element.type);
     if (state("value") !== undefined && !hasFixedValue) element.value = state("value");
+    if (state("value") && element.type === "file") this.chooseFiles(element, state("value").split("\\").at(-1));
     if (state("checked") !== undefined) element.checked = state("checked") === "true";
     if (state("selected") !== undefined) this.onceAttached.push(() => element.selected = state("selected") === "true");
+    if (state("selected") === "false") this.unselected.add(element);
+    if (element.localName === "select") this.onceAttached.push(() => this.keepUnselected(element));
     if (state("popover_open")) this.onceAttached.push(() => element.showPopover());
     this.losses.layers += Boolean(state("popover_open")) || state("dialog_open") === "modal";
     if (state("dialog_open")) {
@@ -90,6 +97,19 @@ class Rebuilder {
     for (const name of attributes.__playwright_custom_elements__?.split(",") ?? []) {
       if (!customElements.get(name)) customElements.define(name, class extends HTMLElement {});
     }
+  }
+
+  /** Left to itself, a list with nothing selected selects its first option. */
+  keepUnselected(list) {
+    if ([...list.options ?? []].every((option) => this.unselected.has(option))) list.selectedIndex = -1;
+  }
+
+  /** A snapshot names only the first file, and the driver's call the others. */
+  chooseFiles(input, first) {
+    const chosen = new DataTransfer();
+    const names = (input.multiple && this.uploads.findLast(([name]) => name === first)) || [first];
+    for (const name of names) chosen.items.add(new File([], name));
+    input.files = chosen.files;
   }
 
   fillFrame(frame, source) {
@@ -169,9 +189,9 @@ function isLargeEnough(element) {
 }
 
 /** `frames` has each frame's tree by its id, the top one first. Gives what was lost, or null if loading never ended. */
-export async function rebuild(frames, fragment) {
+export async function rebuild(frames, { fragment, pointer, uploads }) {
   const [top] = Object.keys(frames);
-  const rebuilder = new Rebuilder({ ...frames, [top]: undefined });
+  const rebuilder = new Rebuilder({ ...frames, [top]: undefined }, uploads);
   rebuilder.fill(document, frames[top]);
   let timer;
   const tooLong = new Promise((resolve) => timer = setTimeout(resolve, LOADING_MILLISECONDS, false));
@@ -190,5 +210,8 @@ export async function rebuild(frames, fragment) {
   rebuilder.noteHosts();
   const refused = rebuilder.roots.flatMap((root) => [...root.querySelectorAll(":is(input, select, textarea):invalid")]);
   rebuilder.losses.invalid = refused.some((control) => control.checkVisibility());
+  // Python goes on to look at each extreme that reveals something.
+  globalThis.lostStates = new LostStates(rebuilder.roots, pointer);
+  rebuilder.losses.revealing = globalThis.lostStates.mark();
   return hasLoaded ? rebuilder.losses : null;
 }

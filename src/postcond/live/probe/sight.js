@@ -6,6 +6,7 @@ import { alphaOf, blurredBy, effectsParent, FAINT, opacityOf, whyTextUnpainted, 
 import { pseudosOf } from "./sheets.js";
 import {
   boxesOf,
+  hasAttribute,
   isMatch,
   isRendered,
   label,
@@ -59,6 +60,13 @@ export function rectsOf(node, start = 0, end = node.length) {
 
 export const wholeRectsOf = remembered((node) => rectsOf(node));
 
+// Only a page that is rebuilt from a trace has such marks; see lost_states.js.
+const IS_REBUILT = globalThis.origin === "http://recorded.invalid";
+const isInDoubt = remembered((element) =>
+  Boolean(element) && (hasAttribute(element, "__postcond_doubt") || isInDoubt(parentOf(element)))
+);
+const IN_DOUBT = "a style rule shows or hides it by a state that a trace does not hold, such as the focus";
+
 /**
  * The sight of a rectangle that belongs to an element. With `whole`, text that is cut at the side counts as covered.
  * A file's name (`isName`) that an ellipsis shortens is shown all the same: that is how lists show long names.
@@ -71,6 +79,7 @@ export function sightOfRect(element, rect, { isText = false, whole = false, isFr
   if (place.gone || (isText && heightOf(place.rect) < SMALLEST_TEXT)) return hidden(place.why);
   if (isCutAway(element, place)) return hidden(`clipped or turned away by ${label(place.odd)}`);
   if (isText && !isFramed && isCamouflaged(element, place)) return hidden("it has the colour of its background");
+  if (IS_REBUILT && isInDoubt(element)) return { sight: "unknown", why: IN_DOUBT, rect, spot: place.rect };
   const isAbridged = isName && place.by && hasEllipsis(place.by) && widthOf(place.rect) >= 2 * heightOf(rect);
   const isCut = isText && (place.kept[1] < 0.5 || (whole && !isAbridged && place.kept[0] < 0.85));
   const blurred = blurredBy(element);

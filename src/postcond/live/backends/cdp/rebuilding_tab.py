@@ -33,8 +33,19 @@ class Window(NamedTuple):
     width: int
     height: int
     has_doctype: bool
-    is_dark: bool
     is_mobile: bool
+    media: Mapping[str, str]
+    """The media features that were emulated, by their names in CSS, and the `type`."""
+
+
+class Setting(msgspec.Struct):
+    """What a trace tells of a page beside its snapshot."""
+
+    fragment: str
+    pointer: Mapping[str, float] | None
+    """Where a click left the mouse."""
+    uploads: list[list[str]]
+    """The names of the files that the driver chose, call by call."""
 
 
 Server = Callable[[str, bool], Served | None]
@@ -63,24 +74,30 @@ class RebuildingTab(Endpoint):
             commands.append(session.send("Emulation.setFocusEmulationEnabled", enabled=True))
         if window != previous:
             size = {"width": window.width, "height": window.height, "deviceScaleFactor": 1, "mobile": window.is_mobile}
-            scheme = {"name": "prefers-color-scheme", "value": "dark" if window.is_dark else "light"}
+            features = [{"name": name, "value": value} for name, value in window.media.items() if name != "type"]
             commands.append(session.send("Emulation.setDeviceMetricsOverride", **size))
-            commands.append(session.send("Emulation.setEmulatedMedia", features=[scheme]))
+            commands.append(session.send("Emulation.setEmulatedMedia", media=window.media["type"], features=features))
         await together(*commands)
         await session.send("Page.navigate", url=_ADDRESS)
 
-    async def show(self, frames: Mapping[str, Any], fragment: str) -> Message | None:
+    async def show(self, frames: Mapping[str, Any], setting: Setting) -> Message | None:
         """Put a page in the document. Gives what could not be put back, or None if it did not finish loading."""
-        arguments = msgspec.json.encode(msgspec.json.encode([frames, fragment]).decode()).decode()
+        arguments = msgspec.json.encode(msgspec.json.encode([frames, setting]).decode()).decode()
         parsed = 'new Promise((go) => document.readyState === "loading" ? addEventListener("load", go) : go())'
-        expression = f"{parsed}.then(() => {rebuild_source()}(...JSON.parse({arguments})))"
+        return await self._evaluate(f"{parsed}.then(() => {rebuild_source()}(...JSON.parse({arguments})))")
+
+    async def suppose(self, extreme: str) -> None:
+        """Show the page with its lost states at one of the extremes that `show` gave, or as "recorded"."""
+        await self._evaluate(f"lostStates.suppose({msgspec.json.encode(extreme).decode()})")
+
+    async def _evaluate(self, expression: str) -> Message | None:
         reply = await self._session.send(
             "Runtime.evaluate", expression=expression, awaitPromise=True, returnByValue=True
         )
         if details := reply.get("exceptionDetails"):
             raise Refused(details.get("exception", {}).get("description", details["text"]).partition("\n")[0])
-        losses: Message | None = reply["result"].get("value")
-        return losses
+        value: Message | None = reply["result"].get("value")
+        return value
 
     async def point_at(self, x: float, y: float) -> None:
         """Move the mouse, for the style rules that have :hover."""
