@@ -57,10 +57,12 @@ def test_only_what_a_lost_state_shows_or_hides_is_unknown(verdicts):
 def test_a_lost_state_in_a_table_or_a_frame(verdicts):
     style = "<style>.tools { display: none } :hover > .tools, :focus + .tools { display: inline }</style>"
     html = f"""{style}<table><tr><th>Id<th>Status<th>Tools<tr><td>P-1<td>Paid<td><a class=tools>Edit</a></table>
+    <table><tr><th>Id<th>Status</table>
     <iframe srcdoc="{style}<p>Framed<p><input><b class=tools>Hint"></iframe>"""
     rows = [{"row": {"where": {"Id": "P-1"}, "has": has}} for has in ({"Status": "Paid"}, {"Status": "Open"})]
     rows += [{"row": {"where": {"Id": "P-1"}, "has": {"Tools": "Edit"}}}]
-    expected = ["verified", "failed", "unresolved", "verified", "unresolved"]
+    rows += [{"row": {"where": {"Id": "X-9"}}}]
+    expected = ["verified", "failed", "unresolved", "failed", "verified", "unresolved"]
     assert verdicts(html, [*rows, *texts("Framed", "Hint")]) == expected
 
 

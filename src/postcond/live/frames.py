@@ -108,7 +108,7 @@ def sighted_in(found: Message) -> Iterator[Message]:
     for element in _descriptions(found.get("elements")):
         yield element
         yield from element.get("passages", ())
-    yield from (cell for table in found.get("tables", ()) for row in table["rows"] for cell in row)
+    yield from (cell for table in found.get("tables", ()) for row in table.get("rows", ()) for cell in row)
     yield from (one["value"] for key in ("fields", "mentions") for one in found.get(key, ()))
 
 

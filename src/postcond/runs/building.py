@@ -158,7 +158,7 @@ def summary(findings: Sequence[Finding]) -> str:
     finding = findings[0]
     while parts := [part for part in finding.parts if part.verdict is finding.verdict]:
         finding = parts[0]
-    return f"expected {finding.kind} {finding.expected}; observed {finding.observed}"
+    return f"{finding.kind}: expected {finding.expected}; observed {finding.observed}"
 
 
 def _stop(task: Task, facts: RunRecord) -> Stop:
