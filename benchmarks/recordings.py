@@ -19,7 +19,8 @@ from contextlib import suppress
 from pathlib import Path
 from statistics import median
 from unittest.mock import patch
-from urllib.parse import urlsplit
+from urllib.parse import quote_plus, urlsplit
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from ground.playing import APPS, WAIT_SECONDS, launched, module_of, prepared, served
 
@@ -127,9 +128,26 @@ def expectations(truth, contract):
         request = {"kind": "request", "method": check["method"], "url_contains": [path]}
         pinned = json.dumps([check.get("body"), check.get("query")], ensure_ascii=False)
         yield "expect", request
-        yield from (("expect", request | {"body_contains": [value]}) for value in values if value in pinned)
+        for value in (value for value in values if value in pinned):
+            # It searches a body as it was sent.
+            spellings = dict.fromkeys((value, quote_plus(value), json.dumps(value)[1:-1]))
+            yield from (("expect", request | {"body_contains": [spelling]}) for spelling in spellings)
+        yield from (("expect", request | {"result_contains": [value]}) for value in values if not truth["removes"])
     for value in values:
         yield "forbid" if truth["removes"] else "expect", {"kind": "page_text", "contains": value}
+
+
+def without_our_watchers(folder):
+    """The peer refuses a trace in which a CDP session was opened. Only our live watches did, so those calls are cut."""
+    with ZipFile(folder / "trace.zip") as whole, ZipFile(folder / "unwatched.zip", "w", ZIP_DEFLATED) as copy:
+        for name in whole.namelist():
+            content = whole.read(name)
+            if name.endswith(".trace"):
+                rows = [(line, json.loads(line)) for line in content.splitlines(keepends=True)]
+                ours = {row["callId"] for _, row in rows if "CDPSession" in f"{row.get('class')}.{row.get('method')}"}
+                content = b"".join(line for line, row in rows if row.get("callId") not in ours)
+            copy.writestr(name, content)
+    return folder / "unwatched.zip"
 
 
 def peer(args):
@@ -144,20 +162,21 @@ def peer(args):
             for number, (group, predicate) in enumerate(wanted):
                 spec.setdefault(group, []).append({"id": f"check{number}", "all": [predicate]})
             (folder / "spec.json").write_text(json.dumps(spec))
-            flags = ["--trace", folder / "trace.zip", "--spec", folder / "spec.json", "--answer", "Done."]
+            flags = ["--trace", folder / "unwatched.zip", "--spec", folder / "spec.json", "--answer", "Done."]
             print(json.dumps(list(map(str, flags))), file=judge.stdin)
             code, spent = json.loads(judge.stdout.readline())
             return PEER_VERDICTS.get(code, "unresolved"), spent
 
         for folder, truth, contract in runs_in(args.folder):
             if folder.parent not in specs:
-                # As an author would: it is tried on a right run, and what fails there is left out.
+                # As an author would: it is tried on a right run, and what does not hold there is left out.
                 plain = folder.parent / "plainly"
-                tried = expectations(truth, contract)
-                specs[folder.parent] = [one for one in tried if theirs(plain, truth, [one])[0] != "failed"]
+                without_our_watchers(plain)
+                tried = {json.dumps(one): one for one in expectations(truth, contract)}.values()
+                specs[folder.parent] = [one for one in tried if theirs(plain, truth, [one])[0] == "verified"]
                 postcond.check_recording(contract, trace=plain / "trace.zip")
-            started = time.perf_counter()
-            ours = postcond.check_recording(contract, trace=folder / "trace.zip").verdict.value
+            trace, started = without_our_watchers(folder), time.perf_counter()
+            ours = postcond.check_recording(contract, trace=trace).verdict.value
             results = {"postcond": (ours, time.perf_counter() - started)}
             results["evidence-judge"] = theirs(folder, truth, specs[folder.parent])
             for name, (verdict, spent) in results.items():

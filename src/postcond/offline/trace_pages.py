@@ -11,7 +11,7 @@ from postcond.contract import Contract
 from postcond.evidence import Document, EventLog, Evidence, Moment, Network, Signal
 from postcond.evidence.journal import Journal, PageView
 from postcond.evidence.model import NOT_CAPTURED
-from postcond.evidence.verdict import FAILED
+from postcond.evidence.verdict import FAILED, UNRESOLVED
 from postcond.live.blocking import in_background
 from postcond.live.dom import Depth
 from postcond.live.errors import BrowserError
@@ -79,8 +79,35 @@ class _TraceReading:
         self._is_ignored = contract.scope(evidence).writes.rule.is_ignored
 
     async def read(self) -> Evidence:
-        evidence, last = self._evidence, self._trace.log.main_snapshots[-1]
-        evidence = await self._with_earlier_looks(replace(evidence, before=await self._before()))
+        evidence = replace(self._evidence, before=await self._before())
+        if self._plan.earlier == Needs() or self._contract.abort_if or "journal" in self._plan.signals:
+            return await self._with_last_look(await self._with_earlier_looks(evidence))
+        return await self._looking_back(evidence)
+
+    async def _looking_back(self, evidence: Evidence) -> Evidence:
+        """For `seen` and `steps`. Snapshots are most of the work, so go from the last back, only until all is decided.
+
+        The first is always among them, or what stood there from the start would seem to have come.
+        """
+        look = partial(self._rebuilder.look, plan=Plan(self._contract, self._plan.earlier), depth=Depth())
+        first, *later = self._trace.log.main_snapshots
+        looks = [(first, await look(first))]
+        evidence = await self._with_last_look(replace(evidence, moments=_moments(self._trace, looks)))
+        left = _MOST_SNAPSHOTS
+        for snapshot in reversed(later):
+            if len(looks) > 1 and self._is_same(snapshot, looks[1][0]):
+                looks.insert(1, (snapshot, looks[1][1]))
+                continue
+            if all(finding.verdict is not UNRESOLVED for finding in judge(self._contract, evidence).findings):
+                break
+            left -= 1
+            looks.insert(1, (snapshot, await look(snapshot) if left > 0 else without_page(_TOO_MANY)))
+            passwords = list(dict.fromkeys((*evidence.passwords, *looks[1][1].passwords)))
+            evidence = replace(evidence, moments=_moments(self._trace, looks), passwords=passwords)
+        return replace(evidence, moments=_moments(self._trace, looks))
+
+    async def _with_last_look(self, evidence: Evidence) -> Evidence:
+        last = self._trace.log.main_snapshots[-1]
         if why := trace_endings.why_outdated(self._trace, self._network, self._is_ignored):
             return _with_look(evidence, without_page(why))
         call = next((call.method for call in self._trace.log.calls if call.callId == last.callId), "")
