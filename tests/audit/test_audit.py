@@ -283,3 +283,8 @@ def test_every_output_keeps_text_as_text_and_the_page_works_offline(saved, tmp_p
     groups.get_by_role("link").last.click()
     page.locator(":target + details summary").click()
     assert postcond.check(page, {"expect": [{"text": "observed Sign in"}]}).require()
+
+
+def test_an_audit_does_not_wait_for_the_checks_to_be_imported(saved):
+    result = cli("audit", saved("r.jsonl", LINES), env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    assert ("postcond.audit" in result.stderr, "postcond.checks" in result.stderr) == (True, False)

@@ -10,7 +10,7 @@ from postcond._util.data import Data
 from postcond._util.decoding import value_of
 from postcond._util.errors import InputError
 from postcond._util.text import cut
-from postcond.checks.base import Finding
+from postcond.evidence.finding import Finding
 from postcond.evidence.reading import MessageReading
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict
 

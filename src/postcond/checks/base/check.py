@@ -5,10 +5,10 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
-from postcond.checks.base.finding import Cause, Finding
 from postcond.checks.base.needs import Needs, merged
 from postcond.effects.writes import WriteRule, Writes
 from postcond.evidence import Evidence, Network, Verdict
+from postcond.evidence.finding import Cause, Finding
 from postcond.evidence.verdict import UNRESOLVED, VERIFIED
 from postcond.matching.captures import names_in
 from postcond.matching.urls import Comparer

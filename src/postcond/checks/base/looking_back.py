@@ -7,9 +7,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from postcond.checks.base.check import Check, Scope
-from postcond.checks.base.finding import Finding
 from postcond.checks.base.references import finding_of
 from postcond.evidence import Evidence, Found, Moment, Signal, Verdict
+from postcond.evidence.finding import Finding
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED
 
 WATCH_THE_ACTION = "use postcond.watch, and act inside its block"

@@ -8,8 +8,8 @@ from typing import Any
 
 from postcond._util.text import listing, quote
 from postcond.checks.base.check import KINDS, Check, Scope
-from postcond.checks.base.finding import Finding
 from postcond.checks.base.needs import Needs
+from postcond.evidence.finding import Finding
 from postcond.schema.declared import Lined
 from postcond.schema.errors import ContractError, at, unknown
 from postcond.schema.shapes import Definitions, ListOf, Schema, wrong

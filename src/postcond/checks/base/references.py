@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from postcond._util.text import is_partial, listing, quote
 from postcond.checks.base.check import Check, Scope
-from postcond.checks.base.finding import Cause, Finding
+from postcond.evidence.finding import Cause, Finding
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED
 from postcond.matching.captures import captures, names_in
 from postcond.matching.shown import Shown, number_in

@@ -1,11 +1,12 @@
 """What a fresh load can and cannot prove, for the checks that read from one."""
 
 from postcond._util.text import listing, quote
+from postcond.checks.base.causes import cause_of_status
 from postcond.checks.base.check import Scope
-from postcond.checks.base.finding import Cause, cause_of_status
 from postcond.checks.base.seen_values import Outcome
 from postcond.effects import landings
 from postcond.evidence import Evidence
+from postcond.evidence.finding import Cause
 from postcond.evidence.verdict import FAILED, UNRESOLVED
 from postcond.matching.queries import PageQuery
 from postcond.matching.urls import parse, site_of

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from postcond._util.text import MASKED, quote
 from postcond.checks.base.check import Scope
-from postcond.checks.base.finding import Cause
 from postcond.evidence import SeenValue
+from postcond.evidence.finding import Cause
 from postcond.evidence.screen import MAY_BE_EMPTY
 from postcond.evidence.verdict import FAILED, UNRESOLVED, Verdict, every
 from postcond.matching.shown import Shown, match_shown

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from postcond._util.text import counted, listing, quote
 from postcond.checks.base.check import Scope
-from postcond.checks.base.finding import Cause
 from postcond.checks.base.seen_values import UNCLEAR, Outcome, meets, out_of_sight, show_value
 from postcond.evidence import SeenTable, SeenValue
+from postcond.evidence.finding import Cause
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every
 from postcond.matching.shown import Shown, words_of
 from postcond.matching.values import Spec, describe, field_name, match_count

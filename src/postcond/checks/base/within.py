@@ -6,10 +6,10 @@ from typing import Any, Protocol, TypeVar
 
 from postcond.checks.base.check import Scope, WrongState
 from postcond.checks.base.dom import NAMED_PAGE, DomCheck
-from postcond.checks.base.finding import Finding
 from postcond.checks.base.needs import Needs
 from postcond.checks.base.seen_values import Outcome
 from postcond.evidence import Found, SeenElement, SeenField, SeenTable, Signal, Verdict
+from postcond.evidence.finding import Finding
 from postcond.evidence.verdict import FAILED, UNRESOLVED, every, some
 from postcond.matching.queries import ElementQuery, PageQuery
 from postcond.matching.surveyed import found_for

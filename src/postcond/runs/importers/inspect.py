@@ -13,7 +13,7 @@ from typing import IO, Any
 from postcond._util.decoding import opened
 from postcond._util.errors import InputError
 from postcond._util.text import cut
-from postcond.checks.base import Finding
+from postcond.evidence.finding import Finding
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every
 from postcond.runs.importers.documents import at, decode, labels, number, objects, spoken, text
 from postcond.runs.importers.figures import spent, tokens_in, total, verdict_of_reward

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from postcond.checks.base import Finding
+from postcond.evidence.finding import Finding
 from postcond.evidence.verdict import UNRESOLVED, VERIFIED, Verdict, every, holds
 from postcond.runs.importers.documents import at, labels, number, objects, text, whole
 from postcond.runs.importers.figures import spent

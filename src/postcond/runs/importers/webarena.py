@@ -13,7 +13,7 @@ from postcond._util.decoding import read_unpacked, text_of
 from postcond._util.errors import InputError
 from postcond._util.files import plain_or_packed
 from postcond._util.text import cut, quote
-from postcond.checks.base import Finding
+from postcond.evidence.finding import Finding
 from postcond.evidence.verdict import FAILED, UNRESOLVED, VERIFIED, Verdict, every, holds
 from postcond.runs.importers.documents import at, decode, labels, objects, read_json, text
 from postcond.runs.importers.logs import FinishTool, RunLog

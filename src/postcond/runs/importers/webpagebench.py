@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from postcond._util.errors import InputError
-from postcond.checks.base import Finding
+from postcond.evidence.finding import Finding
 from postcond.evidence.verdict import FAILED, UNRESOLVED, holds
 from postcond.matching.vocabulary.logs import SAYS_STEP_CAP, SAYS_TIMEOUT
 from postcond.runs.importers.browser_use import without_judge

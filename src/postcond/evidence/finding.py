@@ -1,11 +1,14 @@
-"""What a check says about the evidence."""
+"""What a check says about the evidence.
+
+It is not in `checks/`, since run records hold findings, and an audit should not wait for every check to be imported.
+"""
 
 from enum import StrEnum
 from typing import Any
 
 from postcond._util.data import Data
-from postcond.effects.fates import Fate, Write
-from postcond.evidence import Box, Verdict
+from postcond.evidence.page import Box
+from postcond.evidence.verdict import Verdict
 
 
 class Cause(StrEnum):
@@ -55,24 +58,3 @@ class Finding(Data):
     parts: "list[Finding]" = []
     captured: dict[str, Any] = {}
     """What its `$capture`s and named groups took."""
-
-
-def cause_of_status(status: int | None) -> Cause | None:
-    """What an HTTP status suggests, if it is an error."""
-    if status is None or status < 400:
-        return None
-    named = {401: Cause.LOGIN_NEEDED, 403: Cause.DENIED, 404: Cause.NOT_FOUND, 410: Cause.NOT_FOUND}
-    named |= dict.fromkeys((400, 409, 422), Cause.VALIDATION_ERROR) | {429: Cause.SERVER_ERROR}
-    return named.get(status, Cause.SERVER_ERROR if status >= 500 else Cause.OTHER)
-
-
-def cause_of_write(write: Write) -> Cause | None:
-    """What the end of a write suggests, if it went wrong."""
-    if not write.ending.is_alarming:
-        return None
-    objections = [hop.objection.kind for hop in write.hops if hop.objection]
-    if write.ending.login_page or "login" in objections:
-        return Cause.LOGIN_NEEDED
-    return cause_of_status(write.status) or (
-        Cause.VALIDATION_ERROR if write.fate is Fate.REFUSED else Cause.SERVER_ERROR
-    )
