@@ -10,7 +10,7 @@ import msgspec
 from postcond._util.decoding import value_of
 from postcond._util.text import cut, to_json
 from postcond.audit.places import place_of
-from postcond.checks.base import Finding
+from postcond.evidence.finding import Finding
 from postcond.evidence.verdict import FAILED, UNRESOLVED
 from postcond.runs.importers.documents import at, objects, text
 from postcond.runs.record import FIELDS
