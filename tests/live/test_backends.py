@@ -49,7 +49,7 @@ def test_an_endpoint_reaches_frames_of_other_sites_without_wrapping_messages(pag
 
 
 def test_a_target_of_no_known_kind_names_the_kinds():
-    with pytest.raises(TypeError, match="a Playwright page, a Selenium driver or a CDP endpoint, not int"):
+    with pytest.raises(TypeError, match="a Playwright page, a Selenium or Appium driver or a CDP endpoint, not int"):
         postcond.check(9222, {"expect": [{"text": "Saved"}]})
 
 
