@@ -184,7 +184,7 @@ def test_the_readme(page, shop, tmp_path, monkeypatch):
     assert cli(*command[1:-1], report, cwd=ROOT).returncode == 0
     assert "gpt-5.6-luna / openmanus" in report.read_text("utf-8")
     assert example("README.md", "text", label="demo").code.strip() in re.sub(
-        r"1:\d+/", "1:8000/", textwrap.dedent(cli("demo").stdout.rpartition("\n\n")[2])
+        r"1:\d+/", "1:8000/", textwrap.dedent(cli("demo").stdout.split("\n\n")[3])
     )
     monkeypatch.chdir(tmp_path)
     (tmp_path / "order.yaml").write_text(example("README.md", "yaml").code.replace("https://shop.test", shop.url))

@@ -71,7 +71,8 @@ def test_it_starts_and_lists_its_tools_with_no_browser(loop):
         ("check", True),
         ("learn", True),
     ]
-    assert {name for tool in tools for name in tool.input_schema["properties"]} == {"contract", "name", "answer", "tab"}
+    arguments = {name for tool in tools for name in tool.input_schema["properties"]}
+    assert arguments == {"contract", "name", "answer", "tab", "task", "values", "writes"}
     assert (watching.structured_content["watching"], checked.structured_content["verdict"]) == (False, "unresolved")
 
 

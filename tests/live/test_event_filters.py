@@ -3,6 +3,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from postcond.live import run_tabs
 from postcond.live.backends.events import (
@@ -41,6 +42,13 @@ def test_a_write_that_a_worker_passes_on_is_one_request_with_the_servers_answer(
     heard, _ = through(OneLeg, [next(legs[which]) for which in (0, 1, *order)])
     assert [type(event) for event in heard] == [RequestBegan, RequestAnswered, RequestEnded]
     assert (answers(heard), len({event.id for event in heard})) == ([(500, "server")], 1)
+
+
+@pytest.mark.parametrize(("page_began", "statuses"), [(0, [500]), (1, [500, 202])])
+def test_a_pages_leg_that_is_heard_after_the_workers_answer_is_known_by_its_time(page_began, statuses):
+    began, *rest = leg("page", "page", 202, "service_worker")
+    heard, _ = through(OneLeg, [*leg("worker", "service_worker", 500), replace(began, at=page_began), *rest])
+    assert [status for status, _ in answers(heard)] == statuses
 
 
 @pytest.mark.parametrize(

@@ -44,6 +44,7 @@ def _in_processes(
     work: Callable[[Shared, Batch], Result], shared: Shared, batches: Iterable[Batch], workers: int
 ) -> Iterator[Result]:
     # A worker starts as `python -c`, which would import a `socket.py` in the current folder for the standard one.
+    was_set = "PYTHONSAFEPATH" in os.environ
     os.environ["PYTHONSAFEPATH"] = "1"
     others = set(multiprocessing.active_children())
     # Spawned, since a fork would inherit the lock on the output and keep it after this process is killed.
@@ -64,6 +65,8 @@ def _in_processes(
         raise
     finally:
         pool.shutdown()
+        if not was_set:
+            os.environ.pop("PYTHONSAFEPATH", None)
 
 
 @contextmanager

@@ -225,6 +225,8 @@ class TraceLog:
 
     def _changed_sheets(self, snapshot: Snapshot, attachment: Attachments) -> Iterator[tuple[str, bytes]]:
         for sheet in snapshot.resourceOverrides:
+            if (sheet.ref or 0) > self._places[snapshot]:
+                raise SnapshotError("a script changed a style sheet before this chunk began, so the trace lacks it")
             if sheet.ref:
                 sheet = next(
                     (one for one in self._earlier(snapshot, sheet.ref).resourceOverrides if one.url == sheet.url), sheet

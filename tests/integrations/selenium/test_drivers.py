@@ -56,7 +56,7 @@ def test_what_firefox_does_not_report_is_a_gap(tab, site, action):
 def test_a_screenshot_and_learning(tab):
     tab.show("<h1>Order 7</h1><p>Status: Paid</p>", "/orders/7")
     draft = postcond.learn_page(tab.target)
-    assert 'text: "Status: Paid"' in draft.text
+    assert "label: Status, value: Paid" in draft.text
     assert tab.look(draft.contract, screenshot=True).require().screenshot.startswith(b"\x89PNG")
 
 

@@ -50,6 +50,8 @@ class OneLeg:
         self._pairs: dict[str, _Legs] = {}
         self._early: dict[str, list[_Progress]] = {}
         """What a form's leg has told since a worker redirected it, while that worker's leg has not been heard."""
+        self._answered_alone: RequestBegan | None = None
+        """A worker's last write that was answered with no leg of a page. On a busy machine that may be heard later."""
 
     def legs_of(self, request: str) -> list[str]:
         """The browser's ids for the legs to ask for this request's response, in order."""
@@ -70,6 +72,8 @@ class OneLeg:
         is_workers = leg.sender == "service_worker"
         other_side = self._unanswered.get((leg.method, leg.url, not is_workers), {})
         first = next((one for one in other_side.values() if _may_share_a_body(one, leg)), None)
+        if first is None and (first := self._overtaken_by(leg)):
+            self._answered_alone = None
         if first is None:
             self._await_other_leg(leg)
             self._listener(leg)
@@ -85,6 +89,14 @@ class OneLeg:
         while len(self._pairs) > _PAIRS_KEPT:
             del self._pairs[next(iter(self._pairs))]
 
+    def _overtaken_by(self, leg: RequestBegan) -> RequestBegan | None:
+        """The worker's leg that this page's leg set off, if that has been answered already."""
+        early = self._answered_alone
+        if early is None or leg.sender == "service_worker" or leg.type == "document":
+            return None
+        is_alike = (early.method, early.url) == (leg.method, leg.url) and _may_share_a_body(early, leg)
+        return early if is_alike and leg.at <= early.at else None
+
     def _went_on(self, event: _Progress) -> None:
         if event.id in self._early or self._is_ahead_of_its_worker(event):
             self._early.setdefault(event.id, []).append(event)
@@ -94,6 +106,10 @@ class OneLeg:
         if pair and is_document_hop and event.id == pair.page.id and pair.redirects_ahead:
             pair.redirects_ahead -= 1
             return
+        if pair is None and isinstance(event, RequestAnswered) and (key := self._keys.get(event.id)):
+            leg = self._unanswered[key][event.id]
+            if leg.sender == "service_worker" and leg.method not in READ_METHODS:
+                self._answered_alone = leg
         self._forget(event.id)
         if pair is None:
             self._listener(event)
