@@ -46,6 +46,8 @@ def test_from_a_trace(tab, tmp_path, part):
         tab.do("goto", "about:blank")
         tab.page.context.tracing.start(snapshots=True)
         show(tab, scene)
+        # End with a wait, as the docs advise: a trace that stops at once may lack the page's source.
+        tab.page.wait_for_timeout(100)
         tab.page.context.tracing.stop(path=tmp_path / "trace.zip")
         return {"trace": tmp_path / "trace.zip"}
 
