@@ -37,7 +37,7 @@ _MEMORY_LIMIT = "640MB"
 _MOST_THREADS = 4
 """Each thread that scans JSON takes about 100 MB of that, and DuckDB would start one for every core."""
 _SHOWN = ("task", "answer", "reason", "findings", "prompt", "folder")
-_DETAILS = (*_SHOWN, "checks_met", "not_contradicted", "upstream_outcome")
+_DETAILS = (*_SHOWN, "checks_met", "not_contradicted")
 _IDENTITY = ("framework", "model", "task", "repeat")
 _MOST_COLUMNS = 60
 _MOST_WORDS = 40

@@ -181,7 +181,7 @@ class Formats:
         return False
 
     def _add_document(self, found: FoundFile) -> bool:
-        document = read_json(found.path)
+        document = found.log.document if found.log.is_document else read_json(found.path)
         is_meant = found.labels or any(field in self._columns.mapped for field in FACTS)
         if isinstance(at(document, "metrics"), dict) and "total_tasks" in document["metrics"]:
             document = {**document, **document["metrics"]}

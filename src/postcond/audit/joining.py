@@ -33,10 +33,9 @@ def join(query: Query, names: Mapping[str, str], others: Sequence[str], where: C
         f" WHERE run <> '' GROUP BY run HAVING count(*) FILTER ({_GRADED}) > 1 OR count(*) > {_MOST_PARTS}"
         " OR count(DISTINCT nullif(f_claim, 'unknown')) > 1 ORDER BY 4 LIMIT 1"
     ):
-        first, second = (where(*place) for place in places)
-        many = f" Their claims differ: {listing(sorted(claims))}." * (len(claims or ()) > 1) if claims else ""
+        many = f" Their claims differ: {listing(sorted(claims))}." if claims and len(claims) > 1 else ""
         many += f" {files:,} files have it, and none of {listing(names)} tells them apart." * (files > 2)
-        raise InputError(f"{second}: the run id {quote(run)} is a duplicate; it is also at {first}.{many} {_ADVICE}")
+        raise _duplicate(run, where(*places[0]), where(*places[1]), many)
     texts = dict.fromkeys(("file", "ordinal", "home", *names.values(), *others))
     # The grader's row comes first, but for amounts: a cost beside a grade may be the grader's own.
     amounts = [f"c_{field}" for field in AMOUNTS]
@@ -64,14 +63,17 @@ def join(query: Query, names: Mapping[str, str], others: Sequence[str], where: C
     return notes + [f"{joined:,} rows were joined with another file's by run id"] * bool(joined)
 
 
+def _duplicate(run: str, first: str, second: str, more: str = "") -> InputError:
+    return InputError(f"{second}: the run id {quote(run)} is a duplicate; it is also at {first}.{more} {_ADVICE}")
+
+
 def _tell_apart(query: Query, names: Mapping[str, str], where: Callable[[str, int], str]) -> list[str]:
     """Where one id has several tasks, say, put each row's own task before it."""
     for run, file, ordinals in query(
         "SELECT run, file, list(ordinal ORDER BY ordinal)[:2] FROM detailed WHERE run <> '' GROUP BY ALL"
         " HAVING count(*) > 1 ORDER BY file, list(ordinal ORDER BY ordinal)[2] LIMIT 1"
     ):
-        first, second = (where(file, ordinal) for ordinal in ordinals)
-        raise InputError(f"{second}: the run id {quote(run)} is a duplicate; it is also at {first}. {_ADVICE}")
+        raise _duplicate(run, where(file, ordinals[0]), where(file, ordinals[1]))
     values = {field: f"nullif(trim({column}), '')" for field, column in names.items()}
     differs = {field: f"differs{place}" for place, field in enumerate(names)}
     tests = ", ".join(f"count(DISTINCT {values[field]}) > 1 AS {flag}" for field, flag in differs.items())
